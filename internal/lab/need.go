@@ -1,0 +1,54 @@
+// Package lab gives tests real parts: the built binary, clusters in namespaces, and guests with RDMA.
+package lab
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// Missing skips a test that lacks a part. In CI, which installs every part, it fails the test.
+func Missing(t testing.TB, part string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatalf("CI lacks %s", part)
+	}
+	t.Skipf("needs %s", part)
+}
+
+// Need calls Missing unless every program is on PATH.
+func Need(t testing.TB, programs ...string) {
+	t.Helper()
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			Missing(t, program)
+		}
+	}
+}
+
+// NeedRoot calls Missing unless the test can make namespaces.
+func NeedRoot(t testing.TB) {
+	t.Helper()
+	if os.Geteuid() != 0 || exec.Command("unshare", "--net", "--mount", "true").Run() != nil {
+		Missing(t, "root, to make namespaces")
+	}
+}
+
+// Source returns the path of a file in the checkout.
+func Source(path string) string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..", path)
+}
+
+// Sample returns the path of one of other people's files, which are kept beside the checkout.
+// Where they are absent the test is skipped, in CI too.
+func Sample(t testing.TB, path string) string {
+	t.Helper()
+	full := Source(filepath.Join("..", "shared", "samples", path))
+	if _, err := os.Stat(full); err != nil {
+		t.Skipf("needs the sample %s", path)
+	}
+	return full
+}

@@ -1,0 +1,145 @@
+// Package page is a document of headings, tables and charts, and its rendering for a terminal,
+// as Markdown and as HTML. All strings are plain text: each renderer escapes them.
+package page
+
+// Document is one report or verdict. Its most important block comes first.
+type Document struct {
+	Title  string
+	Blocks []Block
+}
+
+// Add appends blocks.
+func (d *Document) Add(blocks ...Block) { d.Blocks = append(d.Blocks, blocks...) }
+
+// Block is one of the types in this file.
+type Block interface{ block() }
+
+// Tone colours a notice or a row.
+type Tone int
+
+// The tones.
+const (
+	Plain Tone = iota
+	Good
+	Warn
+	Bad
+)
+
+// Heading starts a section.
+type Heading string
+
+// Paragraph is running text, wrapped to fit.
+type Paragraph string
+
+// Code is text to copy, such as a command. It is never wrapped.
+type Code string
+
+// List is a bulleted list.
+type List []string
+
+// Notice is a verdict or a finding: a short label such as FAIL, and lines of text beside it.
+type Notice struct {
+	Tone  Tone
+	Label string
+	Lines []string
+}
+
+// Facts are names with their values.
+type Facts []Fact
+
+// Fact is one line of Facts.
+type Fact struct{ Name, Value string }
+
+// Details holds blocks that HTML folds away, and that a terminal leaves out.
+type Details struct {
+	Summary string
+	Blocks  []Block
+}
+
+// Table is rows of text. An empty cell is an unknown value.
+type Table struct {
+	Caption string
+	Columns []Column
+	Rows    [][]string
+}
+
+// Column heads a table's column. The heading carries the unit.
+type Column struct {
+	Heading string
+	Numeric bool
+}
+
+// Chart plots lines over two axes. A terminal leaves it out.
+type Chart struct {
+	// Name is the stem of the chart's file names.
+	Name  string
+	Title string
+	X, Y  Axis
+	Lines []Line
+	Marks []Mark
+}
+
+// Scale is how an axis places and labels its values.
+type Scale int
+
+// The scales.
+const (
+	Linear Scale = iota
+	Log
+	Bytes // logarithmic, labelled 1 KiB and so on
+	Time  // values are Unix seconds
+)
+
+// Axis is one side of a chart. The label carries the unit.
+type Axis struct {
+	Label string
+	Scale Scale
+}
+
+// Line is one curve of a chart.
+type Line struct {
+	Label  string
+	Dashed bool
+	Points []Point
+}
+
+// Point is a place on a line. Low and High give a band around it, unless they are equal.
+type Point struct{ X, Y, Low, High float64 }
+
+// Mark is a labelled rule across a chart: upright at an X value, or level at a Y value.
+type Mark struct {
+	Label string
+	At    float64
+	Level bool
+}
+
+// HeatMap colours a sparse square matrix. Renderers pool cells where there are too many to draw,
+// and keep the worst of each pool.
+type HeatMap struct {
+	// Name is the stem of the map's file names.
+	Name  string
+	Title string
+	Unit  string
+	// Labels name both the rows, which send, and the columns, which receive.
+	Labels         []string
+	Cells          []Cell
+	HigherIsBetter bool
+}
+
+// Cell is one measured place in a heat map. Value is ignored where Failed is set.
+type Cell struct {
+	Row, Column int
+	Value       float64
+	Failed      bool
+}
+
+func (Heading) block()   {}
+func (Paragraph) block() {}
+func (Code) block()      {}
+func (List) block()      {}
+func (Notice) block()    {}
+func (Facts) block()     {}
+func (Details) block()   {}
+func (Table) block()     {}
+func (Chart) block()     {}
+func (HeatMap) block()   {}

@@ -1,0 +1,50 @@
+// Package schedule is the steps that a probe is made of.
+//
+// A schedule is one rank's part in one iteration. It works on a single block of memory, which its
+// steps address by offset, and it can run again and again without any reset.
+package schedule
+
+// Op is what a step does.
+type Op int32
+
+// The operations. Send, Receive, Write and Read only post; Wait finishes all that was posted.
+const (
+	Send    Op = iota // Length bytes at From go to Peer
+	Receive           // Length bytes from Peer land at To
+	Wait
+	Copy   // To = From
+	Reduce // To = From + With, as float32
+
+	Write // Length bytes at From go to the offset To in Peer's memory
+	Read  // Length bytes at the offset From in Peer's memory land at To
+	Stamp // the byte at To becomes the iteration's number
+	Watch // waits until Peer has written the iteration's number to the byte at To
+
+	// An MPI library's own collectives over all ranks, from From to To, with root 0.
+	// Length is the probe's size.
+	Barrier
+	Broadcast // in place, at To
+	ReduceToRoot
+	Allreduce
+	Allgather
+	ReduceScatter // rank r gets the elements from r*n/ranks up to (r+1)*n/ranks, of n
+	Alltoall
+)
+
+// Step is one operation.
+type Step struct {
+	Op             Op
+	Peer           int
+	From, With, To int
+	Length         int
+}
+
+// Schedule is what one rank does in one iteration, and how to tell that it went right.
+type Schedule struct {
+	Algorithm string
+	Steps     []Step
+	// Memory is how many bytes the steps address.
+	Memory int
+	// Inputs are filled before the first iteration. Outputs must then hold after each one.
+	Inputs, Outputs []Region
+}

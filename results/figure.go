@@ -1,0 +1,131 @@
+package results
+
+import (
+	"slices"
+	"time"
+
+	"github.com/montanaflynn/stats"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// Figure is a point's headline: the median launch, in the point's unit.
+type Figure struct {
+	Value float64
+	// Low and High bound the median with 95% confidence from 6 launches up. With fewer they are
+	// the extreme launches, and with one they equal Value and are no interval at all.
+	Low, High float64
+	Launches  int
+}
+
+// Figure returns the headline, or false for a point without one.
+func (p *Point) Figure() (Figure, bool) {
+	values := p.Values()
+	median, err := stats.Median(values)
+	if err != nil {
+		return Figure{}, false
+	}
+	slices.Sort(values)
+	k := outsideInterval(len(values))
+	return Figure{Value: median, Low: values[k], High: values[len(values)-1-k], Launches: len(values)}, true
+}
+
+// outsideInterval is how many of n sorted values lie below the sign test's 95% interval.
+func outsideInterval(n int) int {
+	coin := distuv.Binomial{N: float64(n), P: 0.5}
+	k := 0
+	for coin.CDF(float64(k+1)) <= 0.025 {
+		k++
+	}
+	return k
+}
+
+// Values returns each launch's figure, in launch order.
+func (p *Point) Values() []float64 {
+	values := make([]float64, 0, len(p.Samples))
+	for _, s := range p.Samples {
+		if v, ok := p.Value(s); ok {
+			values = append(values, v)
+		}
+	}
+	return values
+}
+
+// Value returns one launch's figure, or false for a sample that holds none.
+func (p *Point) Value(s Sample) (float64, bool) {
+	messages := float64(s.Iterations) * float64(p.Messages)
+	if messages <= 0 || s.Elapsed <= 0 {
+		return s.Reported, s.Reported > 0
+	}
+	switch p.Unit {
+	case Microseconds:
+		return s.Elapsed.Seconds() * 1e6 / messages, true
+	case MBPerSecond:
+		return messages * float64(p.Size) / 1e6 / s.Elapsed.Seconds(), p.Size > 0
+	case MessagesPerSecond:
+		return messages / s.Elapsed.Seconds(), true
+	}
+	return 0, false
+}
+
+// TailMicroseconds returns a quantile of one-way latency over all launches, such as 0.99.
+// It is false where too few round trips were timed for any to lie beyond that quantile.
+func (p *Point) TailMicroseconds(quantile float64) (float64, bool) {
+	var merged Histogram
+	for _, s := range p.Samples {
+		merged = merged.Merge(s.Tail)
+	}
+	roundTrip, ok := merged.Quantile(quantile)
+	return float64(roundTrip) / float64(time.Microsecond) / 2, ok
+}
+
+// SlowestMicroseconds returns the slowest rank's time in a collective, for the median launch.
+func (p *Point) SlowestMicroseconds() (float64, bool) {
+	return p.median(func(s Sample) (float64, bool) {
+		if s.Slowest == nil {
+			return 0, false
+		}
+		return s.Slowest.Microseconds, true
+	})
+}
+
+// CPUMicroseconds returns all ranks' processor time for one message or call, for the median launch.
+func (p *Point) CPUMicroseconds() (float64, bool) {
+	return p.median(func(s Sample) (float64, bool) {
+		messages := float64(s.Iterations) * float64(p.Messages)
+		return s.CPU.Seconds() * 1e6 / messages, s.CPU > 0 && messages > 0
+	})
+}
+
+// BusBandwidth returns a collective's bus bandwidth in MB/s, as nccl-tests defines it.
+func (p *Point) BusBandwidth() (float64, bool) {
+	figure, ok := p.Figure()
+	if !ok || p.Unit != Microseconds || p.Ranks < 2 || p.Size == 0 {
+		return 0, false
+	}
+	n, rate := float64(p.Ranks), float64(p.Size)/figure.Value
+	switch p.Probe {
+	case "broadcast", "reduce":
+		return rate, true
+	case "allreduce":
+		return rate * 2 * (n - 1) / n, true
+	case "reduce-scatter":
+		return rate * (n - 1) / n, true
+	case "allgather", "alltoall": // their size is one block of n
+		return rate * (n - 1), true
+	}
+	return 0, false
+}
+
+func (p *Point) median(of func(Sample) (float64, bool)) (float64, bool) {
+	var values []float64
+	for _, s := range p.Samples {
+		if v, ok := of(s); ok {
+			values = append(values, v)
+		}
+	}
+	median, err := stats.Median(values)
+	if err != nil {
+		return 0, false
+	}
+	return median, true
+}

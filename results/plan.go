@@ -1,0 +1,75 @@
+package results
+
+import "time"
+
+// Path is a way for bytes to travel between ranks.
+type Path string
+
+// The paths that a run can measure. An imported result may name others.
+const (
+	PathShm  Path = "shm"
+	PathTCP  Path = "tcp"
+	PathRDMA Path = "rdma"
+	PathMPI  Path = "mpi"
+	PathAuto Path = "auto"
+)
+
+// Wait is how a rank waits for its peers.
+type Wait string
+
+// The ways to wait. A plan that names none spins, or yields where CPUs are shared.
+const (
+	WaitSpin  Wait = "spin"
+	WaitYield Wait = "yield"
+	WaitBlock Wait = "block"
+)
+
+// Plan is what to measure: a scenario with flags applied. It holds enough to repeat a run.
+type Plan struct {
+	Scenario string `json:"scenario,omitempty"`
+	// Paths left empty means every path that the hosts have, except mpi.
+	Paths []Path `json:"paths,omitempty"`
+	// Probes lists each probe with its sizes, in the order that they run.
+	Probes []Sweep `json:"probes"`
+
+	// Hosts left empty means this host alone.
+	Hosts []string `json:"hosts,omitempty"`
+	// HostCounts repeats the plan on the first so many hosts, to show scaling.
+	HostCounts []int `json:"host_counts,omitempty"`
+	// Ranks and RanksPerHost left at zero mean 2 ranks on one host, or 1 on each of several.
+	Ranks        int `json:"ranks,omitempty"`
+	RanksPerHost int `json:"ranks_per_host,omitempty"`
+
+	Repeats int           `json:"repeats"`
+	Budget  time.Duration `json:"budget_ns"`
+	Timeout time.Duration `json:"timeout_ns"`
+	// Iterations, Window and CPUs are chosen by the run unless they are set.
+	Iterations int   `json:"iterations,omitempty"`
+	Window     int   `json:"window,omitempty"`
+	CPUs       []int `json:"cpus,omitempty"`
+	Streams    int   `json:"streams,omitempty"`
+	Wait       Wait  `json:"wait,omitempty"`
+
+	Network Network `json:"network,omitzero"`
+}
+
+// Sweep is one probe over a list of sizes. A probe without a payload has the single size 0.
+type Sweep struct {
+	Probe string `json:"probe"`
+	Sizes []int  `json:"sizes_bytes"`
+}
+
+// Network holds the choices that a user made by hand. The rest are made on each host.
+type Network struct {
+	// Interface is a name or a subnet.
+	Interface string `json:"interface,omitempty"`
+	PortRange string `json:"port_range,omitempty"`
+	// Devices are NAME[:PORT]: one for all ranks, or one for each rank on a host.
+	Devices []string `json:"devices,omitempty"`
+	// ExcludedDevices are never chosen, and their counters are never read.
+	ExcludedDevices []string `json:"excluded_devices,omitempty"`
+	GIDIndex        *int     `json:"gid_index,omitempty"`
+	ServiceLevel    int      `json:"service_level,omitempty"`
+	TrafficClass    int      `json:"traffic_class,omitempty"`
+	MPILibrary      string   `json:"mpi_library,omitempty"`
+}

@@ -1,0 +1,111 @@
+package results
+
+import "time"
+
+// Unit is what a point's figure counts.
+type Unit string
+
+// The units. MB is 10^6 bytes.
+const (
+	Microseconds      Unit = "us"
+	MBPerSecond       Unit = "MB/s"
+	MessagesPerSecond Unit = "msg/s"
+)
+
+// HigherIsBetter reports whether the unit is a rate, not a time.
+func (u Unit) HigherIsBetter() bool { return u != Microseconds }
+
+// Status says whether a point has a figure.
+type Status string
+
+// The statuses of a point.
+const (
+	StatusOK      Status = "ok"
+	StatusSkipped Status = "skipped"
+)
+
+// Statistic is the definition of a launch's figure. Figures compare only if theirs agree.
+type Statistic string
+
+// StatisticMean is timed work over timed time, averaged over ranks. Other tools may have others.
+const StatisticMean Statistic = "mean"
+
+// Series is what the points of one curve have in common. A count of zero is unknown.
+type Series struct {
+	Probe string `json:"probe"`
+	Path  Path   `json:"path"`
+	// Ranks and Hosts count those that take part.
+	Ranks     int       `json:"ranks,omitempty"`
+	Hosts     int       `json:"hosts,omitempty"`
+	Streams   int       `json:"streams,omitempty"`
+	Wait      Wait      `json:"wait,omitempty"`
+	Unit      Unit      `json:"unit"`
+	Statistic Statistic `json:"statistic"`
+	// Memory is "host" or "gpu".
+	Memory string `json:"memory"`
+}
+
+// Point is one probe on one path at one size, over all launches.
+type Point struct {
+	Series
+	Size   int    `json:"size_bytes"`
+	Status Status `json:"status"`
+	// Reason says why the point was skipped.
+	Reason    string `json:"reason,omitempty"`
+	Origin    Origin `json:"origin"`
+	Algorithm string `json:"algorithm,omitempty"`
+	Window    int    `json:"window,omitempty"`
+	Datatype  string `json:"datatype,omitempty"`
+	// Messages is how many messages the figure counts in one iteration: 2 for a ping-pong,
+	// every window for a stream, and 1 for a collective.
+	Messages int `json:"messages,omitempty"`
+	// Participants lists the ranks that took part, where not all did.
+	Participants []int    `json:"participants,omitempty"`
+	Carrier      Carrier  `json:"carrier,omitzero"`
+	Samples      []Sample `json:"samples,omitempty"`
+}
+
+// Origin says where a figure came from.
+type Origin struct {
+	// Tool is "mpibench" for a figure that was measured here.
+	Tool    string `json:"tool"`
+	Version string `json:"version,omitempty"`
+	// Test and File are the other tool's name for the test, and its output.
+	Test string `json:"test,omitempty"`
+	File string `json:"file,omitempty"`
+}
+
+// Carrier is the network that really carried a point. It is empty where that could not be told.
+type Carrier struct {
+	// Network is shm, tcp or rdma.
+	Network Path `json:"network,omitempty"`
+	// Device is an interface, or an RDMA port as NAME:PORT.
+	Device string `json:"device,omitempty"`
+	// Software is set for emulated RDMA. Every display of the figure must say so.
+	Software     bool `json:"software,omitempty"`
+	LineRateMbit int  `json:"line_rate_mbit_per_s,omitempty"`
+}
+
+// Sample is the timed work of one launch.
+type Sample struct {
+	Launch     int   `json:"launch"`
+	Iterations int64 `json:"iterations,omitempty"`
+	// Elapsed is the time for all iterations. For a collective it is the mean over ranks.
+	Elapsed time.Duration `json:"elapsed_ns,omitempty"`
+	// Reported stands in for Iterations and Elapsed where another tool gave only the figure,
+	// in the point's unit.
+	Reported float64  `json:"reported_value,omitempty"`
+	Slowest  *Slowest `json:"slowest,omitempty"`
+	// CPU is the processor time of all ranks together. A rank that polls uses all of its time.
+	CPU time.Duration `json:"cpu_ns,omitempty"`
+	// Protocol is how the transport moved these messages, where it has a choice.
+	Protocol string `json:"protocol,omitempty"`
+	// Tail holds whole round trips, each timed alone in a separate pass.
+	Tail Histogram `json:"tail,omitempty"`
+}
+
+// Slowest is the rank that spent longest in a collective.
+type Slowest struct {
+	Rank         *int    `json:"rank,omitempty"`
+	Microseconds float64 `json:"time_us"`
+}
