@@ -1,0 +1,56 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/mpibench/mpibench/internal/store"
+	"github.com/mpibench/mpibench/results"
+)
+
+// errNoResult marks a folder without a result file, which may still hold folders of results.
+var errNoResult = errors.New("holds no " + store.ResultFile)
+
+// loadResult reads an output folder or a result file, and names the result after it.
+func loadResult(path string) (*results.Result, error) {
+	file := path
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%s does not exist; give a result's folder or file", path)
+	} else if err != nil {
+		return nil, err
+	}
+	if info.IsDir() {
+		file = store.Folder(path).Path(store.ResultFile)
+		if info, err = os.Stat(file); errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("%s %w; give the folder that --out named", path, errNoResult)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	if filepath.Base(file) == store.ResultFile && info.Mode().IsRegular() && info.Size() == 0 {
+		return nil, fmt.Errorf("%s is empty: its run has saved nothing yet, or was killed before it could", file)
+	}
+	opened, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer opened.Close()
+	result, err := results.Read(opened)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	result.Name = resultName(file)
+	return result, nil
+}
+
+// resultName is the name of a result file's folder, or of any other file.
+func resultName(file string) string {
+	if absolute, err := filepath.Abs(file); err == nil && filepath.Base(file) == store.ResultFile {
+		file = filepath.Dir(absolute)
+	}
+	return filepath.Base(file)
+}
