@@ -1,0 +1,87 @@
+package catalog
+
+import (
+	"math/bits"
+
+	"github.com/mpibench/mpibench/internal/schedule"
+	"github.com/mpibench/mpibench/results"
+)
+
+var broadcast = &Probe{
+	Name: "broadcast", Summary: "rank 0 sends a vector to all",
+	Unit: results.Microseconds, SizeStep: 1, Party: Everyone, Fenced: true,
+	build: func(b *builder) {
+		var buffer int
+		if b.Rank == 0 {
+			buffer = b.input(b.Size, schedule.Noise, 0)
+		} else {
+			buffer = b.alloc(b.Size)
+			b.expect(buffer, b.Size, 0, 0)
+		}
+		if b.library(schedule.Broadcast, buffer, buffer) {
+			return
+		}
+		if local, leaders, ok := b.levels(); ok {
+			b.Algorithm = twoLevel(b.broadcast(leaders, buffer, b.Size))
+			b.broadcast(local, buffer, b.Size)
+		} else {
+			b.Algorithm = b.broadcast(b.all, buffer, b.Size)
+		}
+	},
+}
+
+// broadcast copies the first rank's buffer to the group, and returns the algorithm's name.
+func (b *builder) broadcast(g group, buffer, size int) string {
+	if size < largeVector || g.size() <= 2 {
+		b.binomialBroadcast(g, buffer, size)
+		return "binomial"
+	}
+	blocks := evenCuts(size, g.size(), 1)
+	b.scatter(g, buffer, blocks)
+	b.ringAllgather(g, buffer, blocks)
+	return "scatter-allgather"
+}
+
+// subtree is how many places a rank heads in the binomial tree, counting those past the group's end.
+// Its parent is that far before it, and its children are a half, a quarter and so on after it.
+func (g group) subtree() int {
+	if g.me == 0 {
+		return 1 << bits.Len(uint(max(g.size(), 1)-1))
+	}
+	return g.me & -g.me
+}
+
+func (b *builder) binomialBroadcast(g group, buffer, size int) {
+	if g.me > 0 {
+		b.receive(g.at(-g.subtree()), buffer, size)
+		b.wait()
+	}
+	for child := g.subtree() / 2; child > 0; child /= 2 {
+		if g.me+child < g.size() {
+			b.send(g.at(child), buffer, size)
+		}
+	}
+	b.wait()
+}
+
+// scatter gives each rank its block of the first rank's buffer, in the same place in its own.
+func (b *builder) scatter(g group, buffer int, blocks cuts) {
+	if g.me > 0 {
+		b.receive(g.ranks[0], buffer+blocks[g.me], blocks.length(g.me))
+	}
+	for i := 1; g.me == 0 && i < g.size(); i++ {
+		b.send(g.ranks[i], buffer+blocks[i], blocks.length(i))
+	}
+	b.wait()
+}
+
+// gather is the reverse of scatter.
+func (b *builder) gather(g group, buffer int, blocks cuts) {
+	if g.me > 0 {
+		b.send(g.ranks[0], buffer+blocks[g.me], blocks.length(g.me))
+	}
+	for i := 1; g.me == 0 && i < g.size(); i++ {
+		b.receive(g.ranks[i], buffer+blocks[i], blocks.length(i))
+	}
+	b.wait()
+}
