@@ -1,0 +1,77 @@
+package lab
+
+import (
+	"flag"
+	"os"
+	"os/exec"
+	"regexp"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+// guestVariable is set for a test that runs inside a guest.
+const guestVariable = "MPIBENCH_TEST_GUEST"
+
+// InGuest runs the calling test again in an emulated guest, and is true only there. The guest has
+// the Soft-RoCE devices rxe0 (192.0.2.1, on va) and rxe1 (192.0.2.2, on vb). The test is root, and
+// its changes to files vanish with the guest, except in its package's folder.
+//
+// A boot takes seconds, so put many subtests under one call:
+//
+//	if !lab.InGuest(t) {
+//		return
+//	}
+func InGuest(t *testing.T) bool {
+	t.Helper()
+	return inGuest(t)
+}
+
+// InGuestPair is InGuest with two guests as separate hosts, g1 (192.0.2.1) and g2 (192.0.2.2).
+// Each has rxe0 on eth0, and can reach both by ssh. The test runs on g1.
+func InGuestPair(t *testing.T) bool {
+	t.Helper()
+	Need(t, "ssh", "ssh-keygen", "/usr/sbin/sshd")
+	return inGuest(t, "-2")
+}
+
+func inGuest(t *testing.T, options ...string) bool {
+	t.Helper()
+	if os.Getenv(guestVariable) != "" {
+		return true
+	}
+	if runtime.GOOS != "linux" || runtime.GOARCH != "amd64" {
+		Missing(t, "Linux on x86-64, whose programs the guest runs")
+	}
+	Need(t, "qemu-system-x86_64", "busybox", "cpio", "kmod", "rdma", "apt-get", "ibv_devinfo")
+	self, err := os.Executable()
+	if err != nil {
+		t.Fatal(err)
+	}
+	args := append(options, "env", guestVariable+"=1", binaryVariable+"="+Binary(t), "CI="+os.Getenv("CI"),
+		self, "-test.v", "-test.run="+guestPattern(t))
+	output, err := exec.Command(Source("internal/lab/guest/run"), args...).CombinedOutput()
+	// Unmarked, the guest's verdicts would read as this process's own.
+	log := "| " + strings.ReplaceAll(strings.TrimSpace(string(output)), "\n", "\n| ")
+	switch {
+	case err == nil && strings.Contains(log, "--- PASS: "+t.Name()+" "):
+		t.Logf("in the guest:\n%s", log)
+	case err == nil && strings.Contains(log, "--- SKIP: "+t.Name()+" "):
+		t.Skipf("in the guest:\n%s", log)
+	default:
+		t.Fatalf("in the guest (%v):\n%s", err, log)
+	}
+	return false
+}
+
+// guestPattern selects the calling test, and those of its subtests that -run asked for.
+func guestPattern(t *testing.T) string {
+	levels := strings.Split(t.Name(), "/")
+	for i, name := range levels {
+		levels[i] = "^" + regexp.QuoteMeta(name) + "$"
+	}
+	if asked := strings.Split(flag.Lookup("test.run").Value.String(), "/"); len(asked) > len(levels) {
+		levels = append(levels, asked[len(levels):]...)
+	}
+	return strings.Join(levels, "/")
+}
