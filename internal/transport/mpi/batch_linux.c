@@ -1,0 +1,103 @@
+//go:build cgo
+
+// The timed loop. It is in C because crossing from Go costs about as much as a small message.
+
+#include <stdlib.h>
+#include <time.h>
+
+#include "library.h"
+
+static const struct library *const mpi = &mpibench_mpi;
+
+enum { tag = 1, root = 0, max_status_ints = 6 };
+
+// What the calls of one batch work on.
+struct workspace {
+	char *memory;
+	const int *shares;
+	char *requests;
+	int *statuses;
+};
+
+static inline int64_t now_ns(void) {
+	struct timespec t;
+	clock_gettime(CLOCK_MONOTONIC, &t);
+	return t.tv_sec * INT64_C(1000000000) + t.tv_nsec;
+}
+
+static inline int invoke(const struct call *c, const struct workspace *w) {
+	char *from = w->memory + c->from, *to = w->memory + c->to;
+	void *request = w->requests + c->request * mpi->request_bytes;
+	switch (c->function) {
+	case call_send: return mpi->Send(from, c->count, mpi->byte, c->peer, tag, mpi->world);
+	case call_recv: return mpi->Recv(to, c->count, mpi->byte, c->peer, tag, mpi->world, mpi->status_ignore);
+	case call_isend: return mpi->Isend(from, c->count, mpi->byte, c->peer, tag, mpi->world, request);
+	case call_irecv: return mpi->Irecv(to, c->count, mpi->byte, c->peer, tag, mpi->world, request);
+	case call_waitall: return mpi->Waitall(c->count, request, w->statuses);
+	case call_barrier: return mpi->Barrier(mpi->world);
+	case call_bcast: return mpi->Bcast(to, c->count, mpi->byte, root, mpi->world);
+	case call_reduce: return mpi->Reduce(from, to, c->count, mpi->float32, mpi->sum, root, mpi->world);
+	case call_allreduce: return mpi->Allreduce(from, to, c->count, mpi->float32, mpi->sum, mpi->world);
+	case call_allgather: return mpi->Allgather(from, c->count, mpi->byte, to, c->count, mpi->byte, mpi->world);
+	case call_reduce_scatter: return mpi->Reduce_scatter(from, to, w->shares, mpi->float32, mpi->sum, mpi->world);
+	case call_alltoall: return mpi->Alltoall(from, c->count, mpi->byte, to, c->count, mpi->byte, mpi->world);
+	}
+	abort();
+}
+
+// blame records which call failed. MPI_Waitall says only that some request did, so its statuses
+// are searched for the real error, and the calls before it for that request's peer.
+static int blame(struct batch *b, const struct call *c, const struct workspace *w, int code) {
+	b->failed = c->function;
+	b->failed_peer = c->peer;
+	for (int i = 0; c->function == call_waitall && i < c->count; i++) {
+		int error = w->statuses[i * mpi->status_ints + mpi->status_error];
+		if (!error || error == mpi->err_pending) continue;
+		const struct call *posted = c;
+		while (posted->function == call_waitall || posted->request != c->request + i) posted--;
+		b->failed_peer = posted->peer;
+		return error;
+	}
+	return code;
+}
+
+static int repeat(struct batch *b, const struct call *calls, const struct workspace *w, int64_t *each_ns, uint64_t *progress) {
+	static const struct call fence = {.function = call_barrier, .peer = -1};
+	const struct call *end = calls + b->calls;
+	const int time_each = b->fenced || each_ns;
+	uint64_t done = __atomic_load_n(progress, __ATOMIC_RELAXED);
+	int code;
+	int64_t start = now_ns();
+	for (int64_t i = 0; i < b->iterations; i++) {
+		if (b->fenced) {
+			if ((code = mpi->Barrier(mpi->world))) return blame(b, &fence, w, code);
+			start = now_ns();
+		}
+		for (const struct call *c = calls; c < end; c++) {
+			if ((code = invoke(c, w))) return blame(b, c, w, code);
+			__atomic_store_n(progress, ++done, __ATOMIC_RELAXED);
+		}
+		if (time_each) {
+			int64_t stop = now_ns();
+			if (each_ns) each_ns[i] = stop - start;
+			b->elapsed_ns += stop - start;
+			start = stop;
+		}
+	}
+	if (!time_each) b->elapsed_ns = now_ns() - start;
+	return 0;
+}
+
+int mpibench_run(struct batch *b, const struct call *calls, char *memory, const int *shares, int64_t *each_ns, uint64_t *progress) {
+	struct workspace w = {
+		.memory = memory,
+		.shares = shares,
+		.requests = calloc(b->requests + 1, mpi->request_bytes),
+		.statuses = calloc(b->requests + 1, max_status_ints * sizeof(int)),
+	};
+	if (!w.requests || !w.statuses) abort(); // as Go does when it cannot allocate
+	int code = repeat(b, calls, &w, each_ns, progress);
+	free(w.requests);
+	free(w.statuses);
+	return code;
+}

@@ -1,0 +1,87 @@
+// Package mpi measures the site's own MPI library, which it opens at run time.
+//
+// Building needs no MPI header. Libraries of two binary interfaces are understood: Open MPI's,
+// and MPICH's, which Intel MPI, MVAPICH and Cray MPICH share.
+package mpi
+
+import (
+	"debug/elf"
+	"fmt"
+	"runtime"
+	"strings"
+)
+
+// family is a binary interface.
+type family string
+
+const (
+	anyFamily family = ""
+	openMPI   family = "Open MPI"
+	mpich     family = "MPICH"
+)
+
+// marks are symbols that every library of a family exports, and no library of the other.
+var marks = map[string]family{"ompi_mpi_comm_world": openMPI, "MPIR_Dup_fn": mpich}
+
+var machines = map[string]elf.Machine{
+	"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64, "ppc64le": elf.EM_PPC64, "riscv64": elf.EM_RISCV,
+}
+
+// traits are what a library's file tells without being loaded.
+type traits struct {
+	family family
+	needs  []string
+}
+
+func inspect(path string) (traits, error) {
+	file, err := elf.Open(path)
+	if err != nil {
+		return traits{}, fmt.Errorf("%s is not a shared library", path)
+	}
+	defer file.Close()
+	if want, known := machines[runtime.GOARCH]; known && file.Machine != want {
+		return traits{}, fmt.Errorf("%s is built for another kind of processor", path)
+	}
+	symbols, _ := file.DynamicSymbols() // a file without any is refused below
+	for _, symbol := range symbols {
+		if f, marked := marks[symbol.Name]; marked && symbol.Section != elf.SHN_UNDEF {
+			needs, err := file.ImportedLibraries()
+			return traits{f, needs}, err
+		}
+	}
+	return traits{}, fmt.Errorf("%s is not an MPI library of the Open MPI or MPICH family", path)
+}
+
+// SlurmPlugin returns the value of srun's --mpi option that the library needs.
+// It is empty where Slurm's default is the best guess.
+func SlurmPlugin(library string) string {
+	t, err := inspect(library)
+	if err != nil {
+		return ""
+	}
+	needs := strings.Join(t.needs, " ")
+	switch {
+	case t.family == openMPI, strings.Contains(needs, "libpmix."):
+		return "pmix"
+	case strings.Contains(needs, "libpals."): // Cray MPICH, whose sites set a plugin of their own
+		return ""
+	}
+	return "pmi2"
+}
+
+// Advice for failures that the library cannot report itself, since its process is gone or stuck.
+const (
+	StartAdvice = "the library must belong to the launcher: load one MPI module only, or give --launcher and --mpi-library " +
+		"from the same installation. Under srun, Open MPI needs --mpi=pmix and MPICH --mpi=pmi2"
+	HangAdvice = "MPI may be using a network on which the hosts cannot reach each other: check them with mpibench doctor, and name " +
+		"the interface in OMPI_MCA_btl_tcp_if_include, UCX_NET_DEVICES or FI_TCP_IFACE. If MPI is only slow, raise --timeout"
+	errorAdvice = "check the hosts with mpibench doctor, and the library's own settings (OMPI_MCA_*, UCX_*, FI_*, I_MPI_*)"
+)
+
+// shortVersion reduces what MPI_Get_library_version returns to the library's name and release.
+func shortVersion(text string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	line, _, _ = strings.Cut(line, ",")
+	line = strings.Join(strings.Fields(line), " ")
+	return strings.NewReplacer("MPI VERSION : ", "", " Version: ", " ", " Version : ", " ", "MPI v", "MPI ").Replace(line)
+}

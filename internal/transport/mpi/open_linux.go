@@ -1,0 +1,120 @@
+//go:build cgo
+
+package mpi
+
+/*
+#cgo CFLAGS: -O2 -Wall
+#cgo LDFLAGS: -ldl
+#include <stdlib.h>
+#include "library.h"
+*/
+import "C"
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"unsafe"
+
+	"github.com/mpibench/mpibench/internal/transport"
+	"github.com/mpibench/mpibench/internal/units"
+	"github.com/mpibench/mpibench/results"
+)
+
+// world is this rank's place in MPI_COMM_WORLD.
+type world struct {
+	ranks int
+	// block is what libc gave, and memory its page-aligned part.
+	block  unsafe.Pointer
+	memory []byte
+	// failure is final.
+	failure error
+	closed  bool
+}
+
+// opened guards against a second MPI_Init, which would abort the process.
+var opened bool
+
+// Available says why this build cannot measure MPI, or returns nil.
+func Available() error { return nil }
+
+// Open loads the library and starts MPI, which every rank of the launcher's job must do, once.
+// The transport is a transport.Batcher, and moves data only through Run.
+//
+// A library that cannot start usually ends the process, and one that cannot reach its peers blocks.
+// The caller must watch for both from another process: see StartAdvice and HangAdvice.
+func Open(cfg transport.Config, library string) (transport.Transport, results.MPI, error) {
+	about := results.MPI{Library: library, Variables: variables(os.Environ())}
+	if opened {
+		return nil, about, errors.New("MPI can start only once in a process")
+	}
+	path := C.CString(library)
+	defer C.free(unsafe.Pointer(path))
+	if reason := C.mpibench_load(path); reason != nil {
+		return nil, about, fmt.Errorf("cannot load the MPI library %s: %s; load its module on every host, or %s",
+			library, C.GoString(reason), libraryFix)
+	}
+	opened = true
+	var version [C.max_text]C.char
+	if C.mpibench_version(&version[0]) == 0 {
+		about.Version = shortVersion(C.GoString(&version[0]))
+	}
+	var rank, ranks C.int
+	if code := C.mpibench_init(&rank, &ranks); code != 0 {
+		return nil, about, fmt.Errorf("MPI_Init failed in %s: %s; %s", library, errorText(code), StartAdvice)
+	}
+	if int(ranks) != cfg.Ranks || int(rank) != cfg.Rank {
+		if ranks == 1 {
+			C.mpibench_finalize() // Open MPI has started a daemon for this lone rank
+		}
+		return nil, about, fmt.Errorf("%s (%s) does not match the launcher: it sees rank %d of %d, where the launcher started rank %d of %d; %s",
+			about.Version, library, rank, ranks, cfg.Rank, cfg.Ranks, StartAdvice)
+	}
+	return &world{ranks: cfg.Ranks}, about, nil
+}
+
+// Allocate goes through libc. UCX's registration cache watches only libc's calls, and would
+// deliver stale pages from memory that Go had unmapped and mapped again.
+func (w *world) Allocate(size int) ([]byte, error) {
+	page := os.Getpagesize()
+	if w.block = C.calloc(C.size_t(size+page), 1); w.block == nil {
+		return nil, fmt.Errorf("cannot allocate %s for messages; use smaller --sizes", units.Bytes(size))
+	}
+	w.memory = unsafe.Slice((*byte)(unsafe.Add(w.block, -uintptr(w.block)%uintptr(page))), size)
+	return w.memory, nil
+}
+
+// Offer and Connect have nothing to do: the library makes its own connections.
+func (*world) Offer([]int) (map[int]transport.Address, error) { return nil, nil }
+func (*world) Connect(map[int]transport.Address) error        { return nil }
+
+var errNotBatched = errors.New("the mpi transport moves data only in batches")
+
+func (w *world) Send(int, []byte)                             { w.failure = errNotBatched }
+func (w *world) Receive(int, []byte)                          { w.failure = errNotBatched }
+func (w *world) Poll() (transport.State, error)               { return transport.Done, w.failure }
+func (*world) Arm(wakers []transport.Waker) []transport.Waker { return wakers }
+
+// Close finalises MPI, which waits for all other ranks to do the same. After a failure they
+// never might, and the library may still hold buffers, so all is left to the end of the process.
+func (w *world) Close() error {
+	if w.closed || w.failure != nil {
+		return nil
+	}
+	w.closed = true
+	C.free(w.block) // while the library can still deregister it
+	if code := C.mpibench_finalize(); code != 0 {
+		return fmt.Errorf("MPI_Finalize failed with error %d", code)
+	}
+	return nil
+}
+
+// errorText puts the library's message, which in MPICH is a whole stack, on one line.
+func errorText(code C.int) string {
+	var text [C.max_text]C.char
+	if C.mpibench_error_text(code, &text[0]) != 0 {
+		return fmt.Sprintf("error %d", code)
+	}
+	return strings.Join(strings.Fields(C.GoString(&text[0])), " ")
+}
