@@ -1,9 +1,64 @@
 package results
 
-// Scan is what check set out to measure.
+import "time"
+
+// Scan is what check set out to measure, and how. A matrix that was imported has only Hosts.
 type Scan struct {
-	Hosts []string `json:"hosts"`
+	// Hosts includes those in Against, which the user knows to be good.
+	Hosts   []string `json:"hosts"`
+	Against []string `json:"against,omitempty"`
+	Path    Path     `json:"path,omitempty"`
+	Wait    Wait     `json:"wait,omitempty"`
+
+	Budget time.Duration `json:"budget_ns,omitempty"`
+	Soak   time.Duration `json:"soak_ns,omitempty"`
+	// MinBandwidthMbit is the payload rate that the user asks of every pair.
+	MinBandwidthMbit float64 `json:"min_bandwidth_mbit_per_s,omitempty"`
+
+	Ports  []Port     `json:"ports,omitempty"`
+	Lost   []LostHost `json:"lost_hosts,omitempty"`
+	Splits []Split    `json:"splits,omitempty"`
 }
+
+// Port is what one host sent through.
+type Port struct {
+	Host string `json:"host"`
+	// Device is an interface, or an RDMA port as NAME:PORT.
+	Device string `json:"device"`
+	// Interface carried the datagrams.
+	Interface    string `json:"interface,omitempty"`
+	LineRateMbit int    `json:"line_rate_mbit_per_s,omitempty"`
+	// Software is set where the kernel emulates the device, so that its line rate means nothing.
+	Software bool `json:"software,omitempty"`
+}
+
+// LostHost is a host that could not be started, or that stopped answering.
+type LostHost struct {
+	Host string `json:"host"`
+	// Round is the one that was running. It is absent for a host that never started.
+	Round int    `json:"round,omitempty"`
+	Error string `json:"error"`
+}
+
+// Split divides hosts into groups, to load the links between the groups.
+type Split struct {
+	Groups [][]string `json:"groups"`
+}
+
+// Purpose says why a pair was measured.
+type Purpose string
+
+// The purposes. A pair without one belongs to the survey of all pairs, or is a retest.
+const (
+	// PurposeControl is a sound pair, measured alone just after a retest.
+	PurposeControl Purpose = "control"
+	// PurposeAcross and PurposeWithin are rounds between the groups of a split, and inside them.
+	PurposeAcross Purpose = "across"
+	PurposeWithin Purpose = "within"
+	// PurposeIdle and PurposeLoaded are latency alone, and while other pairs stream.
+	PurposeIdle   Purpose = "idle"
+	PurposeLoaded Purpose = "loaded"
+)
 
 // Pair is one measurement from one host to another.
 type Pair struct {
@@ -11,11 +66,31 @@ type Pair struct {
 	To   string `json:"to"`
 	Path Path   `json:"path,omitempty"`
 	// Round numbers the sets of pairs that ran together, and AtOnce counts the pairs in this one.
-	Round  int  `json:"round"`
-	AtOnce int  `json:"at_once,omitempty"`
-	Retest bool `json:"retest,omitempty"`
+	Round   int       `json:"round"`
+	AtOnce  int       `json:"at_once,omitempty"`
+	Retest  bool      `json:"retest,omitempty"`
+	Purpose Purpose   `json:"purpose,omitempty"`
+	Started time.Time `json:"started_utc,omitzero"`
+	// Split counts from 1 into the scan's splits.
+	Split int `json:"split,omitempty"`
 	// Error says why the pair could not be measured.
-	Error               string  `json:"error,omitempty"`
+	Error string `json:"error,omitempty"`
+	// LatencyMicroseconds is half the median round trip. An import holds the other tool's figure.
 	LatencyMicroseconds float64 `json:"latency_us,omitempty"`
+	MeanMicroseconds    float64 `json:"latency_mean_us,omitempty"`
+	P99Microseconds     float64 `json:"latency_p99_us,omitempty"`
 	BandwidthMBPerS     float64 `json:"bandwidth_mb_per_s,omitempty"`
+
+	Datagrams *Datagrams `json:"datagrams,omitempty"`
+	// Counters are the signs of trouble that rose on either host, by how much.
+	Counters []Counter `json:"counter_changes,omitempty"`
+}
+
+// Datagrams is what became of UDP datagrams that could not be fragmented, on a path with no other load.
+type Datagrams struct {
+	Sent int `json:"sent"`
+	Lost int `json:"lost"`
+	// MTU is the largest packet that both hosts expect to pass, and PathMTU the largest that did.
+	MTU     int `json:"mtu_bytes,omitempty"`
+	PathMTU int `json:"path_mtu_bytes,omitempty"`
 }
