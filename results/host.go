@@ -1,5 +1,7 @@
 package results
 
+import "strconv"
+
 // Host is one machine's inventory.
 type Host struct {
 	Name       string      `json:"name"`
@@ -15,31 +17,111 @@ type Host struct {
 	Setup *Setup `json:"setup,omitempty"`
 }
 
+// The states of interfaces and RDMA ports that can carry traffic.
+const (
+	InterfaceUp = "up"
+	PortActive  = "active"
+)
+
+// The kinds of RDMA port.
+const (
+	PortInfiniBand = "InfiniBand"
+	PortRoCE       = "RoCE"
+	PortIWARP      = "iWARP"
+	PortEFA        = "EFA"
+	PortOmniPath   = "Omni-Path"
+	PortUSNIC      = "usNIC"
+	PortSoftware   = "software"
+)
+
 // Interface is a network interface.
 type Interface struct {
-	Name      string `json:"name"`
-	Kind      string `json:"kind,omitempty"`
-	State     string `json:"state,omitempty"`
-	SpeedMbit int    `json:"speed_mbit_per_s,omitempty"`
-	MTU       int    `json:"mtu_bytes,omitempty"`
-	Driver    string `json:"driver,omitempty"`
-	Firmware  string `json:"firmware,omitempty"`
+	Name string `json:"name"`
+	// Kind is "loopback", "ethernet", or the kernel's word for it, such as "ipoib", "bond" or "veth".
+	Kind string `json:"kind,omitempty"`
+	// State is "up", "down" where it is switched off, or "no-carrier" where it is on and has no link.
+	State           string `json:"state,omitempty"`
+	MTU             int    `json:"mtu_bytes,omitempty"`
+	SpeedMbit       int    `json:"speed_mbit_per_s,omitempty"`
+	Driver          string `json:"driver,omitempty"`
+	DriverVersion   string `json:"driver_version,omitempty"`
+	Firmware        string `json:"firmware,omitempty"`
+	NUMANode        *int   `json:"numa_node,omitempty"`
+	PCI             PCI    `json:"pci,omitzero"`
+	HardwareAddress string `json:"hardware_address,omitempty"`
 	// Addresses are in CIDR form.
 	Addresses []string `json:"addresses,omitempty"`
+	// Routes are the widest subnets that this interface reaches through a gateway, in CIDR form.
+	Routes []string `json:"routes,omitempty"`
+	// Master is the bond or bridge that this interface belongs to, and Parent the one that it is built on.
+	Master    string `json:"master,omitempty"`
+	Parent    string `json:"parent,omitempty"`
+	VLAN      int    `json:"vlan,omitempty"`
+	BondMode  string `json:"bond_mode,omitempty"`
+	IPoIBMode string `json:"ipoib_mode,omitempty"`
+	// Pause is the direction of Ethernet flow control: "off", "rx", "tx" or "rx+tx".
+	Pause string `json:"pause,omitempty"`
 }
 
 // RDMAPort is one port of an RDMA device.
 type RDMAPort struct {
 	Device string `json:"device"`
 	Port   int    `json:"port"`
-	// Kind is "InfiniBand", "RoCE", "iWARP", "EFA", "Omni-Path" or "software".
-	Kind      string `json:"kind,omitempty"`
-	State     string `json:"state,omitempty"`
-	SpeedMbit int    `json:"speed_mbit_per_s,omitempty"`
-	Driver    string `json:"driver,omitempty"`
-	Firmware  string `json:"firmware,omitempty"`
-	Interface string `json:"interface,omitempty"`
-	NUMANode  *int   `json:"numa_node,omitempty"`
+	// Kind is one of the kinds above. Emulates is the kind that a software device stands in for.
+	Kind     string `json:"kind,omitempty"`
+	Emulates string `json:"emulates,omitempty"`
+	// State is "active", "down", "init" or "armed". PhysicalState is the kernel's word, such as "Polling".
+	State         string `json:"state,omitempty"`
+	PhysicalState string `json:"physical_state,omitempty"`
+	// LinkLayer is "InfiniBand" or "Ethernet".
+	LinkLayer string `json:"link_layer,omitempty"`
+	// Lanes gives the width and signalling of the link, such as "4X NDR".
+	Lanes         string `json:"lanes,omitempty"`
+	Model         string `json:"model,omitempty"`
+	SpeedMbit     int    `json:"speed_mbit_per_s,omitempty"`
+	Driver        string `json:"driver,omitempty"`
+	DriverVersion string `json:"driver_version,omitempty"`
+	Firmware      string `json:"firmware,omitempty"`
+	NUMANode      *int   `json:"numa_node,omitempty"`
+	PCI           PCI    `json:"pci,omitzero"`
+	Interface     string `json:"interface,omitempty"`
 	// NearCPUs are the CPUs of the adapter's NUMA node.
 	NearCPUs []int `json:"near_cpus,omitempty"`
+	// LID and ManagerLID are the addresses of the port and of its subnet manager, on InfiniBand.
+	LID        int `json:"lid,omitempty"`
+	ManagerLID int `json:"manager_lid,omitempty"`
+	// GIDs and PKeys are the table entries that are in use.
+	GIDs  []GID  `json:"gids,omitempty"`
+	PKeys []PKey `json:"pkeys,omitempty"`
+}
+
+// Name returns DEVICE:PORT.
+func (p RDMAPort) Name() string { return p.Device + ":" + strconv.Itoa(p.Port) }
+
+// PCI is an adapter's place on the bus, and its link: as trained, and the most that the adapter can do.
+type PCI struct {
+	Address    string  `json:"address,omitempty"`
+	SpeedGT    float64 `json:"speed_gt_per_s,omitempty"`
+	Lanes      int     `json:"lanes,omitempty"`
+	MaxSpeedGT float64 `json:"max_speed_gt_per_s,omitempty"`
+	MaxLanes   int     `json:"max_lanes,omitempty"`
+	// IsVF is set for an SR-IOV virtual function. VFs counts those that a physical function has.
+	IsVF bool `json:"is_vf,omitempty"`
+	VFs  int  `json:"vfs,omitempty"`
+}
+
+// GID is one address of an RDMA port.
+type GID struct {
+	Index int `json:"index"`
+	// Address is in IPv6 form, so an IPv4 address reads "::ffff:192.0.2.1".
+	Address string `json:"address"`
+	// Type is "RoCE v1" or "RoCE v2" on Ethernet.
+	Type      string `json:"type,omitempty"`
+	Interface string `json:"interface,omitempty"`
+}
+
+// PKey is one InfiniBand partition of a port. The key's top bit is set for full membership.
+type PKey struct {
+	Index int    `json:"index"`
+	Key   uint16 `json:"key"`
 }

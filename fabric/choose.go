@@ -1,0 +1,113 @@
+package fabric
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mpibench/mpibench/results"
+)
+
+// ChooseRDMA picks a port, GID and P_Key for each rank, by content and so that all ranks can connect.
+// hosts has an entry for each rank. devices is empty, or has for each rank NAME[:PORT] or "".
+// Of network it reads ExcludedDevices, GIDIndex and, as a preference, Interface.
+func ChooseRDMA(hosts []results.Host, devices []string, network results.Network) ([]results.RDMAChoice, error) {
+	if len(devices) == 0 {
+		devices = make([]string, len(hosts))
+	}
+	if len(hosts) == 0 || len(devices) != len(hosts) {
+		return nil, fmt.Errorf("cannot choose RDMA ports for %d ranks from %d devices", len(hosts), len(devices))
+	}
+	want, err := parseWish(network.Interface)
+	if err != nil {
+		return nil, err
+	}
+	options, ports := make([][]option, len(hosts)), make([]int, len(hosts))
+	for rank, host := range hosts {
+		usable, err := usablePorts(host, devices[rank], network)
+		if err != nil {
+			return nil, err
+		}
+		options[rank], ports[rank] = optionsOf(host, usable, network, want), len(usable)
+	}
+	agreed, err := agree(hosts, options)
+	if err != nil {
+		return nil, err
+	}
+	choices := make([]results.RDMAChoice, len(hosts))
+	for rank, o := range agreed {
+		choices[rank] = o.choice(devices[rank] != "", ports[rank]-1)
+	}
+	return choices, nil
+}
+
+// agreement is an option for each rank, all in one dialect.
+type agreement struct {
+	options                  []option
+	speed, limited, unwished int
+	oneSegment               bool
+}
+
+// agree tries each of the first rank's options as the pattern for all, and keeps the best outcome.
+func agree(hosts []results.Host, options [][]option) ([]option, error) {
+	var found []agreement
+	var firstErr error
+	for _, oneSegment := range []bool{true, false} {
+		for _, pattern := range options[0] {
+			if oneSegment && pattern.segment == "" {
+				continue
+			}
+			a, err := follow(hosts, options, pattern, oneSegment)
+			if err == nil {
+				found = append(found, a)
+			} else if !oneSegment && firstErr == nil {
+				firstErr = err
+			}
+		}
+	}
+	if len(found) == 0 {
+		return nil, firstErr
+	}
+	return slices.MinFunc(found, func(a, b agreement) int {
+		x, y := a.options[0], b.options[0]
+		return cmp.Or(x.tier()-y.tier(), a.unwished-b.unwished, falseFirst(x.linkLocal(), y.linkLocal()),
+			b.speed-a.speed, a.limited-b.limited, x.gidRank()-y.gidRank(), falseFirst(b.oneSegment, a.oneSegment))
+	}).options, nil
+}
+
+// follow gives each rank its best option that fits the pattern.
+func follow(hosts []results.Host, options [][]option, pattern option, oneSegment bool) (agreement, error) {
+	a := agreement{oneSegment: oneSegment}
+	speeds := make([]int, len(options))
+	for rank, own := range options {
+		i := slices.IndexFunc(own, func(o option) bool {
+			return o.dialect == pattern.dialect && (!oneSegment || o.segment == pattern.segment)
+		})
+		if i < 0 {
+			return a, fmt.Errorf("%s and %s share no RDMA network: the first has %s, the second %s; give --device ports on one fabric",
+				hosts[0].Name, hosts[rank].Name, dialects(options[0]), dialects(own))
+		}
+		a.options, speeds[rank] = append(a.options, own[i]), own[i].port.SpeedMbit
+		a.limited += count(own[i].limited())
+		a.unwished += count(!own[i].wished)
+	}
+	if a.limited > 1 {
+		first := slices.IndexFunc(a.options, option.limited)
+		return a, errors.New(a.options[first].port.Name() + " on " + hosts[first].Name + " and its peers are only limited members of " +
+			pattern.dialect + ", so they cannot talk; grant full membership in the subnet manager's partition settings")
+	}
+	a.speed = median(speeds)
+	return a, nil
+}
+
+func dialects(options []option) string {
+	var names []string
+	for _, o := range options {
+		if !slices.Contains(names, o.dialect) {
+			names = append(names, o.dialect)
+		}
+	}
+	return strings.Join(names, " or ")
+}

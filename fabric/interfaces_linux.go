@@ -1,0 +1,109 @@
+package fabric
+
+import (
+	"cmp"
+	"errors"
+	"net"
+	"net/netip"
+	"slices"
+
+	"github.com/vishvananda/netlink"
+	"golang.org/x/sys/unix"
+
+	"github.com/mpibench/mpibench/results"
+)
+
+// mostRoutes keeps the inventory small on a host that has a route to every other.
+const mostRoutes = 32
+
+// liveInterfaces asks netlink and ethtool, which answer for this process's network namespace.
+// /sys/class/net may show another.
+func liveInterfaces() []results.Interface {
+	handle, err := netlink.NewHandle(unix.NETLINK_ROUTE) // other families may be absent from the kernel
+	if err != nil {
+		return nil
+	}
+	defer handle.Close()
+	links := dump(handle.LinkList)
+	names := map[int]string{}
+	for _, link := range links {
+		names[link.Attrs().Index] = link.Attrs().Name
+	}
+	addresses, routes := addressesByLink(handle), routesByLink(handle)
+	faces := make([]results.Interface, len(links))
+	for i, link := range links {
+		faces[i] = describeLink(link, names)
+		faces[i].Addresses, faces[i].Routes = addresses[link.Attrs().Index], routes[link.Attrs().Index]
+	}
+	askDrivers(faces)
+	return faces
+}
+
+// dump repeats a listing that a change interrupted, and in the end takes what it got.
+func dump[T any](list func() ([]T, error)) []T {
+	for tries := 1; ; tries++ {
+		if items, err := list(); !errors.Is(err, netlink.ErrDumpInterrupted) || tries == 5 {
+			return items
+		}
+	}
+}
+
+func describeLink(link netlink.Link, names map[int]string) results.Interface {
+	a := link.Attrs()
+	face := results.Interface{
+		Name: a.Name, Kind: link.Type(), MTU: a.MTU, HardwareAddress: a.HardwareAddr.String(), Master: names[a.MasterIndex],
+		State: interfaceState(a.Flags&net.FlagUp != 0, a.OperState.String()),
+	}
+	if face.Kind != "veth" && a.NetNsID < 0 && a.ParentIndex != a.Index { // a veth's link is its peer
+		face.Parent = names[a.ParentIndex]
+	}
+	switch link := link.(type) {
+	case *netlink.Bond:
+		face.BondMode = link.Mode.String()
+	case *netlink.Vlan:
+		face.VLAN = link.VlanId
+	case *netlink.IPoIB:
+		face.IPoIBMode = link.Mode.String()
+	case *netlink.Device:
+		face.Kind = cmp.Or(map[string]string{"ether": "ethernet", "infiniband": "ipoib"}[a.EncapType], a.EncapType)
+	}
+	return face
+}
+
+func addressesByLink(handle *netlink.Handle) map[int][]string {
+	addresses := map[int][]string{}
+	for _, a := range dump(func() ([]netlink.Addr, error) { return handle.AddrList(nil, netlink.FAMILY_ALL) }) {
+		if a.IPNet != nil && a.Flags&unix.IFA_F_DADFAILED == 0 {
+			addresses[a.LinkIndex] = append(addresses[a.LinkIndex], a.IPNet.String())
+		}
+	}
+	return addresses
+}
+
+// routesByLink reads every table, since hosts with several networks often route by source address.
+func routesByLink(handle *netlink.Handle) map[int][]string {
+	subnets := map[int][]netip.Prefix{}
+	for _, route := range dump(func() ([]netlink.Route, error) {
+		return handle.RouteListFiltered(netlink.FAMILY_ALL, &netlink.Route{Table: unix.RT_TABLE_UNSPEC}, netlink.RT_FILTER_TABLE)
+	}) {
+		subnet, err := netip.ParsePrefix(route.Dst.String())
+		if err != nil {
+			continue
+		}
+		if route.Gw != nil || route.Via != nil {
+			subnets[route.LinkIndex] = append(subnets[route.LinkIndex], subnet)
+		}
+		for _, hop := range route.MultiPath {
+			subnets[hop.LinkIndex] = append(subnets[hop.LinkIndex], subnet)
+		}
+	}
+	routes := map[int][]string{}
+	for link, all := range subnets {
+		slices.SortFunc(all, func(a, b netip.Prefix) int { return cmp.Or(a.Bits()-b.Bits(), a.Addr().Compare(b.Addr())) })
+		all = slices.Compact(all)
+		for _, subnet := range all[:min(len(all), mostRoutes)] {
+			routes[link] = append(routes[link], subnet.String())
+		}
+	}
+	return routes
+}
