@@ -56,11 +56,31 @@ type Details struct {
 	Blocks  []Block
 }
 
+// Brief holds blocks that only a terminal shows: a short form of what Details has in full.
+type Brief []Block
+
 // Table is rows of text. An empty cell is an unknown value.
 type Table struct {
 	Caption string
 	Columns []Column
 	Rows    [][]string
+	// Tones colours the rows. It may be shorter than Rows.
+	Tones []Tone
+}
+
+func (t Table) tone(row int) Tone {
+	if row < len(t.Tones) {
+		return t.Tones[row]
+	}
+	return Plain
+}
+
+// cell tolerates a row that is shorter than the columns.
+func (t Table) cell(row, column int) string {
+	if column < len(t.Rows[row]) {
+		return t.Rows[row][column]
+	}
+	return ""
 }
 
 // Column heads a table's column. The heading carries the unit.
@@ -74,6 +94,8 @@ type Chart struct {
 	// Name is the stem of the chart's file names.
 	Name  string
 	Title string
+	// Note is a line under the title, which stays with the chart when it is saved alone.
+	Note  string
 	X, Y  Axis
 	Lines []Line
 	Marks []Mark
@@ -88,18 +110,24 @@ const (
 	Log
 	Bytes // logarithmic, labelled 1 KiB and so on
 	Time  // values are Unix seconds
+	Count // logarithmic, labelled at the values that occur
 )
 
 // Axis is one side of a chart. The label carries the unit.
 type Axis struct {
 	Label string
 	Scale Scale
+	// FromZero starts a linear axis at zero.
+	FromZero bool
 }
 
 // Line is one curve of a chart.
 type Line struct {
 	Label  string
 	Dashed bool
+	// Colour numbers the palette from 1, for a line that keeps its colour across charts.
+	// Zero takes the line's place in the chart.
+	Colour int
 	Points []Point
 }
 
@@ -140,6 +168,7 @@ func (List) block()      {}
 func (Notice) block()    {}
 func (Facts) block()     {}
 func (Details) block()   {}
+func (Brief) block()     {}
 func (Table) block()     {}
 func (Chart) block()     {}
 func (HeatMap) block()   {}

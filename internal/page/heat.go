@@ -1,0 +1,110 @@
+package page
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+)
+
+// pooled is a heat map cut down to a size that can be drawn.
+type pooled struct {
+	HeatMap
+	// side counts the rows and the columns, and each of them stands for so many labels.
+	side, each int
+	// worst holds each pool's worst value: 0 where none was measured, and NaN where one failed.
+	worst []float64
+	// median is of the cells before pooling.
+	median float64
+}
+
+// pool takes one pass over the cells, and memory only for what is drawn.
+func (h HeatMap) pool(maxSide int) pooled {
+	n := len(h.Labels)
+	p := pooled{HeatMap: h, each: max((n+maxSide-1)/maxSide, 1), median: h.median()}
+	p.side = (n + p.each - 1) / p.each
+	p.worst = make([]float64, p.side*p.side)
+	for _, c := range h.Cells {
+		if min(c.Row, c.Column) < 0 || max(c.Row, c.Column) >= n {
+			continue
+		}
+		worst := &p.worst[c.Row/p.each*p.side+c.Column/p.each]
+		switch {
+		case c.Failed:
+			*worst = math.NaN()
+		case !c.measured() || math.IsNaN(*worst):
+		case *worst == 0 || (c.Value < *worst) == h.HigherIsBetter:
+			*worst = c.Value
+		}
+	}
+	return p
+}
+
+func (c Cell) measured() bool { return !c.Failed && c.Value > 0 && !math.IsInf(c.Value, 0) }
+
+// median is exact up to 65,536 cells, and taken from a fixed random sample of more.
+func (h HeatMap) median() float64 {
+	const sample = 1 << 16
+	random := rand.New(rand.NewPCG(1, 1))
+	var values []float64
+	for i := range min(len(h.Cells), sample) {
+		if len(h.Cells) > sample {
+			i = random.IntN(len(h.Cells))
+		}
+		if h.Cells[i].measured() {
+			values = append(values, h.Cells[i].Value)
+		}
+	}
+	if len(values) == 0 {
+		return 0
+	}
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
+
+func (p pooled) at(row, column int) float64 { return p.worst[row*p.side+column] }
+
+// badness is how many times worse than the median a value is.
+func (p pooled) badness(value float64) float64 {
+	if p.HigherIsBetter {
+		return p.median / value
+	}
+	return value / p.median
+}
+
+// valueAt is the inverse of badness.
+func (p pooled) valueAt(badness float64) float64 {
+	if p.HigherIsBetter {
+		return p.median / badness
+	}
+	return p.median * badness
+}
+
+// label names a row or a column by its first member. It keeps the end of a long name, where hosts differ.
+func (p pooled) label(i, columns int) string {
+	name := []rune(Printable(p.Labels[i*p.each]))
+	if width(string(name)) <= columns {
+		return string(name)
+	}
+	head, _ := cutAt(string(name), columns/2-1)
+	tail := name[max(len(name)-columns, 0):]
+	for width(head)+2+width(string(tail)) > columns {
+		tail = tail[1:]
+	}
+	return head + ".." + string(tail)
+}
+
+func (p pooled) title() string {
+	if p.Unit == "" {
+		return p.Title
+	}
+	return p.Title + " (" + p.Unit + ")"
+}
+
+func (p pooled) note() string {
+	note := "Rows send, columns receive."
+	if p.each > 1 {
+		note += fmt.Sprintf(" Each pools %d hosts, from the one named, and shows their worst pair.", p.each)
+	}
+	return note
+}
