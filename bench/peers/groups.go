@@ -1,0 +1,91 @@
+//go:build linux
+
+package main
+
+import (
+	"time"
+
+	"github.com/mpibench/mpibench/bench/internal/rounds"
+)
+
+const (
+	mib = 1 << 20
+	// span is how long a figure is timed for, except in a sweep.
+	span = 300 * time.Millisecond
+)
+
+var (
+	openMPI = library{id: "openmpi", name: "Open MPI", mpirun: "mpirun.openmpi", netPIPE: "NPopenmpi"}
+	mpich   = library{id: "mpich", name: "MPICH", mpirun: "mpirun.mpich", netPIPE: "NPmpich2"}
+
+	smallLatency   = work{[]string{"latency"}, []int{8}, span}
+	largeBandwidth = work{[]string{"bandwidth"}, []int{mib}, span}
+	largeMessages  = work{[]string{"bandwidth", "allreduce"}, []int{mib}, span}
+
+	agreement = rounds.Within(0.1)
+)
+
+func (b bench) debianGroups() []rounds.Group {
+	sweep := work{probes: []string{"latency"}, each: 25 * time.Millisecond}
+	for size := 1; size <= 4*mib; size *= 2 {
+		sweep.sizes = append(sweep.sizes, size)
+	}
+	collectives := work{[]string{"allreduce", "alltoall"}, []int{8, mib}, span / 2}
+	groups := []rounds.Group{
+		b.shm("shm-latency", smallLatency, rounds.Target{AtMost: 0.7}, b.ucx()),
+		b.shm("shm-sweep", sweep, rounds.Target{AtMost: 1}),
+		b.shm("shm-bandwidth", largeBandwidth, rounds.Target{AtLeast: 1.5}),
+		b.shm("shm-collectives", collectives, rounds.Target{AtMost: 0.9}),
+		b.tcp("tcp-latency", work{[]string{"latency"}, []int{14}, 2 * span}, rounds.Target{AtMost: 1.05}, b.sockperf()),
+		b.tcp("tcp-bandwidth", work{[]string{"bandwidth"}, []int{mib}, 2 * span}, rounds.Target{AtLeast: 1}, b.iperf3()),
+	}
+	for _, l := range []library{openMPI, mpich} {
+		groups = append(groups, b.mpiLatency(l), b.mpiAgainstPeer(l, "large", largeMessages))
+	}
+	return groups
+}
+
+func (b bench) shm(name string, w work, target rounds.Target, others ...rounds.Contender) rounds.Group {
+	peers := append(others, b.peer(openMPI.name, openMPI, w), b.peer(mpich.name, mpich, w))
+	return versus(name, w, target, b.mpibench("shm", w, nil, "--path", "shm"), peers...)
+}
+
+func (b bench) tcp(name string, w work, target rounds.Target, peer rounds.Contender) rounds.Group {
+	return versus(name, w, target, b.mpibench("tcp", w, nil, "--path", "tcp"), peer)
+}
+
+func (b bench) mpi(l library, w work) rounds.Contender {
+	return b.mpibench("mpi, "+l.name, w, l.environment, "--path", "mpi", "--launcher", l.mpirun)
+}
+
+// mpiLatency holds peer.c to NetPIPE as well, since the other rows rest on it.
+func (b bench) mpiLatency(l library) rounds.Group {
+	netPIPE, peer := b.netPIPE("NetPIPE", l), b.peer("peer.c, "+l.name, l, smallLatency)
+	group := versus("mpi-latency-"+l.id, smallLatency, agreement, b.mpi(l, smallLatency), netPIPE)
+	group.Contenders = append(group.Contenders, peer)
+	group.Ratios = append(group.Ratios, versus("", smallLatency, agreement, peer, netPIPE).Ratios...)
+	return group
+}
+
+func (b bench) mpiAgainstPeer(l library, kind string, w work) rounds.Group {
+	return versus("mpi-"+kind+"-"+l.id, w, agreement, b.mpi(l, w), b.peer("peer.c", l, w))
+}
+
+// versus makes a group with a row for each probe and size.
+func versus(name string, w work, target rounds.Target, subject rounds.Contender, peers ...rounds.Contender) rounds.Group {
+	group := rounds.Group{Name: name, Contenders: append([]rounds.Contender{subject}, peers...)}
+	var names []string
+	for _, peer := range peers {
+		names = append(names, peer.Name)
+	}
+	for _, probe := range w.probes {
+		for _, size := range w.sizes {
+			ratio := rounds.Ratio{Figure: rounds.Name(probe, size), Unit: "us", Subject: subject.Name, Peers: names, Target: target}
+			if probe == "bandwidth" {
+				ratio.Unit, ratio.HigherIsBetter = "MB/s", true
+			}
+			group.Ratios = append(group.Ratios, ratio)
+		}
+	}
+	return group
+}
