@@ -1,10 +1,16 @@
 package schedule
 
 import (
+	"bytes"
+	"crypto/subtle"
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"math"
 )
+
+// ErrWrongData is what Check's errors wrap.
+var ErrWrongData = errors.New("wrong data")
 
 // Content is the kind of payload in a region.
 type Content int
@@ -24,14 +30,15 @@ type Region struct {
 	Source, Position int
 }
 
+const blockBytes = 4096
+
+var allOnes = bytes.Repeat([]byte{0xff}, blockBytes)
+
 // Fill writes the inputs, over outputs that are wrong in every byte.
 func (s *Schedule) Fill(memory []byte, ranks int) {
 	for _, r := range s.Outputs {
 		r.walk(memory, ranks, func(_ int, have, want []byte) bool {
-			for i := range have {
-				have[i] = ^want[i]
-			}
-			return true
+			return subtle.XORBytes(have, want, allOnes) > 0
 		})
 	}
 	for _, r := range s.Inputs {
@@ -64,13 +71,13 @@ func (r Region) mismatch(at int, have, want []byte) error {
 	if r.Content == Sum {
 		what = "the sum"
 	}
-	return fmt.Errorf("wrong data: byte %d of %d in %s is %#02x, not %#02x", at+i, r.Length, what, have[i], want[i])
+	return fmt.Errorf("%w: byte %d of %d in %s is %#02x, not %#02x", ErrWrongData, at+i, r.Length, what, have[i], want[i])
 }
 
 // walk passes the region to visit piece by piece, beside what belongs there, until visit says stop.
 func (r Region) walk(memory []byte, ranks int, visit func(at int, have, want []byte) bool) {
 	const word = 8
-	var block [4096]byte
+	var block [blockBytes]byte
 	count, weight := r.weights(ranks)
 	for at := 0; at < r.Length; {
 		position := r.Position + at

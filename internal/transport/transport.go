@@ -96,3 +96,11 @@ type PeerError struct {
 
 func (e *PeerError) Error() string { return fmt.Sprintf("rank %d: %v", e.Peer, e.Err) }
 func (e *PeerError) Unwrap() error { return e.Err }
+
+// Tunable is a transport with several ways to move a message, of which only a trial can find the best.
+type Tunable interface {
+	// Protocols names those worth trying for a size. An index means the same on every rank.
+	Protocols(size int) []string
+	// Use applies one of them, by its index, to the messages that this rank sends from now on.
+	Use(protocol int)
+}

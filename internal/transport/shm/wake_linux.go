@@ -1,0 +1,34 @@
+package shm
+
+import (
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/mpibench/mpibench/internal/transport"
+)
+
+// Arm implements transport.Transport.
+func (t *Transport) Arm(wakers []transport.Waker) []transport.Waker {
+	for _, p := range t.busy {
+		p.listen()
+		atomic.StoreUint64(&p.in.asleep.value, 1)
+		wakers = append(wakers, transport.Waker{FD: p.socket})
+	}
+	return wakers
+}
+
+// wake rouses the peer if it is asleep. The swap is also the fence between what this rank has just
+// stored and that flag, so either the peer's last poll sees the store or this sees the flag.
+func (p *peer) wake() {
+	if p.sleeps && atomic.SwapUint64(&p.out.asleep.value, 0) != 0 {
+		_, _ = unix.Write(p.socket, p.bell[:1]) // a full or closed socket needs no more
+	}
+}
+
+// listen empties the socket, and notes whether the peer has closed it.
+func (p *peer) listen() {
+	if n, err := unix.Read(p.socket, p.bell[:]); n == 0 || err == unix.ECONNRESET {
+		p.gone = true
+	}
+}

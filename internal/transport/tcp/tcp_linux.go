@@ -1,0 +1,159 @@
+// Package tcp moves messages over non-blocking sockets, with one system call for each.
+//
+// Both ends know every message's length, so nothing but the payload is sent. An empty message is one byte.
+package tcp
+
+import (
+	"fmt"
+	"net"
+	"net/netip"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/mpibench/mpibench/internal/handshake"
+	"github.com/mpibench/mpibench/internal/transport"
+)
+
+// Transport is a rank's sockets.
+type Transport struct {
+	transport.Pages
+	config   transport.Config
+	identity handshake.Identity
+	ports    handshake.Ports
+	listener net.Listener
+
+	peers []*peer // by rank
+	busy  []*peer // those with something pending
+	err   error
+	empty [1]byte
+}
+
+type peer struct {
+	rank, fd        int
+	busy            bool
+	sends, receives transport.Queue
+}
+
+// New returns a transport that listens on, and connects from, one address.
+func New(config transport.Config, secret handshake.Secret, address netip.Addr, ports handshake.Ports) *Transport {
+	return &Transport{
+		config: config, ports: ports, peers: make([]*peer, config.Ranks),
+		identity: handshake.Identity{Secret: secret, ID: config.Rank, From: address},
+	}
+}
+
+// Offer implements transport.Transport.
+func (t *Transport) Offer(peers []int) (_ map[int]transport.Address, err error) {
+	if t.listener, err = t.ports.Listen(t.identity.From.String()); err != nil {
+		return nil, err
+	}
+	return transport.OfferListener(t.listener, peers), nil
+}
+
+// Connect implements transport.Transport.
+func (t *Transport) Connect(peers map[int]transport.Address) error {
+	conns, err := transport.Mesh(t.identity, t.listener, peers, t.config.Timeout)
+	if err != nil {
+		return err
+	}
+	for rank, conn := range conns { // Go has set TCP_NODELAY
+		fd, err := transport.Detach(conn)
+		if err != nil {
+			return &transport.PeerError{Peer: rank, Err: err}
+		}
+		t.peers[rank] = &peer{rank: rank, fd: fd}
+	}
+	t.busy = make([]*peer, 0, len(conns))
+	return nil
+}
+
+// Send implements transport.Transport.
+func (t *Transport) Send(rank int, buffer []byte) {
+	p := t.peers[rank]
+	first := p.sends.Empty()
+	t.post(p, &p.sends, buffer)
+	if first {
+		t.move(p, &p.sends, unix.SYS_SENDTO)
+	}
+}
+
+// Receive implements transport.Transport.
+func (t *Transport) Receive(rank int, buffer []byte) {
+	p := t.peers[rank]
+	t.post(p, &p.receives, buffer)
+}
+
+func (t *Transport) post(p *peer, queue *transport.Queue, buffer []byte) {
+	if len(buffer) == 0 {
+		buffer = t.empty[:]
+	}
+	queue.Push(buffer)
+	if !p.busy {
+		p.busy = true
+		t.busy = append(t.busy, p)
+	}
+}
+
+// Poll implements transport.Transport.
+func (t *Transport) Poll() (transport.State, error) {
+	state, still := transport.Idle, t.busy[:0]
+	for _, p := range t.busy {
+		sent := !p.sends.Empty() && t.move(p, &p.sends, unix.SYS_SENDTO)
+		received := !p.receives.Empty() && t.move(p, &p.receives, unix.SYS_RECVFROM)
+		if sent || received {
+			state = transport.Moving
+		}
+		if p.busy = !p.sends.Empty() || !p.receives.Empty(); p.busy {
+			still = append(still, p)
+		}
+	}
+	if t.busy = still; len(still) == 0 {
+		state = transport.Done
+	}
+	return state, t.err
+}
+
+// move makes one call for the oldest buffer, and reports whether any of it moved.
+func (t *Transport) move(p *peer, queue *transport.Queue, call uintptr) bool {
+	rest := queue.Oldest()[queue.Moved:]
+	n, _, errno := unix.RawSyscall6(call, uintptr(p.fd), uintptr(unsafe.Pointer(&rest[0])), uintptr(len(rest)),
+		unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL, 0, 0)
+	switch {
+	case errno == unix.EAGAIN || errno == unix.EINTR:
+	case errno == unix.EPIPE || errno == unix.ECONNRESET || errno == 0 && n == 0:
+		t.err = &transport.PeerError{Peer: p.rank, Err: transport.ErrPeerGone}
+	case errno != 0:
+		t.err = &transport.PeerError{Peer: p.rank, Err: fmt.Errorf("TCP: %w", errno)}
+	default:
+		queue.Advance(int(n))
+		return true
+	}
+	return false
+}
+
+// Arm implements transport.Transport.
+func (t *Transport) Arm(wakers []transport.Waker) []transport.Waker {
+	for _, p := range t.busy {
+		if !p.sends.Empty() {
+			wakers = append(wakers, transport.Waker{FD: p.fd, Writable: true})
+		}
+		if !p.receives.Empty() {
+			wakers = append(wakers, transport.Waker{FD: p.fd})
+		}
+	}
+	return wakers
+}
+
+// Close implements transport.Transport.
+func (t *Transport) Close() error {
+	if t.listener != nil {
+		t.listener.Close()
+	}
+	for _, p := range t.peers {
+		if p != nil {
+			unix.Close(p.fd)
+		}
+	}
+	return t.Free()
+}

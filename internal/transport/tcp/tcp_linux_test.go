@@ -1,0 +1,16 @@
+package tcp
+
+import (
+	"net/netip"
+	"testing"
+
+	"github.com/mpibench/mpibench/internal/handshake"
+	"github.com/mpibench/mpibench/internal/transport"
+	"github.com/mpibench/mpibench/internal/transport/conformance"
+)
+
+func TestConformance(t *testing.T) {
+	conformance.Run(t, func(config transport.Config, secret handshake.Secret) (transport.Transport, error) {
+		return New(config, secret, netip.MustParseAddr("127.0.0.1"), handshake.Ports{}), nil
+	})
+}
