@@ -1,0 +1,115 @@
+//go:build linux
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/google/shlex"
+	"github.com/spf13/cobra"
+
+	"github.com/mpibench/mpibench/internal/handshake"
+	"github.com/mpibench/mpibench/internal/launch"
+	"github.com/mpibench/mpibench/internal/launch/hostlist"
+	"github.com/mpibench/mpibench/results"
+)
+
+// hostFlags say which hosts to use, how to start on them, and which of their networks to use.
+type hostFlags struct {
+	cmd                                 *cobra.Command
+	hosts                               []string
+	hostfile                            string
+	launcher, remoteShell, launcherArgs string
+	network, portRange                  string
+}
+
+func addHostFlags(cmd *cobra.Command) *hostFlags {
+	h := &hostFlags{cmd: cmd}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&h.hosts, "hosts", nil, "`list` of hosts, such as 'n[1-4],login' (default: the batch job's, or this host)")
+	flags.StringVar(&h.hostfile, "hostfile", "", "`file` of hosts, as any MPI or batch system writes it")
+	flags.StringVar(&h.launcher, "launcher", "auto", "`name` of what starts the ranks: local, ssh, srun, mpirun, or a program such as mpirun.mpich")
+	flags.StringVar(&h.launcherArgs, "launcher-args", "", "more `options` for the launcher, quoted as in a shell")
+	flags.StringVar(&h.remoteShell, "remote-shell", "", "`command` to use in place of ssh, such as 'ssh -p 2222'")
+	flags.StringVar(&h.network, "interface", "", "`name` or subnet of the network to use (default: the fastest that joins all hosts)")
+	flags.StringVar(&h.portRange, "port-range", "", "`ports` to listen on, such as 50000-50100 (default: any)")
+	cmd.MarkFlagsMutuallyExclusive("hosts", "hostfile")
+	_ = cmd.RegisterFlagCompletionFunc("launcher",
+		cobra.FixedCompletions([]string{"auto", "local", "ssh", "srun", "mpirun"}, cobra.ShellCompDirectiveDefault))
+	return h
+}
+
+// resolve returns a spec with each host once, and no hosts for this one alone.
+// The hosts are those of the flags, or else of the plan, or else of the batch job.
+func (h *hostFlags) resolve(planned ...string) (launch.Spec, error) {
+	spec, err := launch.Spec{Stderr: h.cmd.ErrOrStderr()}.WithLauncher(strings.TrimSpace(h.launcher))
+	if err != nil {
+		return spec, fmt.Errorf("--launcher: %w", err)
+	}
+	if spec.RemoteShell, err = shlex.Split(h.remoteShell); err != nil {
+		return spec, fmt.Errorf("--remote-shell: %w", err)
+	}
+	if spec.LauncherArgs, err = shlex.Split(h.launcherArgs); err != nil {
+		return spec, fmt.Errorf("--launcher-args: %w", err)
+	}
+	if spec.Ports, err = handshake.ParsePorts(h.portRange); err != nil {
+		return spec, fmt.Errorf("--port-range: %w", err)
+	}
+	if _, outer := launch.Outer(); outer {
+		if h.named() || spec.Launcher != "" {
+			return spec, errors.New("a launcher has started these ranks already; leave out --hosts, --hostfile and --launcher")
+		}
+		return spec, nil
+	}
+	hosts, err := h.read(planned, spec.Launcher)
+	if err != nil {
+		return spec, err
+	}
+	if len(hosts) == 0 && (spec.Launcher == launch.SSH || spec.Launcher == launch.Srun) {
+		return spec, fmt.Errorf("--launcher %s needs hosts; give --hosts or --hostfile, or run inside a batch job", spec.Launcher)
+	}
+	spec.Hosts, spec.Users, spec.Slots = hostlist.Names(hosts), map[string]string{}, map[string]int{}
+	for _, host := range hosts {
+		spec.Users[host.Name], spec.Slots[host.Name] = host.User, host.Slots
+	}
+	return spec.Resolve()
+}
+
+// named says whether the user gave hosts. An empty list, as from an unset variable, counts.
+func (h *hostFlags) named() bool {
+	return h.cmd.Flags().Changed("hosts") || h.cmd.Flags().Changed("hostfile")
+}
+
+func (h *hostFlags) read(planned []string, launcher launch.Launcher) (hosts []hostlist.Host, err error) {
+	var source string
+	switch {
+	case len(h.hosts) > 0:
+		source = "--hosts"
+		hosts, err = hostlist.Parse(strings.Join(h.hosts, ","))
+	case h.named():
+		source = "--hostfile"
+		hosts, err = hostlist.ReadFile(h.hostfile)
+	case len(planned) > 0:
+		source = "the scenario's hosts"
+		hosts, err = hostlist.Parse(strings.Join(planned, ","))
+	case launcher != launch.Local:
+		allocation, err := hostlist.Allocated()
+		return allocation.Hosts, err
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", source, err)
+	}
+	return hosts, nil
+}
+
+// apply puts the flags that were given over a plan's own settings.
+func (h *hostFlags) apply(network *results.Network) {
+	if h.network != "" {
+		network.Interface = h.network
+	}
+	if h.portRange != "" {
+		network.PortRange = h.portRange
+	}
+}

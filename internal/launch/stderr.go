@@ -1,0 +1,99 @@
+//go:build linux
+
+package launch
+
+import (
+	"bytes"
+	"io"
+	"path/filepath"
+	"strings"
+	"sync"
+	"unicode"
+)
+
+const (
+	keptLines    = 12
+	maxLineBytes = 4096
+)
+
+// printing keeps the lines of different children apart.
+var printing sync.Mutex
+
+// stderrLog passes a child's stderr on by lines, and keeps the last few to explain a failure.
+type stderrLog struct {
+	to    io.Writer
+	label string
+
+	mu      sync.Mutex
+	held    bool
+	partial []byte
+	last    []string
+}
+
+func (l *stderrLog) Write(p []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for piece := range bytes.Lines(p) {
+		l.partial = append(l.partial, piece...)
+		if bytes.HasSuffix(piece, []byte("\n")) || len(l.partial) > maxLineBytes {
+			l.endLine()
+		}
+	}
+	return len(p), nil
+}
+
+func (l *stderrLog) endLine() {
+	line := printable(string(l.partial))
+	l.partial = nil
+	if strings.Trim(line, "-=*@ \t") == "" {
+		return // blank, or a rule
+	}
+	l.last = append(l.last[max(0, len(l.last)+1-keptLines):], strings.TrimSpace(line))
+	if !l.held {
+		printing.Lock()
+		defer printing.Unlock()
+		_, _ = io.WriteString(l.to, l.label+line+"\n") // there is nowhere to report it
+	}
+}
+
+// printable drops what would drive a terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\t' {
+			return -1
+		}
+		return r
+	}, text)
+}
+
+func (l *stderrLog) flush() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.endLine()
+}
+
+// hold keeps further lines from the user: they are the noise of a launcher that we are ending.
+func (l *stderrLog) hold() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.held = true
+}
+
+// release shows further lines, and forgets the banners that came before.
+func (l *stderrLog) release() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.held, l.last = false, nil
+}
+
+// lastWords is the end of a sentence that quotes the last lines, if there were any.
+func (l *stderrLog) lastWords() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.last) == 0 {
+		return ""
+	}
+	return ": " + strings.Join(l.last, " ")
+}
+
+func (c command) name() string { return filepath.Base(c.argv[0]) }
