@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sys/unix"
+
+	"github.com/mpibench/mpibench/internal/profile"
+	"github.com/mpibench/mpibench/internal/store"
+	"github.com/mpibench/mpibench/internal/views"
+)
+
+// exitProfiler sets a failure of the profiler apart from the program's own status, as env and timeout do.
+const exitProfiler = 125
+
+func init() { commands = append(commands, newProfileCommand) }
+
+func newProfileCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "profile [flags] -- COMMAND...",
+		Short: "Record how an MPI application communicates",
+		Long: `Run an unmodified MPI program, in C or Fortran, and save each rank's calls, sizes, times and peers
+for 'mpibench advise'. Every host must see the --out folder at the same path.
+
+The program's output and exit status pass through, and the summary goes to stderr.
+Exit status 125 is the profiler's own failure, such as a rank that left no profile.`,
+		Example: `  mpibench profile --out melt -- mpirun -np 64 --hostfile hosts lmp -in in.melt
+  mpibench profile --mpicc mpicc.mpich -- srun --mpi=pmi2 ./solver`,
+	}
+	cmd.Flags().SetInterspersed(false)
+	format, out := formatFlag(cmd, "table", "json", "markdown"), outFlag(cmd)
+	compiler := cmd.Flags().String("mpicc", "", "C compiler `wrapper` of the program's MPI library (default: $MPICC, or the launcher's)")
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return exitError{exitProfiler, cmd.Root().FlagErrorFunc()(cmd, err)}
+	})
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		status, err := runProfile(cmd, profile.Job{Command: args, Compiler: *compiler}, *out, format.value)
+		if stopped, ok := errors.AsType[interruption](context.Cause(cmd.Context())); ok {
+			return exitError{128 + int(stopped.signal), stopped}
+		}
+		switch {
+		case status != 0:
+			return exitError{status, err}
+		case err != nil:
+			return exitError{exitProfiler, err}
+		}
+		return nil
+	}
+	return cmd
+}
+
+// runProfile returns the command's exit status, and what kept the profile from being whole.
+func runProfile(cmd *cobra.Command, job profile.Job, out, format string) (int, error) {
+	if len(job.Command) == 0 {
+		return 0, errors.New("give the command to profile, as in: mpibench profile -- mpirun -np 2 ./solver")
+	}
+	folder, err := store.Create(out)
+	if err != nil {
+		return 0, err
+	}
+	defer folder.Release()
+	job.Folder, job.Stdin, job.Stdout, job.Stderr = string(folder), cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+	job.Stop = func(p *os.Process) error { return passOn(context.Cause(cmd.Context()), p) }
+	p, err := job.Run(cmd.Context())
+	if err != nil {
+		return 0, err
+	}
+	if p.WorldSize > 0 { // with nothing to keep, the folder stays free for another try
+		if err := saveProfile(cmd, p, folder, format); err != nil {
+			return 0, err
+		}
+	}
+	if !p.Complete {
+		return p.ExitStatus, fmt.Errorf("the profile is incomplete: %s", p.StopReason)
+	}
+	return 0, nil
+}
+
+func saveProfile(cmd *cobra.Command, p *profile.Profile, folder store.Folder, format string) error {
+	document := views.Profile(p, string(folder))
+	if err := errors.Join(folder.Write(store.ResultFile, p.Write), document.Save(folder)); err != nil {
+		return err
+	}
+	switch format {
+	case "json":
+		return p.Write(cmd.ErrOrStderr())
+	case "markdown":
+		return document.WriteMarkdown(cmd.ErrOrStderr())
+	}
+	return document.WriteText(cmd.ErrOrStderr())
+}
+
+// passOn gives the command the signal that we got, unless the terminal has done so already:
+// launchers take a second Ctrl-C as an order to quit without ending their ranks.
+func passOn(cause error, p *os.Process) error {
+	stopped, ok := errors.AsType[interruption](cause)
+	if !ok {
+		return p.Signal(syscall.SIGTERM)
+	}
+	if terminal, err := os.Open("/dev/tty"); err == nil {
+		defer terminal.Close()
+		foreground, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
+		if err == nil && foreground == syscall.Getpgrp() && stopped.signal == syscall.SIGINT {
+			return nil
+		}
+	}
+	return p.Signal(stopped.signal)
+}

@@ -1,0 +1,68 @@
+/*
+ * Finding the MPI library. The shim is preloaded into launchers and shells too, so it names no
+ * symbol of that library, and looks each one up when it is first needed.
+ */
+
+static void die(const char *what, const char *detail) {
+	fprintf(stderr, "mpibench profile: %s%s\n", what, detail);
+	_exit(125);
+}
+
+static void *zeroed(size_t count, size_t size) {
+	void *memory = calloc(count ? count : 1, size);
+	if (!memory) die("out of memory", "");
+	return memory;
+}
+
+static Dl_info this_shim(void) {
+	Dl_info info;
+	dladdr((void *)this_shim, &info);
+	return info;
+}
+
+/* A library that was opened privately, as by Python, is not on the path of RTLD_NEXT. */
+static void *private_symbol(const char *name) {
+	struct link_map *object = NULL;
+	dlinfo(dlopen(NULL, RTLD_LAZY), RTLD_DI_LINKMAP, &object);
+	for (; object; object = object->l_next) {
+		void *handle = object->l_name[0] ? dlopen(object->l_name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+		void *symbol = handle ? dlsym(handle, name) : NULL;
+		Dl_info owner;
+		if (symbol && dladdr(symbol, &owner) && owner.dli_fbase != this_shim().dli_fbase) return symbol;
+		if (handle) dlclose(handle);
+	}
+	return NULL;
+}
+
+static void *library_function(const char *name) {
+	void *symbol = dlsym(RTLD_NEXT, name);
+	if (!symbol) symbol = private_symbol(name);
+	if (!symbol) die("the program's MPI library lacks ", name);
+	return symbol;
+}
+
+/* The program may hold its own copy of a variable, which is then the one that counts. */
+static void *library_variable(const char *name) {
+	void *symbol = dlsym(RTLD_DEFAULT, name);
+	return symbol ? symbol : private_symbol(name);
+}
+
+#define REAL(name)                                                  \
+	({                                                              \
+		static void *cached;                                        \
+		void *found = __atomic_load_n(&cached, __ATOMIC_RELAXED);   \
+		if (!found) {                                               \
+			found = library_function("PMPI_" #name);                \
+			__atomic_store_n(&cached, found, __ATOMIC_RELAXED);     \
+		}                                                           \
+		(__typeof__(PMPI_##name) *)found;                           \
+	})
+
+/* Open MPI's handles are addresses, and those of the MPICH family are constants. */
+#ifdef OPEN_MPI
+#define BUILT_FOR_OPEN_MPI 1
+#define WORLD ((MPI_Comm)library_variable("ompi_mpi_comm_world"))
+#else
+#define BUILT_FOR_OPEN_MPI 0
+#define WORLD MPI_COMM_WORLD
+#endif

@@ -1,0 +1,101 @@
+package profile
+
+import (
+	"cmp"
+	"fmt"
+	"math/bits"
+	"slices"
+)
+
+// totals turns the ranks' counts for each peer into counts on and off their hosts.
+type totals struct {
+	job      []*start
+	received []trafficTable
+	// spans remembers how many hosts each group has, by its members.
+	spans map[string]int
+}
+
+func newTotals(job []*start) *totals {
+	t := &totals{job: job, received: make([]trafficTable, len(job)), spans: map[string]int{}}
+	for i := range t.received {
+		t.received[i] = trafficTable{}
+	}
+	return t
+}
+
+// host is empty for a rank that left no trace, or that belongs to another world.
+func (t *totals) host(rank int) string {
+	if rank < 0 || rank >= len(t.job) || t.job[rank] == nil {
+		return ""
+	}
+	return t.job[rank].Host
+}
+
+func (t *totals) add(s *start, e end) Rank {
+	rank := Rank{Rank: s.Rank, Host: s.Host, Wall: e.Wall, Threads: e.Threads, Rounds: e.Rounds, Calls: e.Calls}
+	slices.SortFunc(rank.Calls, func(a, b Call) int { return cmp.Compare(a.Name, b.Name) })
+	for _, call := range rank.Calls {
+		rank.MPI = min(rank.MPI+call.Time, rank.Wall)
+	}
+	sent := trafficTable{}
+	for _, b := range e.Bins {
+		traffic := Traffic{Call: b.Call, Count: b.Count, Bytes: b.Bytes, OffHost: t.host(b.Peer) != s.Host}
+		for _, run := range e.Groups[b.Group] {
+			traffic.Ranks += run[2]
+		}
+		if b.Peer == allMembers {
+			traffic.Hosts = t.span(e.Groups[b.Group])
+			traffic.OffHost = traffic.Hosts > 1
+		} else if t.host(b.Peer) != "" {
+			t.received[b.Peer].add(traffic)
+		}
+		sent.add(traffic)
+	}
+	rank.Sent = sent.sorted()
+	return rank
+}
+
+func (t *totals) span(runs [][3]int) int {
+	key := fmt.Sprint(runs)
+	if t.spans[key] == 0 {
+		hosts := map[string]bool{}
+		for _, run := range runs {
+			for i := range run[2] {
+				hosts[t.host(run[0]+i*run[1])] = true
+			}
+		}
+		t.spans[key] = len(hosts)
+	}
+	return t.spans[key]
+}
+
+// trafficTable merges traffic that differs only in its peer. Its keys have a count of one, and the
+// smallest size of their bin.
+type trafficTable map[Traffic]Traffic
+
+func (table trafficTable) add(t Traffic) {
+	key := t
+	key.Count, key.Bytes = 1, 1<<bits.Len64(uint64(t.Bytes/max(t.Count, 1)))>>1
+	t.Count += table[key].Count
+	t.Bytes += table[key].Bytes
+	table[key] = t
+}
+
+func (table trafficTable) sorted() []Traffic {
+	list := make([]Traffic, 0, len(table))
+	for _, t := range table {
+		list = append(list, t)
+	}
+	slices.SortFunc(list, func(a, b Traffic) int {
+		order := cmp.Or(cmp.Compare(a.Call, b.Call), cmp.Compare(a.Bytes/a.Count, b.Bytes/b.Count),
+			cmp.Compare(a.Ranks, b.Ranks), cmp.Compare(a.Hosts, b.Hosts))
+		switch {
+		case order != 0 || a.OffHost == b.OffHost:
+			return order
+		case a.OffHost:
+			return 1
+		}
+		return -1
+	})
+	return list
+}
