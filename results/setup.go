@@ -1,4 +1,119 @@
 package results
 
+import "time"
+
+// Doctor is what doctor saw of the hosts together. What it saw of each is in that host's Setup.
+type Doctor struct {
+	// Unreached are the hosts that could not be examined.
+	Unreached []Failure `json:"unreached,omitempty"`
+	// Network names the network that a job would use. NetworkError says why there is none.
+	Network      string `json:"network,omitempty"`
+	NetworkError string `json:"network_error,omitempty"`
+	Hello        *Hello `json:"mpi_hello,omitempty"`
+	// Pools are the Azure Batch pools in the user's file.
+	Pools []BatchPool `json:"azure_pools,omitempty"`
+}
+
+// Failure is something that went wrong with a host.
+type Failure struct {
+	Host  string `json:"host"`
+	Error string `json:"error"`
+}
+
+// Hello is the outcome of starting MPI with a rank on each host, and passing a message among them.
+type Hello struct {
+	Ranks int `json:"ranks,omitempty"`
+	// Skipped says why it was not tried, and Error why it failed.
+	Skipped string `json:"skipped,omitempty"`
+	Error   string `json:"error,omitempty"`
+	Version string `json:"version,omitempty"`
+}
+
 // Setup is how a host looks to a job: its limits, software and clock.
-type Setup struct{}
+type Setup struct {
+	// Hostname is what the host calls itself.
+	Hostname string `json:"hostname,omitempty"`
+	Root     bool   `json:"root,omitempty"`
+	// Interface and Address are the host's place on the network that a job would use.
+	Interface string `json:"interface,omitempty"`
+	Address   string `json:"address,omitempty"`
+	// Unreachable are the peers that the host tried to connect to there, and could not.
+	Unreachable []Failure `json:"unreachable,omitempty"`
+	PeersTried  int       `json:"peers_tried,omitempty"`
+	// Lookups are what its own name, and some of its peers', resolve to.
+	Lookups []Lookup `json:"lookups,omitempty"`
+	Clock   *Clock   `json:"clock,omitempty"`
+
+	Memlock      *Limit        `json:"memlock_bytes,omitempty"`
+	OpenFiles    *Limit        `json:"open_files,omitempty"`
+	SharedMemory *SharedMemory `json:"shared_memory,omitempty"`
+	// VerbsError says why a host with an RDMA device cannot use it.
+	VerbsError string `json:"verbs_error,omitempty"`
+
+	// MPI is the library that a job would load, and MPIVersion what mpirun says of itself.
+	MPI        *File  `json:"mpi_library,omitempty"`
+	MPIVersion string `json:"mpi_version,omitempty"`
+	// LibraryPath is LD_LIBRARY_PATH.
+	LibraryPath string   `json:"library_path,omitempty"`
+	Program     *Program `json:"program,omitempty"`
+}
+
+// Lookup is the answer of a host's resolver. It has no addresses where the name is not known.
+type Lookup struct {
+	Name      string   `json:"name"`
+	Addresses []string `json:"addresses,omitempty"`
+}
+
+// Clock is how far a host's wall clock is ahead of the coordinator's, give or take Uncertainty.
+type Clock struct {
+	Offset      time.Duration `json:"offset_ns"`
+	Uncertainty time.Duration `json:"uncertainty_ns"`
+}
+
+// Limit is a resource limit as a job inherits it. A nil bound is unlimited.
+type Limit struct {
+	Soft *int64 `json:"soft"`
+	Hard *int64 `json:"hard"`
+}
+
+// SharedMemory is the state of /dev/shm. Error says why a file cannot be made there.
+type SharedMemory struct {
+	Size  int64  `json:"size_bytes"`
+	Free  int64  `json:"free_bytes"`
+	Error string `json:"error,omitempty"`
+}
+
+// File is a program, library or runtime as one host has it.
+type File struct {
+	// Name is what it is asked for by, and Path where it was found.
+	Name string `json:"name"`
+	Path string `json:"path,omitempty"`
+	// Digest is equal for equal contents. A runtime has its version here.
+	Digest string `json:"digest,omitempty"`
+	// Problem says why it cannot be used.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Program is a user's executable and what it needs.
+type Program struct {
+	File
+	// Format is "native", "script" or ".NET".
+	Format    string `json:"format,omitempty"`
+	Runtimes  []File `json:"runtimes,omitempty"`
+	Libraries []File `json:"libraries,omitempty"`
+	// Unchecked says why the libraries could not be listed.
+	Unchecked string `json:"unchecked,omitempty"`
+}
+
+// BatchPool holds the settings of an Azure Batch pool that matter to MPI.
+// One that a template leaves to an expression is unknown.
+type BatchPool struct {
+	Name      string `json:"name,omitempty"`
+	VMSize    string `json:"vm_size,omitempty"`
+	InterNode *bool  `json:"inter_node_communication,omitempty"`
+	TaskSlots int    `json:"task_slots_per_node,omitempty"`
+	Windows   bool   `json:"windows,omitempty"`
+	// Subnet is the name of the pool's own subnet. Ranges are the subnets' addresses, where the file has them.
+	Subnet string   `json:"subnet,omitempty"`
+	Ranges []string `json:"subnet_ranges,omitempty"`
+}
