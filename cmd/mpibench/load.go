@@ -1,20 +1,27 @@
 package main
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
+	"github.com/mpibench/mpibench/internal/importer"
 	"github.com/mpibench/mpibench/internal/store"
+	"github.com/mpibench/mpibench/internal/textfile"
+	"github.com/mpibench/mpibench/internal/version"
 	"github.com/mpibench/mpibench/results"
 )
 
 // errNoResult marks a folder without a result file, which may still hold folders of results.
 var errNoResult = errors.New("holds no " + store.ResultFile)
 
-// loadResult reads an output folder or a result file, and names the result after it.
+// loadResult reads an output folder, a result file or another tool's output, and names the result after it.
 func loadResult(path string) (*results.Result, error) {
 	file := path
 	info, err := os.Stat(path)
@@ -34,16 +41,45 @@ func loadResult(path string) (*results.Result, error) {
 	if filepath.Base(file) == store.ResultFile && info.Mode().IsRegular() && info.Size() == 0 {
 		return nil, fmt.Errorf("%s is empty: its run has saved nothing yet, or was killed before it could", file)
 	}
-	opened, err := os.Open(file)
+	result, err := readAnyResult(file)
 	if err != nil {
 		return nil, err
 	}
-	defer opened.Close()
-	result, err := results.Read(opened)
+	result.Name = resultName(file)
+	return result, nil
+}
+
+func readAnyResult(file string) (*results.Result, error) {
+	if strings.EqualFold(filepath.Ext(file), ".json") {
+		opened, err := os.Open(file)
+		if err != nil {
+			return nil, err
+		}
+		defer opened.Close()
+		return readSaved(file, opened)
+	}
+	text, err := textfile.Read(file, importer.MaxFileBytes)
+	if err != nil {
+		return nil, err
+	}
+	logs := importer.New(importer.Options{})
+	err = logs.Import(context.Background(), file, string(text))
+	// A log may begin with a line of JSON, so the tables are looked for first.
+	if errors.Is(err, importer.ErrUnrecognised) && bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+		return readSaved(file, bytes.NewReader(text))
+	} else if err != nil {
+		return nil, err
+	}
+	result := logs.Result()
+	result.Tool = version.Tool()
+	return result, nil
+}
+
+func readSaved(file string, from io.Reader) (*results.Result, error) {
+	result, err := results.Read(from)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
-	result.Name = resultName(file)
 	return result, nil
 }
 

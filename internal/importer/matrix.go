@@ -1,0 +1,215 @@
+package importer
+
+import (
+	"context"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/mpibench/mpibench/results"
+)
+
+var (
+	senderColumn    = regexp.MustCompile(`(?i)^(?:src|source|from|sender)(?:[ _-]?(?:host|node|rank))?$`)
+	receiverColumn  = regexp.MustCompile(`(?i)^(?:dst|dest|destination|to|receiver)(?:[ _-]?(?:host|node|rank))?$`)
+	latencyColumn   = regexp.MustCompile(`(?i)^(?:avg[ _])?lat(?:ency)?(?:[^a-z]|$)`)
+	bandwidthColumn = regexp.MustCompile(`(?i)^(?:avg[ _])?(?:bandwidth|bw)(?:[^a-z]|$)`)
+	sizeColumn      = regexp.MustCompile(`(?i)^size`)
+	// commaThousands matches figures such as 12,042, whose comma means one thing in some countries and another elsewhere.
+	commaThousands = regexp.MustCompile(`^[1-9]\d{0,2},\d{3}$`)
+)
+
+type unitScale struct {
+	unit  *regexp.Regexp
+	scale float64
+}
+
+// The scales give microseconds and MB/s. Letter case counts only where it alone tells bits from bytes.
+var (
+	latencyUnits = []unitScale{
+		{regexp.MustCompile(`(?i)[^a-z](?:[uµμ]s|usec|micro)`), 1},
+		{regexp.MustCompile(`(?i)[^a-z](?:ns|nano)`), 1e-3},
+		{regexp.MustCompile(`(?i)[^a-z](?:ms|milli)`), 1e3},
+	}
+	bandwidthUnits = []unitScale{
+		{regexp.MustCompile(`(?i:mbit)|Mb(?:ps|/s)|mbps`), 0.125},
+		{regexp.MustCompile(`(?i:gbit)|Gb(?:ps|/s)|gbps`), 125},
+		{regexp.MustCompile(`(?i)mib`), 1.048576},
+		{regexp.MustCompile(`(?i)gib`), 1073.741824},
+		{regexp.MustCompile(`(?i:mbyte|mb_per_s)|MB`), 1},
+		{regexp.MustCompile(`(?i:gbyte|gb_per_s)|GB`), 1000},
+	}
+)
+
+// matrix is the layout of an all-pairs CSV file: a row for each sender and receiver.
+type matrix struct {
+	separator          rune
+	header             []string
+	from, to           int
+	latency, bandwidth figureColumn
+	// fractions is set if the row before ended in a figure with decimals, as one that was cut short does not.
+	fractions bool
+}
+
+// figureColumn has an index of -1 where the file lacks it.
+type figureColumn struct {
+	index int
+	scale float64
+}
+
+// readMatrix reads all-pairs CSV. Every rank prints its own rows, so the header may stand anywhere.
+func (s *source) readMatrix(ctx context.Context, text string) error {
+	m, err := findMatrix(ctx, text)
+	if err != nil {
+		return err
+	}
+	for l := range lines(ctx, text) {
+		fields := m.split(l.text)
+		if slices.Equal(fields, m.header) || !slices.ContainsFunc(fields, func(f string) bool { return f != "" }) {
+			continue
+		}
+		pair, why, err := m.pair(fields, l.unended)
+		if err != nil {
+			return fmt.Errorf("line %d: %w", l.number, err)
+		}
+		if why != nil {
+			s.skips.add(*why, l)
+			continue
+		}
+		pair.Path = s.options.Path
+		s.pairs = append(s.pairs, pair)
+		s.figures++
+	}
+	return ctx.Err()
+}
+
+func findMatrix(ctx context.Context, text string) (matrix, error) {
+	for l := range lines(ctx, text) {
+		lower := strings.ToLower(l.text)
+		if strings.HasPrefix(lower, "probe,path,ranks,") {
+			return matrix{}, errors.New("this is mpibench's own CSV, which lacks the launches; give the result's folder")
+		}
+		if !strings.Contains(lower, "lat") && !strings.Contains(lower, "bandwidth") && !strings.Contains(lower, "bw") {
+			continue
+		}
+		for _, separator := range ",;\t|" {
+			m := matrix{separator: separator}
+			m.header = m.split(l.text)
+			m.from, m.to = m.column(senderColumn), m.column(receiverColumn)
+			if m.from < 0 || m.to < 0 {
+				continue
+			}
+			if err := m.findFigures(); err != nil {
+				return m, fmt.Errorf("line %d: %w", l.number, err)
+			}
+			return m, nil
+		}
+	}
+	if err := ctx.Err(); err != nil {
+		return matrix{}, err
+	}
+	return matrix{}, fmt.Errorf("%w; keep the tables' titles and headers, such as src,dst,lat(us),bandwidth(MB/s)", ErrUnrecognised)
+}
+
+func (m *matrix) column(name *regexp.Regexp) int {
+	return slices.IndexFunc(m.header, func(h string) bool { return name.MatchString(strings.TrimLeft(h, "# ")) })
+}
+
+func (m *matrix) findFigures() (err error) {
+	if i := m.column(sizeColumn); i >= 0 {
+		return fmt.Errorf("a pair has one latency and one bandwidth; keep the rows of one size, and remove the column %q", m.header[i])
+	}
+	if m.latency, err = m.figureColumn(latencyColumn, latencyUnits, "lat(us)"); err != nil {
+		return err
+	}
+	m.bandwidth, err = m.figureColumn(bandwidthColumn, bandwidthUnits, "bandwidth(MB/s) or bandwidth(Gbit/s)")
+	return err
+}
+
+func (m *matrix) figureColumn(name *regexp.Regexp, scales []unitScale, example string) (figureColumn, error) {
+	i := m.column(name)
+	if i < 0 {
+		return figureColumn{index: -1}, nil
+	}
+	for _, s := range scales {
+		if s.unit.MatchString(m.header[i]) {
+			return figureColumn{i, s.scale}, nil
+		}
+	}
+	return figureColumn{}, fmt.Errorf("the column %q gives no clear unit; head it like %s", m.header[i], example)
+}
+
+// split reads one line, so that a stray quote in a log costs no other. Empty fields at the end are dropped.
+func (m *matrix) split(text string) []string {
+	fields := strings.Split(text, string(m.separator))
+	if strings.Contains(text, `"`) {
+		reader := csv.NewReader(strings.NewReader(text))
+		reader.Comma, reader.LazyQuotes, reader.TrimLeadingSpace = m.separator, true, m.separator != '\t'
+		fields, _ = reader.Read()
+	}
+	for i := range fields {
+		fields[i] = strings.TrimSpace(fields[i])
+	}
+	for len(fields) > 0 && fields[len(fields)-1] == "" {
+		fields = fields[:len(fields)-1]
+	}
+	return fields
+}
+
+// pair reads a row, or gives the reason to skip it.
+func (m *matrix) pair(fields []string, unended bool) (results.Pair, *reason, error) {
+	if len(fields) > len(m.header) || len(fields) <= max(m.from, m.to) || fields[m.from] == "" || fields[m.to] == "" {
+		return results.Pair{}, &unreadableRow, nil
+	}
+	if last := fields[len(fields)-1]; unended && (len(fields) < len(m.header) ||
+		len(fields)-1 == max(m.latency.index, m.bandwidth.index) && m.fractions && !strings.ContainsAny(last, ".,")) {
+		return results.Pair{}, &cutRow, nil
+	}
+	m.fractions = strings.ContainsAny(fields[len(fields)-1], ".,")
+	latency, err1 := m.figure(fields, m.latency)
+	bandwidth, err2 := m.figure(fields, m.bandwidth)
+	pair := results.Pair{From: fields[m.from], To: fields[m.to], LatencyMicroseconds: latency, BandwidthMBPerS: bandwidth}
+	switch err := errors.Join(err1, err2); {
+	case errors.Is(err, errNoNumber):
+		return pair, &unreadableRow, nil
+	case err != nil:
+		return pair, nil, err
+	case pair.From == pair.To:
+		return pair, &ownPair, nil
+	case latency == 0 && bandwidth == 0:
+		return pair, &zeroRow, nil
+	}
+	return pair, nil, nil
+}
+
+var (
+	errNoNumber = errors.New("no number")
+	digitGroups = strings.NewReplacer(" ", "", "'", "", "\u202f", "")
+)
+
+// figure reads a cell as a spreadsheet may have saved it. An empty cell is 0, for unknown.
+func (m *matrix) figure(fields []string, column figureColumn) (float64, error) {
+	if column.index < 0 || column.index >= len(fields) {
+		return 0, nil
+	}
+	text := digitGroups.Replace(fields[column.index])
+	comma, point := strings.LastIndex(text, ","), strings.LastIndex(text, ".")
+	switch {
+	case slices.Contains([]string{"", "-", "na", "n/a", "nan", "null"}, strings.ToLower(text)):
+		return 0, nil
+	case m.separator != ';' && commaThousands.MatchString(text):
+		return 0, fmt.Errorf("the comma in %q may mark thousands or decimals; save the figures with a decimal point and no other mark", text)
+	case comma > point:
+		text = strings.ReplaceAll(strings.ReplaceAll(text, ".", ""), ",", ".")
+	default:
+		text = strings.ReplaceAll(text, ",", "")
+	}
+	v, ok := number(text)
+	if !ok {
+		return 0, errNoNumber
+	}
+	return v * column.scale, nil
+}
