@@ -1,0 +1,22 @@
+# Every probe at every size, with 95% intervals
+#
+# The write and read probes run only on the rdma path.
+format_version: 1
+budget: 5m
+repeats: 6 # the fewest that give a 95% interval
+probes:
+  latency: 0:4MiB
+  bandwidth: 1:4MiB
+  bibandwidth: 1:4MiB
+  message-rate: 1:64KiB
+  write-latency: 1:4MiB
+  write-bandwidth: 1:4MiB
+  read-latency: 1:4MiB
+  read-bandwidth: 1:4MiB
+  barrier:
+  broadcast: 4:1MiB
+  reduce: 4:1MiB
+  allreduce: 4:1MiB
+  allgather: 4:1MiB
+  reduce-scatter: 4:1MiB
+  alltoall: 4:1MiB

@@ -1,0 +1,159 @@
+package scenarios
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mpibench/mpibench/internal/settings"
+	"github.com/mpibench/mpibench/results"
+)
+
+// placeKeys say where to run, which is no part of a scenario.
+var placeKeys = []string{"hosts", "hostfile", "launcher", "interface", "port-range", "out"}
+
+func parse(name string, text []byte) (results.Plan, error) {
+	s := scenario{Plan: results.Plan{Scenario: name, Repeats: 3, Budget: time.Minute, Timeout: 10 * time.Second}}
+	err := s.read(text)
+	if at, ok := errors.AsType[lineError](err); ok {
+		return results.Plan{}, fmt.Errorf("%s:%d: %w", name, at.line, at.err)
+	} else if err != nil {
+		return results.Plan{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return s.Plan, nil
+}
+
+// scenario is a plan that is being read.
+type scenario struct {
+	results.Plan
+	// sizes are for the probes that have none of their own.
+	sizes  settings.Sizes
+	probes *node
+}
+
+func (s *scenario) read(text []byte) error {
+	root, err := parseYAML(text)
+	if err != nil {
+		return err
+	}
+	if root.fields == nil {
+		return root.errorf("a scenario is lines of KEY: VALUE; 'mpibench scenarios quick' prints one to start from")
+	}
+	seen := map[string]int{}
+	for _, f := range root.fields {
+		key, err := resolveKey(f.key.text)
+		if err != nil {
+			return f.key.errorf("%w", err)
+		}
+		if line, again := seen[key]; again {
+			return f.key.errorf("%s is already set on line %d; keep one", key, line)
+		}
+		seen[key] = f.key.line
+		if err := s.set(key, f.value); err != nil {
+			return err
+		}
+	}
+	if s.probes == nil {
+		return errors.New("the scenario has no probes; add a line such as \"probes: [latency, bandwidth]\"")
+	}
+	return errors.Join(s.readProbes(*s.probes), settings.Check(&s.Plan))
+}
+
+// resolveKey also takes a key as its flag spells it.
+func resolveKey(text string) (string, error) {
+	word := settings.Tidy(text)
+	if slices.Contains(placeKeys, word) {
+		return "", fmt.Errorf("a scenario does not say where to run; give --%s on the command line", word)
+	}
+	keys := []string{"format-version", "name", "description", "probes", "sizes"}
+	for _, setting := range settings.All {
+		keys = append(keys, setting.Key)
+	}
+	if slices.Contains(keys, word+"s") {
+		return word + "s", nil
+	}
+	return settings.Choose("key", text, keys)
+}
+
+func (s *scenario) set(key string, value node) error {
+	switch key {
+	case "description":
+		return nil
+	case "name":
+		return value.use(key, false, func(text string) error { s.Scenario = text; return nil })
+	case "format-version":
+		return value.use(key, false, func(text string) error {
+			if text != "1" {
+				return fmt.Errorf("this mpibench reads version 1, not %q; use a newer mpibench", text)
+			}
+			return nil
+		})
+	case "probes":
+		s.probes = &value
+		return nil
+	case "sizes":
+		return readSizes(value, &s.sizes)
+	}
+	setting := settings.All[slices.IndexFunc(settings.All, func(s settings.Setting) bool { return s.Key == key })]
+	return value.use(key, setting.List, func(text string) error { return setting.Set(&s.Plan, text) })
+}
+
+func readSizes(value node, into *settings.Sizes) error {
+	return value.use("sizes", true, func(text string) (err error) {
+		*into, err = settings.ParseSizes(text)
+		return err
+	})
+}
+
+// readProbes takes names, and NAME: SIZES, in a list or as a mapping.
+func (s *scenario) readProbes(probes node) error {
+	items := probes.items
+	if items == nil {
+		items = []node{probes}
+	}
+	for _, item := range items {
+		fields := item.fields
+		if fields == nil {
+			fields = []field{{key: item}}
+		}
+		for _, f := range fields {
+			if err := s.addProbes(f.key, f.value); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *scenario) addProbes(key, value node) error {
+	if len(value.fields) == 1 && settings.Tidy(value.fields[0].key.text) == "sizes" {
+		value = value.fields[0].value
+	}
+	names, err := settings.Probes(key.text)
+	if err != nil {
+		return key.errorf("probes: %w", err)
+	}
+	sizes := s.sizes
+	if !value.empty() {
+		if err := readSizes(value, &sizes); err != nil {
+			return err
+		}
+	}
+	for _, name := range names {
+		sweep, err := sizes.Sweep(name)
+		switch {
+		case slices.ContainsFunc(s.Probes, func(other results.Sweep) bool { return other.Probe == name }):
+			err = fmt.Errorf("%s is listed twice; give all its sizes in one place", name)
+		case !value.empty() && sizes.Misfit(name) != nil:
+			err = sizes.Misfit(name)
+		case err == nil:
+			err = settings.Runnable(name, s.Paths)
+		}
+		if err != nil {
+			return key.errorf("%w", err)
+		}
+		s.Probes = append(s.Probes, sweep)
+	}
+	return nil
+}
