@@ -1,0 +1,198 @@
+package diagnose
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mpibench/mpibench/internal/units"
+	"github.com/mpibench/mpibench/results"
+)
+
+// A fault that comes and goes leaves good readings on every path, so a soak is also read in order
+// of time. Its many readings give chance more openings, so only gross ones count.
+
+// grossShare is how far under a symptom's limit for a pair a reading must be to count.
+const grossShare = 0.7
+
+// grossly returns the first symptom that a reading has beyond doubt, or nil.
+func (m *matrix) grossly(r reading) *symptom {
+	for _, s := range symptoms {
+		if health, known := s.health(m, r); known && health < grossShare*s.pairLimit && s != &underMinimum {
+			return s
+		}
+	}
+	return nil
+}
+
+// Watch picks out, as a soak runs, the readings that are worth retesting before the fault passes.
+type Watch struct{ m *matrix }
+
+// NewWatch takes what is normal from a result so far.
+func NewWatch(r *results.Result) Watch { return Watch{newMatrix(r)} }
+
+// Bad reports whether a pair is grossly bad.
+func (w Watch) Bad(p results.Pair) bool {
+	return w.m.grossly(reading{&p, ends{w.m.index[p.From], w.m.index[p.To]}}) != nil
+}
+
+// episode is a run of bad readings of one host in one role, or of one path, with no good one between.
+type episode struct {
+	*symptom
+	role     role
+	at       ends // for a host, both ends are that host
+	readings []reading
+	ended    bool
+}
+
+// findEpisodes skips the rounds in which most pairs were bad: the hosts were busy, or an uplink was full.
+func (m *matrix) findEpisodes() []*episode {
+	type key struct {
+		role role
+		at   ends
+	}
+	badIn := map[int]int{}
+	for _, r := range m.readings {
+		badIn[r.Round] += int(passes(m.grossly(r) != nil))
+	}
+	running := map[key]*episode{}
+	var episodes []*episode
+	for _, r := range m.readings {
+		sym := m.grossly(r)
+		_, shared := m.uplinks.limit(r.ends)
+		crowded := r.AtOnce > 1 && (2*badIn[r.Round] > r.AtOnce || shared && sym == &slow)
+		if r.Purpose != "" || sym != nil && crowded {
+			continue
+		}
+		for _, k := range []key{{sender, ends{r.from, r.from}}, {receiver, ends{r.to, r.to}}, {onePair, r.ends}} {
+			if e := running[k]; e != nil && e.symptom != sym {
+				e.ended = true
+				delete(running, k)
+			}
+			if sym == nil {
+				continue
+			}
+			if running[k] == nil {
+				running[k] = &episode{symptom: sym, role: k.role, at: k.at}
+				episodes = append(episodes, running[k])
+			}
+			running[k].readings = append(running[k].readings, r)
+		}
+	}
+	return episodes
+}
+
+// suspect returns the episode as a suspect with only the episode's readings.
+func (e *episode) suspect() *suspect {
+	s := &suspect{symptom: e.symptom, role: e.role, host: e.at.from}
+	for _, r := range e.readings {
+		i := slices.IndexFunc(s.paths, func(p *path) bool { return p.ends == r.ends })
+		if i < 0 {
+			i, s.paths = len(s.paths), append(s.paths, &path{ends: r.ends})
+		}
+		s.paths[i].add(r)
+	}
+	return s
+}
+
+// proven reports whether the fault was still there alone, while a sound pair was not touched.
+func (m *matrix) proven(e *episode) bool {
+	return len(e.readings) >= 2 && slices.ContainsFunc(e.readings, func(r reading) bool {
+		control, ok := m.controls[r.Round]
+		return r.Retest && ok && m.grossly(control) == nil
+	})
+}
+
+// blameEpisodes names hosts first, and a path only for what no host explains.
+func (m *matrix) blameEpisodes() []blame {
+	if m.scan.Soak == 0 {
+		return nil
+	}
+	explained := map[*results.Pair]bool{}
+	explain := func(readings []reading) {
+		for _, r := range readings {
+			explained[r.Pair] = true
+		}
+	}
+	for _, s := range m.suspects {
+		if s.trial.outcome == confirmed {
+			explain(s.readings())
+		}
+	}
+	episodes := m.findEpisodes()
+	slices.SortStableFunc(episodes, func(a, b *episode) int {
+		if (a.role == onePair) != (b.role == onePair) {
+			return int(a.role - b.role)
+		}
+		return len(b.readings) - len(a.readings)
+	})
+	var blames []blame
+	var stray []reading
+	times := map[string]int{}
+	for _, e := range episodes {
+		e.readings = slices.DeleteFunc(e.readings, func(r reading) bool { return explained[r.Pair] })
+		s := e.suspect()
+		if !m.proven(e) || s.isHost() && len(s.paths) < 2 {
+			if e.role == onePair {
+				stray = append(stray, e.readings...)
+			}
+			continue
+		}
+		explain(e.readings)
+		b := m.blameEpisode(e, s)
+		name := fmt.Sprint(b.code, b.hosts)
+		if times[name]++; times[name] == 1 {
+			blames = append(blames, b)
+		}
+	}
+	for i, b := range blames {
+		if n := times[fmt.Sprint(b.code, b.hosts)]; n > 1 {
+			blames[i].message = append(b.message, fmt.Sprintf("That was the longest of %d spells.", n))
+		}
+	}
+	return append(blames, m.blameStray(stray)...)
+}
+
+func clock(t time.Time) string { return t.UTC().Format(time.TimeOnly) }
+
+func (m *matrix) blameEpisode(e *episode, s *suspect) blame {
+	b := s.word(m, s)
+	b.severity, b.hosts, b.hostsAtFault = results.SeverityFail, s.hosts(), s.isHost()
+	then := "and lasted to the end"
+	if e.ended {
+		then = "and then passed"
+	}
+	b.message = []string{
+		"For a time: " + b.message[0],
+		fmt.Sprintf("It showed in %d tests in a row from %s to %s UTC, also alone, %s.",
+			len(e.readings), clock(e.readings[0].Started), clock(e.readings[len(e.readings)-1].Started), then),
+		m.counterEvidence(e.readings, b.hosts),
+	}
+	b.advice += " Look in the hosts' and the switch's logs for that time."
+	return b
+}
+
+// blameStray mentions bad readings that were gone before a retest could see them.
+func (m *matrix) blameStray(stray []reading) []blame {
+	if len(stray) == 0 {
+		return nil
+	}
+	first := slices.MinFunc(stray, func(a, b reading) int { return a.Round - b.Round })
+	s := (&episode{symptom: m.grossly(first), role: onePair, readings: []reading{first}}).suspect()
+	b := blame{
+		severity: results.SeverityInfo, code: Unconfirmed,
+		message: []string{
+			fmt.Sprintf("%s of %s went badly, and no retest saw it again. The first, at %s UTC:", count(len(stray)), units.Count(len(m.readings), "test"), clock(first.Started)),
+			s.word(m, s).message[0],
+		},
+		advice: "If the same hosts come up in a longer --soak, look in their logs for those times.",
+	}
+	for _, r := range stray {
+		b.hosts = append(b.hosts, r.from, r.to)
+		if r.Error != "" {
+			b.severity = results.SeverityWarn
+		}
+	}
+	b.hosts = distinct(b.hosts)
+	return []blame{b}
+}

@@ -1,0 +1,107 @@
+// Package datagram finds a path's MTU and its loss, with UDP datagrams that may not be fragmented.
+//
+// TCP shows neither. With segmentation offload it can cross an MTU black hole at full speed, and it
+// loses packets on a sound link whenever it fills a queue.
+package datagram
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/binary"
+	"net"
+	"net/netip"
+
+	"github.com/mpibench/mpibench/internal/handshake"
+)
+
+// The kinds of datagram.
+const (
+	counted byte = iota // adds one to its tally, and gets no answer
+	query               // asks for its tally
+	answer
+)
+
+// header starts every datagram, signed with the job's secret. The rest is padding.
+type header struct {
+	kind  byte
+	tally uint64
+	// serial matches an answer to its query.
+	serial, count uint32
+}
+
+const (
+	fieldBytes  = 17
+	headerBytes = fieldBytes + 16
+)
+
+func (h header) put(packet []byte, secret handshake.Secret) {
+	packet[0] = h.kind
+	binary.BigEndian.PutUint64(packet[1:], h.tally)
+	binary.BigEndian.PutUint32(packet[9:], h.serial)
+	binary.BigEndian.PutUint32(packet[13:], h.count)
+	copy(packet[fieldBytes:], signature(packet, secret))
+}
+
+func parse(packet []byte, secret handshake.Secret) (header, bool) {
+	if len(packet) < headerBytes || !hmac.Equal(packet[fieldBytes:headerBytes], signature(packet, secret)) {
+		return header{}, false
+	}
+	be := binary.BigEndian
+	return header{packet[0], be.Uint64(packet[1:]), be.Uint32(packet[9:]), be.Uint32(packet[13:])}, true
+}
+
+func signature(packet []byte, secret handshake.Secret) []byte {
+	mac := hmac.New(sha256.New, secret)
+	mac.Write([]byte("datagram "))
+	mac.Write(packet[:fieldBytes])
+	return mac.Sum(nil)[:headerBytes-fieldBytes]
+}
+
+// Responder counts the datagrams of a job's own hosts, and is silent to all others.
+type Responder struct{ conn *net.UDPConn }
+
+// Listen starts a responder on a port of the range.
+func Listen(address netip.Addr, ports handshake.Ports, secret handshake.Secret) (*Responder, error) {
+	r := new(Responder)
+	err := ports.Try(address.String(), func(address string) error {
+		local, err := netip.ParseAddrPort(address)
+		if err == nil {
+			r.conn, err = net.ListenUDP("udp", net.UDPAddrFromAddrPort(local))
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	go r.serve(secret)
+	return r, nil
+}
+
+// Port is where the responder listens.
+func (r *Responder) Port() uint16 { return r.conn.LocalAddr().(*net.UDPAddr).AddrPort().Port() }
+
+// Close stops the responder.
+func (r *Responder) Close() error { return r.conn.Close() }
+
+func (r *Responder) serve(secret handshake.Secret) {
+	const generation = 1024 // tallies outlive this many newer ones
+	tallies, older := map[uint64]uint32{}, map[uint64]uint32{}
+	packet := make([]byte, headerBytes) // the kernel drops the padding
+	for {
+		n, from, err := r.conn.ReadFromUDPAddrPort(packet)
+		if err != nil {
+			return
+		}
+		h, ok := parse(packet[:n], secret)
+		switch {
+		case ok && h.kind == counted:
+			if tallies[h.tally]++; len(tallies) > generation {
+				tallies, older = map[uint64]uint32{}, tallies
+			}
+		case ok && h.kind == query:
+			h.kind, h.count = answer, tallies[h.tally]+older[h.tally]
+			h.put(packet, secret)
+			_, _ = r.conn.WriteToUDPAddrPort(packet, from) // the prober asks again
+		}
+	}
+}
