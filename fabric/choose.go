@@ -39,6 +39,7 @@ func ChooseRDMA(hosts []results.Host, devices []string, network results.Network)
 	choices := make([]results.RDMAChoice, len(hosts))
 	for rank, o := range agreed {
 		choices[rank] = o.choice(devices[rank] != "", ports[rank]-1)
+		choices[rank].Reason += bondCeiling(hosts[rank], cmp.Or(o.gid.Interface, o.port.Interface), "queue pair")
 	}
 	return choices, nil
 }

@@ -25,14 +25,18 @@ func liveInterfaces() []results.Interface {
 	}
 	defer handle.Close()
 	links := dump(handle.LinkList)
-	names := map[int]string{}
+	names, members := map[int]string{}, map[int][]string{}
 	for _, link := range links {
-		names[link.Attrs().Index] = link.Attrs().Name
+		a := link.Attrs()
+		names[a.Index], members[a.MasterIndex] = a.Name, append(members[a.MasterIndex], a.Name)
 	}
 	addresses, routes := addressesByLink(handle), routesByLink(handle)
 	faces := make([]results.Interface, len(links))
 	for i, link := range links {
 		faces[i] = describeLink(link, names)
+		if faces[i].Kind == "bond" {
+			faces[i].BondMembers = members[link.Attrs().Index]
+		}
 		faces[i].Addresses, faces[i].Routes = addresses[link.Attrs().Index], routes[link.Attrs().Index]
 	}
 	askDrivers(faces)

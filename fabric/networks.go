@@ -58,10 +58,9 @@ func Networks(hosts []results.Host, want string) ([]Network, error) {
 	}
 	networks := make([]Network, len(whole))
 	for i, c := range whole {
-		networks[i] = Network{Name: c.name, Routed: c.routed, Reason: c.reason(i, len(whole), wanted) + c.passedOver(partial, hosts)}
-		for _, a := range c.members {
-			networks[i].Endpoints = append(networks[i].Endpoints, Endpoint{a.face.Name, a.cidr.Addr(), a.face.SpeedMbit, a.face.MTU})
-		}
+		networks[i] = c.network()
+		networks[i].Reason = c.reason(i, len(whole), wanted) + c.passedOver(partial, hosts) +
+			bondCeiling(hosts[0], c.members[0].face.Name, "stream")
 	}
 	return networks, nil
 }
@@ -137,6 +136,14 @@ func (c *candidate) assess() int {
 	}
 	c.speed, c.mtu = median(speeds), median(mtus)
 	return len(present)
+}
+
+func (c candidate) network() Network {
+	n := Network{Name: c.name, Routed: c.routed, Endpoints: make([]Endpoint, len(c.members))}
+	for i, a := range c.members {
+		n.Endpoints[i] = Endpoint{a.face.Name, a.cidr.Addr(), a.face.SpeedMbit, a.face.MTU}
+	}
+	return n
 }
 
 func (c candidate) reason(place, of int, want wish) string {

@@ -19,7 +19,7 @@ func savedInterfaces(sys dir) []results.Interface {
 			continue
 		}
 		face := savedInterface(name, d)
-		for _, member := range slices.Concat(strings.Fields(d.text("bonding/slaves")), d.list("brif")) {
+		for _, member := range slices.Concat(face.BondMembers, d.list("brif")) {
 			masters[member] = name
 		}
 		for _, entry := range entries {
@@ -40,7 +40,8 @@ func savedInterface(name string, d dir) results.Interface {
 	face := results.Interface{
 		Name: name, MTU: d.integer("mtu"), SpeedMbit: validSpeed(uint32(d.integer("speed"))),
 		HardwareAddress: d.text("address"), BondMode: firstWord(d.text("bonding/mode")),
-		Driver: bus.driver, NUMANode: bus.node, PCI: bus.pci,
+		BondMembers: strings.Fields(d.text("bonding/slaves")),
+		Driver:      bus.driver, NUMANode: bus.node, PCI: bus.pci,
 	}
 	const arpEthernet, arpInfiniBand, arpLoopback, flagUp = 1, 32, 772, 1
 	switch hardware := d.integer("type"); {

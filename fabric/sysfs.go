@@ -129,6 +129,7 @@ func readBusDevice(d dir) busDevice {
 	uevent := d.text("uevent")
 	device := busDevice{driver: field(uevent, "DRIVER", "="), pci: results.PCI{
 		Address:    field(uevent, "PCI_SLOT_NAME", "="),
+		ID:         field(uevent, "PCI_ID", "="),
 		SpeedGT:    quantity(d.text("current_link_speed")),
 		Lanes:      lanes("current_link_width"),
 		MaxSpeedGT: quantity(d.text("max_link_speed")),

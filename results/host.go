@@ -54,11 +54,12 @@ type Interface struct {
 	// Routes are the widest subnets that this interface reaches through a gateway, in CIDR form.
 	Routes []string `json:"routes,omitempty"`
 	// Master is the bond or bridge that this interface belongs to, and Parent the one that it is built on.
-	Master    string `json:"master,omitempty"`
-	Parent    string `json:"parent,omitempty"`
-	VLAN      int    `json:"vlan,omitempty"`
-	BondMode  string `json:"bond_mode,omitempty"`
-	IPoIBMode string `json:"ipoib_mode,omitempty"`
+	Master      string   `json:"master,omitempty"`
+	Parent      string   `json:"parent,omitempty"`
+	VLAN        int      `json:"vlan,omitempty"`
+	BondMode    string   `json:"bond_mode,omitempty"`
+	BondMembers []string `json:"bond_members,omitempty"`
+	IPoIBMode   string   `json:"ipoib_mode,omitempty"`
 	// Pause is the direction of Ethernet flow control: "off", "rx", "tx" or "rx+tx".
 	Pause string `json:"pause,omitempty"`
 }
@@ -100,7 +101,9 @@ func (p RDMAPort) Name() string { return p.Device + ":" + strconv.Itoa(p.Port) }
 
 // PCI is an adapter's place on the bus, and its link: as trained, and the most that the adapter can do.
 type PCI struct {
-	Address    string  `json:"address,omitempty"`
+	Address string `json:"address,omitempty"`
+	// ID is the maker and the model, as in "15B3:1021".
+	ID         string  `json:"id,omitempty"`
 	SpeedGT    float64 `json:"speed_gt_per_s,omitempty"`
 	Lanes      int     `json:"lanes,omitempty"`
 	MaxSpeedGT float64 `json:"max_speed_gt_per_s,omitempty"`
