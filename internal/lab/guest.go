@@ -1,10 +1,8 @@
 package lab
 
 import (
-	"flag"
 	"os"
 	"os/exec"
-	"regexp"
 	"runtime"
 	"strings"
 	"testing"
@@ -49,7 +47,7 @@ func inGuest(t *testing.T, options ...string) bool {
 		t.Fatal(err)
 	}
 	args := append(options, "env", guestVariable+"=1", binaryVariable+"="+Binary(t), "CI="+os.Getenv("CI"),
-		self, "-test.v", "-test.run="+guestPattern(t))
+		self, "-test.v", "-test.run="+onlyTest(t.Name()))
 	output, err := exec.Command(Source("internal/lab/guest/run"), args...).CombinedOutput()
 	// Unmarked, the guest's verdicts would read as this process's own.
 	log := "| " + strings.ReplaceAll(strings.TrimSpace(string(output)), "\n", "\n| ")
@@ -64,14 +62,15 @@ func inGuest(t *testing.T, options ...string) bool {
 	return false
 }
 
-// guestPattern selects the calling test, and those of its subtests that -run asked for.
-func guestPattern(t *testing.T) string {
-	levels := strings.Split(t.Name(), "/")
-	for i, name := range levels {
-		levels[i] = "^" + regexp.QuoteMeta(name) + "$"
+// OnGuest runs a shell script in the guest that the test is in, and returns its output.
+func OnGuest(t testing.TB, script string) string {
+	t.Helper()
+	if os.Getenv(guestVariable) == "" {
+		t.Fatal("lab.OnGuest would change this machine; call it only where InGuest is true")
 	}
-	if asked := strings.Split(flag.Lookup("test.run").Value.String(), "/"); len(asked) > len(levels) {
-		levels = append(levels, asked[len(levels):]...)
+	output, err := exec.Command("bash", "-ec", script).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", script, err, output)
 	}
-	return strings.Join(levels, "/")
+	return strings.TrimSpace(string(output))
 }

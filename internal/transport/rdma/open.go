@@ -4,17 +4,104 @@ package rdma
 
 import (
 	"errors"
+	"fmt"
+	"math"
+	"net/netip"
+	"time"
 
 	"github.com/mpibench/mpibench/internal/transport"
+	"github.com/mpibench/mpibench/internal/transport/rdma/verbs"
 	"github.com/mpibench/mpibench/results"
 )
 
+// endpoint is one rank's end of all its connections.
+type endpoint struct {
+	cfg     transport.Config
+	choice  *results.RDMAChoice
+	network results.Network
+	name    string // DEVICE:PORT
+	device  *verbs.Device
+	port    verbs.Port
+	gid     netip.Addr
+
+	pinned
+	queues    []verbs.CompletionQueue
+	links     []*link
+	byRank    []*link
+	connected bool
+
+	pending int // the caller's operations that have not ended
+	moved   bool
+	stirred []*link
+	err     error
+
+	idlePolls uint
+	looked    time.Time
+	events    int // the descriptor that a sleeping rank wakes for
+
+	requested       int
+	sendRequests    [sendDepth]verbs.SendRequest
+	receiveRequests [slots]verbs.ReceiveRequest
+	completions     [32]verbs.Completion
+}
+
+var _ transport.OneSided = (*endpoint)(nil)
+
 // Available returns nil if this process can load libibverbs, or else what is missing and the fix.
 func Available() error {
-	return errors.New("the verbs transport is not written yet")
+	if err := verbs.Load(); err != nil {
+		return fmt.Errorf("cannot load libibverbs (%w): install libibverbs1 and ibverbs-providers, or your system's rdma-core", err)
+	}
+	return nil
 }
 
 // Open opens the chosen port. The transport is also a transport.OneSided, and its Connect sets choice.MTU.
-func Open(transport.Config, *results.RDMAChoice, results.Network) (transport.Transport, error) {
-	return nil, Available()
+func Open(cfg transport.Config, choice *results.RDMAChoice, network results.Network) (transport.Transport, error) {
+	if err := errors.Join(
+		inRange("the port", choice.Port, 1, math.MaxUint8),
+		inRange("--gid-index", choice.GIDIndex, 0, math.MaxUint8),
+		inRange("--service-level", network.ServiceLevel, 0, 15),
+		inRange("--traffic-class", network.TrafficClass, 0, math.MaxUint8),
+		Available(),
+	); err != nil {
+		return nil, err
+	}
+	raiseMemlock()
+	device, err := verbs.Open(choice.Device)
+	if err != nil {
+		return nil, explainDevice(choice.Device, err)
+	}
+	e := &endpoint{cfg: cfg, choice: choice, network: network, device: device}
+	e.name = fmt.Sprintf("%s:%d", choice.Device, choice.Port)
+	if err := e.readPort(); err != nil {
+		return nil, errors.Join(err, device.Close())
+	}
+	return e, nil
+}
+
+func inRange(what string, value, low, high int) error {
+	if value < low || value > high {
+		return fmt.Errorf("%s must be from %d to %d, not %d", what, low, high, value)
+	}
+	return nil
+}
+
+// readPort checks that the port is still as it was when it was chosen.
+func (e *endpoint) readPort() (err error) {
+	if e.port, err = e.device.Port(uint8(e.choice.Port)); err != nil {
+		return fmt.Errorf("%s has no port %d (%w): `mpibench fabric` lists the ports", e.choice.Device, e.choice.Port, err)
+	}
+	if e.port.State != verbs.PortActive {
+		return fmt.Errorf("%s %s", e.name, explainState(e.port))
+	}
+	e.gid = netip.AddrFrom16(e.device.GID(uint8(e.choice.Port), uint8(e.choice.GIDIndex))).Unmap()
+	if e.gid.IsUnspecified() {
+		return fmt.Errorf("%s has no GID at index %d: leave out --gid-index, or take one that `mpibench fabric` lists; "+
+			"on RoCE, the interface needs an IP address", e.name, e.choice.GIDIndex)
+	}
+	if chosen, err := netip.ParseAddr(e.choice.GID); err == nil && chosen.Unmap() != e.gid {
+		return fmt.Errorf("GID %d of %s changed from %s to %s during the run, as it does when addresses are added or removed: run again",
+			e.choice.GIDIndex, e.name, chosen.Unmap(), e.gid)
+	}
+	return nil
 }

@@ -1,2 +1,16 @@
 // Package rdma moves bytes over reliable-connected queue pairs, through a libibverbs that it opens at run time.
+//
+// Each peer has one queue pair, and each message is one work request, unless it exceeds the
+// port's limit. Its length chooses the way:
+//
+//	up to 64 B    SEND into a slot, one of the receives that stay posted; the receiver copies it out
+//	up to 8 KiB   as a larger one if an invitation is at hand; else WRITE into a cell, to be copied out
+//	larger        WRITE into the receiver's own buffer, once the receiver has sent an invitation
+//
+// An invitation gives the address of a run of receives. A lone receive that fits a cell sends none,
+// so that a ping-pong waits for nothing, while a stream is not copied.
+//
+// Every request but a one-sided one carries a header in its immediate word, and uses up a slot.
+// The sender holds credits for slots, cells and invitations, so it never finds the receiver
+// unready. Credits return in the headers of other traffic, or alone once half are owed.
 package rdma

@@ -1,0 +1,101 @@
+//go:build linux && cgo
+
+package rdma
+
+import (
+	"fmt"
+
+	"github.com/mpibench/mpibench/internal/transport"
+	"github.com/mpibench/mpibench/internal/transport/rdma/verbs"
+)
+
+// queueRoom is how many operations of one direction can wait for a peer without an allocation.
+// Only the part that is used takes up RAM.
+const queueRoom = 2048
+
+// link is the connection to one peer.
+type link struct {
+	owner   *endpoint
+	peer    int
+	ticket  ticket
+	qp      *verbs.QueuePair
+	buffers []byte // linkBytes of registered memory
+	local   card
+	remote  card
+
+	sender
+	receiver
+
+	stirred bool // it is on its owner's list of links to serve
+	heard   bool // something completed since the last look for silent peers
+	closed  bool // the peer has left, or the connection has failed
+}
+
+func newLink(owner *endpoint, peer, index int, qp *verbs.QueuePair) *link {
+	l := &link{owner: owner, peer: peer, ticket: linkTicket(index), qp: qp}
+	l.buffers = owner.linkMemory[index*linkBytes:][:linkBytes]
+	l.sender = sender{
+		sends:       newFifo[operation](queueRoom),
+		invitations: newFifo[invitation](invitationCredits),
+		credits:     credits{messageCredits, cellCredits, invitationCredits},
+		room:        sendDepth,
+	}
+	l.receiver = receiver{receives: newFifo[[]byte](queueRoom), arrivals: newFifo[arrival](slots)}
+	for slot := range uint16(slots) {
+		l.emptySlots = append(l.emptySlots, slot)
+	}
+	return l
+}
+
+// stir has the link served in the next Poll.
+func (l *link) stir() {
+	if !l.stirred {
+		l.stirred = true
+		l.owner.stirred = append(l.owner.stirred, l)
+	}
+}
+
+// serve posts all that credits and the send queue allow.
+func (l *link) serve() {
+	l.stirred = false
+	if l.closed {
+		if l.waiting() {
+			l.fail(l.explainLeaving())
+		}
+		return
+	}
+	if len(l.emptySlots) >= spareSlots {
+		l.repost()
+	}
+	l.invite()
+	l.transmit()
+	if l.owed.due() && l.room > 0 {
+		l.announce(crediting, nil)
+	}
+	l.post()
+	// Done now, this overlaps the flight of what was just sent.
+	if len(l.emptySlots) >= repostEvery {
+		l.repost()
+	}
+}
+
+// waiting reports whether an operation needs the peer to act.
+func (l *link) waiting() bool { return l.sends.size > 0 || l.receives.size > 0 }
+
+// fail ends the transport. The first failure is the cause of any others.
+func (l *link) fail(err error) {
+	l.closed = true
+	if l.owner.err == nil {
+		l.owner.err = &transport.PeerError{Peer: l.peer, Err: err}
+	}
+}
+
+func (l *link) check(err error) {
+	if err != nil {
+		l.fail(fmt.Errorf("%s: %w", l.owner.name, err))
+	}
+}
+
+func (l *link) failLength(sent, expected int) {
+	l.fail(fmt.Errorf("%s: a message of %d bytes met a receive of %d", l.owner.name, sent, expected))
+}

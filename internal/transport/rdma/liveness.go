@@ -1,0 +1,95 @@
+//go:build linux && cgo
+
+package rdma
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/mpibench/mpibench/internal/transport/rdma/verbs"
+)
+
+const (
+	// A peer that a rank waits for is probed after a silence of one to two times this.
+	silence = 500 * time.Millisecond
+	// pollsPerLook keeps the clock out of a short wait.
+	pollsPerLook = 256
+	// Close waits so long for goodbyes to be acknowledged, or briefly after a failure.
+	linger, lingerAfterFailure = 2 * time.Second, 100 * time.Millisecond
+)
+
+// ackTimeout chooses the exponent of the time after which a packet is sent again: as patient as it
+// can be while a dead peer still shows within a quarter of the timeout.
+func ackTimeout(timeout time.Duration) uint8 {
+	exponent := uint8(14) // perftest's, 67 ms
+	for exponent < 18 && retryTime(exponent+1) <= timeout/4 {
+		exponent++
+	}
+	return exponent
+}
+
+// retryTime is the least time for which an adapter tries before it gives up.
+func retryTime(exponent uint8) time.Duration {
+	return (verbs.Retries + 1) * 4096 * time.Nanosecond << exponent
+}
+
+// lookForSilence probes the peers that have been silent. A queue pair that only receives never
+// learns that its peer is gone, but an empty write fails once nobody acknowledges it.
+func (e *endpoint) lookForSilence() {
+	if time.Since(e.looked) < silence {
+		return
+	}
+	e.looked = time.Now()
+	for _, l := range e.links {
+		if l.waiting() && !l.heard && !l.closed && !l.expectsCompletion() {
+			request, _ := l.request(verbs.Write, nil, 0)
+			request.SetRemote(l.remote.Buffers, l.remote.BuffersKey)
+			l.signal(probeTicket)
+			l.post()
+		}
+		l.heard = false
+	}
+}
+
+func (l *link) expectsCompletion() bool { return l.room+l.unsignalled < sendDepth }
+
+// sayGoodbye tells each peer that this rank is leaving. Once that is acknowledged, so are all the
+// messages before it, which had ended for the caller as soon as they were posted.
+func (e *endpoint) sayGoodbye() {
+	patience := linger
+	if e.err != nil {
+		patience = lingerAfterFailure
+	}
+	untold := slices.Clone(e.links)
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(100 * time.Microsecond) {
+		e.moved = false
+		e.reap()
+		untold = slices.DeleteFunc(untold, (*link).leave)
+		if !slices.ContainsFunc(e.links, func(l *link) bool { return !l.closed && l.expectsCompletion() }) {
+			return
+		}
+	}
+}
+
+// leave posts the goodbye, and is false if that must wait for room.
+func (l *link) leave() bool {
+	if l.closed || l.room == 0 {
+		return l.closed
+	}
+	l.owed = credits{} // their slots will not be posted again
+	l.announce(leaving, nil)
+	l.signal(0)
+	l.post()
+	return true
+}
+
+func (e *endpoint) Close() error {
+	if e.connected {
+		e.connected = false
+		e.sayGoodbye()
+	}
+	e.check(errors.New("the transport is closed"))
+	e.stirred = nil
+	return errors.Join(e.device.Close(), e.releaseMemory())
+}

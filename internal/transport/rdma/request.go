@@ -1,0 +1,66 @@
+//go:build linux && cgo
+
+package rdma
+
+import "github.com/mpibench/mpibench/internal/transport/rdma/verbs"
+
+// request adds a request to those that the next post hands over. The send queue must have room.
+func (l *link) request(opcode verbs.Opcode, buffer []byte, key uint32) (_ *verbs.SendRequest, inline bool) {
+	e := l.owner
+	request := &e.sendRequests[e.requested]
+	e.requested++
+	request.Set(uint64(l.ticket), opcode, buffer, key)
+	if inline = len(buffer) <= l.qp.MaxInline && opcode != verbs.Read; inline {
+		request.Inline()
+	}
+	l.room--
+	if l.unsignalled++; l.unsignalled == signalEvery {
+		l.signal(0)
+	}
+	return request, inline
+}
+
+// announce adds a request that sends a header, and a payload that fits a slot.
+func (l *link) announce(k kind, payload []byte) (inline bool) {
+	key := l.owner.keys.Local
+	if k == inviting {
+		key = l.owner.linkKeys.Local
+	}
+	request, inline := l.request(verbs.SendImmediate, payload, key)
+	request.SetImmediate(l.header(k))
+	return inline
+}
+
+// header gives back all credits that are owed.
+func (l *link) header(k kind) uint32 {
+	word := packHeader(k, l.owed)
+	l.owed = credits{}
+	return word
+}
+
+// signal has the latest request complete, for itself and all before it. It may be called again.
+func (l *link) signal(flags ticket) {
+	request := &l.owner.sendRequests[l.owner.requested-1]
+	request.Signal(uint64(ticket(request.ID()).ending(l.unsignalled, l.uncovered) | flags))
+	l.unsignalled, l.uncovered = 0, 0
+}
+
+// post hands the requests to the adapter, with one doorbell.
+func (l *link) post() {
+	e := l.owner
+	if e.requested == 0 {
+		return
+	}
+	if l.uncovered > 0 {
+		l.signal(0)
+	}
+	l.check(l.qp.PostSends(e.sendRequests[:e.requested]))
+	e.requested = 0
+}
+
+// retire takes the completion of a signalled request.
+func (l *link) retire(t ticket) {
+	l.room += t.entries()
+	l.borrowed -= t.operations()
+	l.owner.pending -= t.operations()
+}

@@ -1,0 +1,12 @@
+#pragma once
+#include "abi.h"
+
+// verbs_load opens the library. It returns NULL, or why it could not.
+const char *verbs_load(void);
+
+// Each verbs_x calls the library's ibv_x.
+#define DECLARE(result, name, parameters, arguments) result verbs_##name parameters;
+ABI_FUNCTIONS(DECLARE)
+
+// verbs_reg_mr_optional also takes flags that a device may ignore. Older libraries give ENOSYS.
+struct abi_mr *verbs_reg_mr_optional(struct abi_pd *pd, void *start, size_t length, unsigned access);

@@ -1,0 +1,104 @@
+//go:build linux && cgo
+
+package verbs
+
+/*
+#cgo noescape post_sends
+#cgo nocallback post_sends
+#cgo noescape post_receives
+#cgo nocallback post_receives
+#include "library.h"
+
+struct send { struct abi_send_wr wr; struct abi_sge sge; };
+struct receive { struct abi_recv_wr wr; struct abi_sge sge; };
+
+// The requests are Go's memory, which the library reads only during the call.
+#define CHAIN(list, count) \
+	for (int i = 0; i < count; i++) { \
+		list[i].wr.sg_list = (uintptr_t)&list[i].sge; \
+		list[i].wr.next = i + 1 < count ? (uintptr_t)&list[i + 1].wr : 0; \
+	}
+
+static int post_sends(uintptr_t handle, struct send *list, int count) {
+	struct abi_qp *qp = (struct abi_qp *)handle;
+	struct abi_send_wr *refused;
+	CHAIN(list, count)
+	return qp->context->post_send(qp, &list->wr, &refused);
+}
+
+static int post_receives(uintptr_t handle, struct receive *list, int count) {
+	struct abi_qp *qp = (struct abi_qp *)handle;
+	struct abi_recv_wr *refused;
+	CHAIN(list, count)
+	return qp->context->post_recv(qp, &list->wr, &refused);
+}
+*/
+import "C"
+
+import "unsafe"
+
+// Opcode is what a request on the send queue does.
+type Opcode int32
+
+// The operations. Those with an immediate word use up one of the peer's receives.
+const (
+	SendImmediate  Opcode = C.ABI_WR_SEND_WITH_IMM
+	Write          Opcode = C.ABI_WR_RDMA_WRITE
+	WriteImmediate Opcode = C.ABI_WR_RDMA_WRITE_WITH_IMM
+	Read           Opcode = C.ABI_WR_RDMA_READ
+)
+
+// Address is where a buffer lies, as adapters see it.
+func Address(buffer []byte) uint64 { return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(buffer)))) }
+
+// SendRequest is a request for the send queue. Set comes first, and the other methods add to it.
+type SendRequest C.struct_send
+
+// Set makes the request an operation on a local buffer. It completes only if it fails.
+func (r *SendRequest) Set(id uint64, op Opcode, buffer []byte, key uint32) {
+	r.wr.wr_id, r.wr.opcode, r.wr.send_flags = C.uint64_t(id), C.int(op), 0
+	r.wr.num_sge = C.int(min(len(buffer), 1)) // to ConnectX, an entry of length 0 means 2 GiB
+	r.sge = entry(buffer, key)
+}
+
+// ID is what the request's completion will carry.
+func (r *SendRequest) ID() uint64 { return uint64(r.wr.wr_id) }
+
+// SetRemote gives the place in the peer's memory that a write or a read uses.
+func (r *SendRequest) SetRemote(address uint64, key uint32) {
+	r.wr.remote_addr, r.wr.rkey = C.uint64_t(address), C.uint32_t(key)
+}
+
+// SetImmediate gives the word that the peer finds in its completion.
+func (r *SendRequest) SetImmediate(word uint32) { r.wr.imm_data = C.uint32_t(word) }
+
+// Inline has the buffer copied as the request is posted.
+func (r *SendRequest) Inline() { r.wr.send_flags |= C.ABI_SEND_INLINE }
+
+// Signal has the request complete when it succeeds too, with a new ID.
+func (r *SendRequest) Signal(id uint64) {
+	r.wr.wr_id = C.uint64_t(id)
+	r.wr.send_flags |= C.ABI_SEND_SIGNALED
+}
+
+// ReceiveRequest is a request for the receive queue.
+type ReceiveRequest C.struct_receive
+
+// Set makes the request a receive into a buffer that is not empty.
+func (r *ReceiveRequest) Set(id uint64, buffer []byte, key uint32) {
+	r.wr.wr_id, r.wr.num_sge, r.sge = C.uint64_t(id), 1, entry(buffer, key)
+}
+
+func entry(buffer []byte, key uint32) C.struct_abi_sge {
+	return C.struct_abi_sge{addr: C.uint64_t(Address(buffer)), length: C.uint32_t(len(buffer)), lkey: C.uint32_t(key)}
+}
+
+// PostSends posts one request or more, in one call into the library.
+func (qp *QueuePair) PostSends(requests []SendRequest) error {
+	return check("ibv_post_send", C.post_sends(qp.address(), (*C.struct_send)(&requests[0]), C.int(len(requests))))
+}
+
+// PostReceives is PostSends for the receive queue.
+func (qp *QueuePair) PostReceives(requests []ReceiveRequest) error {
+	return check("ibv_post_recv", C.post_receives(qp.address(), (*C.struct_receive)(&requests[0]), C.int(len(requests))))
+}

@@ -1,0 +1,108 @@
+//go:build linux && cgo
+
+package rdma
+
+import "encoding/binary"
+
+// The sizes are the same for any number of peers, so that a pair's figures do not depend on the job.
+const (
+	slotBytes  = 64      // ConnectX can deliver this much inside the completion
+	cellBytes  = 8 << 10 // above it, a copy costs about what an invitation does
+	stageBytes = 2 << 10 // up to it, a copy at the sender costs less than waiting for the acknowledgement
+
+	messageCredits    = 160
+	cellCredits       = 4
+	invitationCredits = 16
+	// uncreditedSlots take the goodbye, and headers that travel alone. Each of those returns half
+	// of one kind of credit, so no more than six can be under way.
+	uncreditedSlots = 16
+	// spareSlots may be empty and not yet posted again when their credits return.
+	spareSlots = 64
+	slots      = messageCredits + invitationCredits + uncreditedSlots + spareSlots
+
+	sendDepth   = 128 // perftest's
+	signalEvery = 32
+	repostEvery = 16
+)
+
+// The layout of the registered memory that a rank keeps for each peer.
+const (
+	cellsAt       = 0
+	slotsAt       = cellsAt + cellCredits*cellBytes
+	stagesAt      = slotsAt + slots*slotBytes
+	invitationsAt = stagesAt + cellCredits*stageBytes
+	linkBytes     = (invitationsAt + invitationCredits*invitationBytes + 4095) &^ 4095
+)
+
+// kind is what a header announces.
+type kind uint8
+
+const (
+	inSlot  kind = iota // a message
+	inCell              // a message, in the next cell
+	inPlace             // a message, in the buffer that was invited
+	inviting
+	crediting
+	leaving
+)
+
+// credits counts what a sender may use, or what a receiver has yet to give back.
+type credits struct{ messages, cells, invitations uint8 }
+
+func (c credits) due() bool {
+	return c.messages >= messageCredits/2 || c.cells >= cellCredits/2 || c.invitations >= invitationCredits/2
+}
+
+func (c *credits) add(more credits) {
+	c.messages += more.messages
+	c.cells += more.cells
+	c.invitations += more.invitations
+}
+
+// A header is in the host's byte order, since all ranks run one binary.
+func packHeader(k kind, c credits) uint32 {
+	return uint32(k) | uint32(c.messages)<<8 | uint32(c.cells)<<16 | uint32(c.invitations)<<24
+}
+
+func unpackHeader(word uint32) (kind, credits) {
+	return kind(word), credits{uint8(word >> 8), uint8(word >> 16), uint8(word >> 24)}
+}
+
+// invitation says that the messages numbered from first up to end are awaited in one buffer.
+type invitation struct{ first, end, address, length uint64 }
+
+const invitationBytes = 32
+
+func (v invitation) put(b []byte) {
+	for i, field := range [...]uint64{v.first, v.end, v.address, v.length} {
+		binary.NativeEndian.PutUint64(b[8*i:], field)
+	}
+}
+
+func readInvitation(b []byte) invitation {
+	field := func(i int) uint64 { return binary.NativeEndian.Uint64(b[8*i:]) }
+	return invitation{field(0), field(1), field(2), field(3)}
+}
+
+// ticket is the ID of a work request: its link's index in the upper half, and below that a
+// receive's slot, or the queue entries and the caller's operations that a send's completion ends.
+type ticket uint64
+
+const (
+	receiveTicket ticket = 1 << 31
+	probeTicket   ticket = 1 << 30
+)
+
+func linkTicket(index int) ticket { return ticket(index) << 32 }
+
+func (t ticket) withSlot(slot uint16) ticket { return t | receiveTicket | ticket(slot) }
+
+// ending adds to what the ticket ends.
+func (t ticket) ending(entries, operations int) ticket {
+	return t + ticket(operations)<<8 + ticket(entries)
+}
+
+func (t ticket) link() int       { return int(t >> 32) }
+func (t ticket) slot() uint16    { return uint16(t) }
+func (t ticket) entries() int    { return int(uint8(t)) }
+func (t ticket) operations() int { return int(uint8(t >> 8)) }
