@@ -131,21 +131,21 @@ func TestFabricOnSoftRoCE(t *testing.T) {
 		return
 	}
 	fabricShell(t, `sysctl -qw net.ipv6.conf.default.addr_gen_mode=1
-		ip link add bond0 type bond mode balance-xor
-		for n in 1 2; do ip link add m$n type veth peer name far$n; ip link set m$n master bond0; ip link set far$n up; done
-		ip link set bond0 up; ip link add link bond0 name bond0.7 up type vlan id 7; ip address add 10.7.0.1/24 dev bond0.7
+		ip link add bond1 type bond mode balance-xor
+		for n in 1 2; do ip link add m$n type veth peer name far$n; ip link set m$n master bond1; ip link set far$n up; done
+		ip link set bond1 up; ip link add link bond1 name bond1.7 up type vlan id 7; ip address add 10.7.0.1/24 dev bond1.7
 		ip link add idle type veth peer name idle2
-		rdma link add rxebond type rxe netdev bond0; rdma link add rxeidle type rxe netdev idle`)
+		rdma link add rxebond type rxe netdev bond1; rdma link add rxeidle type rxe netdev idle`)
 	await(t, "the VLAN's GID", func() bool { return strings.Contains(fabricShell(t, "ibv_devinfo -v -d rxebond"), "10.7.0.1") })
 	s := fabricSurvey(t, "--device", "rxebond")
 	fabricAgreesWithTools(t, s.Host)
-	if s.Active != "software RoCE" || !s.RDMA.Software || s.RDMA.GID != "::ffff:10.7.0.1" || !strings.Contains(s.RDMA.Reason, "one member of bond0 (10 Gbit/s)") {
+	if s.Active != "software RoCE" || !s.RDMA.Software || s.RDMA.GID != "::ffff:10.7.0.1" || !strings.Contains(s.RDMA.Reason, "one member of bond1 (10 Gbit/s)") {
 		t.Errorf("chose %+v on %s", s.RDMA, s.Active)
 	}
 	if want := fmt.Sprintf("GID[%3d]:\t\t::ffff:10.7.0.1, RoCE v2", s.RDMA.GIDIndex); !strings.Contains(fabricShell(t, "ibv_devinfo -v -d rxebond"), want) {
 		t.Errorf("ibv_devinfo lacks %q", want)
 	}
-	t.Log(mpibench(t, ".", "fabric").want(t, 0, "rxe1:1 software RoCE active", "balance-xor, bonds m1 and m2", "VLAN 7, on bond0").stdout)
+	t.Log(mpibench(t, ".", "fabric").want(t, 0, "rxe1:1 software RoCE active", "balance-xor, bonds m1 and m2", "VLAN 7, on bond1").stdout)
 	mpibench(t, ".", "fabric", "--device", "rxeidle").want(t, 2, "rxeidle:1 is down", "that idle is up")
 	if !slices.ContainsFunc(fabric.Counters(nil), func(c results.Counter) bool { return c.Device == "rxe0:1" && c.Name == "sent_pkts" }) {
 		t.Error("rxe0:1 has no sent_pkts")
