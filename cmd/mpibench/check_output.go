@@ -1,0 +1,29 @@
+package main
+
+import (
+	"io"
+
+	"github.com/mpibench/mpibench/internal/diagnose"
+	"github.com/mpibench/mpibench/internal/launch/hostlist"
+	"github.com/mpibench/mpibench/internal/views"
+	"github.com/mpibench/mpibench/results"
+)
+
+// checkOutput is the JSON of check.
+type checkOutput struct {
+	Kind     results.Kind `json:"kind"`
+	Complete bool         `json:"complete"`
+	diagnose.Verdict
+	FailingHostList string `json:"failing_host_list,omitempty"`
+	DrainCommand    string `json:"drain_command,omitempty"`
+}
+
+// printCheck prints the verdict on a check or an imported matrix, in one of documentFormats.
+func printCheck(w io.Writer, format string, r *results.Result) error {
+	v := views.CheckVerdict(r)
+	data := checkOutput{Kind: r.Kind, Complete: r.Complete, Verdict: v, FailingHostList: hostlist.Compact(v.Failing)}
+	if r.Kind == results.KindCheck {
+		data.DrainCommand = views.DrainCommand(v)
+	}
+	return printDocument(w, format, views.Check(r, v), data, views.FindingRows(v.Findings))
+}
