@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -67,7 +68,7 @@ func (p *Point) Value(s Sample) (float64, bool) {
 	return 0, false
 }
 
-// TailMicroseconds returns a quantile of one-way latency over all launches, such as 0.99.
+// TailMicroseconds returns a quantile of the figure over all launches, such as 0.99.
 // It is false where too few round trips were timed for any to lie beyond that quantile.
 func (p *Point) TailMicroseconds(quantile float64) (float64, bool) {
 	var merged Histogram
@@ -75,7 +76,7 @@ func (p *Point) TailMicroseconds(quantile float64) (float64, bool) {
 		merged = merged.Merge(s.Tail)
 	}
 	roundTrip, ok := merged.Quantile(quantile)
-	return float64(roundTrip) / float64(time.Microsecond) / 2, ok
+	return float64(roundTrip) / float64(time.Microsecond) / float64(cmp.Or(p.Messages, 2)), ok
 }
 
 // SlowestMicroseconds returns the slowest rank's time in a collective, for the median launch.

@@ -34,6 +34,8 @@ type Result struct {
 	Hosts    []Host    `json:"hosts,omitempty"`
 	Launches []Launch  `json:"launches,omitempty"`
 	Points   []Point   `json:"points,omitempty"`
+	// Doctor is what doctor saw of the hosts together.
+	Doctor *Doctor `json:"doctor,omitempty"`
 	// Scan and Pairs are what check planned and measured.
 	Scan  *Scan  `json:"scan,omitempty"`
 	Pairs []Pair `json:"pairs,omitempty"`

@@ -48,3 +48,13 @@ type Schedule struct {
 	// Inputs are filled before the first iteration. Outputs must then hold after each one.
 	Inputs, Outputs []Region
 }
+
+// Traffic returns the bytes that the steps send, receive, write and read.
+func (s *Schedule) Traffic() (bytes int64) {
+	for _, step := range s.Steps {
+		if step.Op == Send || step.Op == Receive || step.Op == Write || step.Op == Read {
+			bytes += int64(step.Length)
+		}
+	}
+	return bytes
+}

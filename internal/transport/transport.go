@@ -30,7 +30,7 @@ type Transport interface {
 	// Poll moves what it can. An error is final, and is a *PeerError where a peer is involved.
 	Poll() (State, error)
 	// Arm prepares to sleep, and appends the descriptors to sleep on. The caller polls once more,
-	// and sleeps only if that finds the transport Idle.
+	// and sleeps, for 100 ms at most, only if that finds the transport Idle.
 	Arm(wakers []Waker) []Waker
 
 	Close() error
@@ -65,7 +65,7 @@ type Waker struct {
 }
 
 // OneSided is a transport that can reach into a peer's memory, at an offset from its start.
-// Both methods post, like Send. The last byte of a write lands last.
+// Both methods post, like Send. Of the last write before a Poll, the last byte lands last.
 type OneSided interface {
 	Write(peer int, local []byte, remote int)
 	Read(peer int, local []byte, remote int)

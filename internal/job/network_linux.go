@@ -1,0 +1,157 @@
+package job
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mpibench/mpibench/fabric"
+	"github.com/mpibench/mpibench/internal/handshake"
+	"github.com/mpibench/mpibench/results"
+)
+
+// NetworkChoice is the network that a cluster uses for TCP.
+type NetworkChoice struct {
+	fabric.Network
+	// Rejected says why each better one was passed over.
+	Rejected []string
+}
+
+// ChooseNetwork gives each node that is not lost its Endpoint, on the best network over which the hosts reach each other.
+// With mostWillDo, a network on which a minority cannot be reached still counts, so that a scan can find them.
+func (c *Cluster) ChooseNetwork(ctx context.Context, mostWillDo bool) (choice NetworkChoice, err error) {
+	hosts := slices.DeleteFunc(c.Hosts(), func(n *Node) bool { return n.Err() != nil })
+	candidates, err := fabric.Networks(inventories(hosts), c.Network.Interface)
+	if err != nil {
+		return choice, err
+	}
+	for _, choice.Network = range candidates {
+		failures := c.tryNetwork(ctx, hosts, choice.Endpoints, min(c.Timeout/2, 5*time.Second))
+		if ctx.Err() != nil {
+			return choice, context.Cause(ctx)
+		}
+		if len(failures) == 0 || mostWillDo && (len(failures) < len(hosts) || len(candidates) == 1) {
+			c.setEndpoints(hosts, choice.Endpoints)
+			return choice, nil
+		}
+		choice.Rejected = append(choice.Rejected, fmt.Sprintf("on %s, %v", choice.Name, describeFailures(failures)))
+	}
+	if mostWillDo && len(candidates) > 0 {
+		choice = NetworkChoice{Network: candidates[0]}
+		c.setEndpoints(hosts, choice.Endpoints)
+		return choice, nil
+	}
+	return choice, fmt.Errorf("no network joins the hosts: %s", strings.Join(choice.Rejected, "; "))
+}
+
+func (c *Cluster) setEndpoints(hosts []*Node, endpoints []fabric.Endpoint) {
+	byHost := map[string]fabric.Endpoint{}
+	for i, n := range hosts {
+		byHost[n.host()] = endpoints[i]
+	}
+	for _, n := range c.Nodes {
+		n.Endpoint = byHost[n.host()]
+	}
+}
+
+func inventories(nodes []*Node) []results.Host {
+	hosts := make([]results.Host, len(nodes))
+	for i, n := range nodes {
+		hosts[i] = n.Inventory
+	}
+	return hosts
+}
+
+// failure is a connection that could not be made.
+type failure struct {
+	from, to string
+	err      error
+}
+
+// tryNetwork has each host connect to the next, around a ring. That tries every host both ways, in linear time.
+func (c *Cluster) tryNetwork(ctx context.Context, hosts []*Node, endpoints []fabric.Endpoint, limit time.Duration) []failure {
+	if len(hosts) < 2 {
+		return nil
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, 2*limit, errors.New("no answer"))
+	defer cancel()
+	identity := func(i int) handshake.Identity {
+		return handshake.Identity{Secret: c.Secret, ID: i, From: endpoints[i].Address}
+	}
+	addresses, errs := make([]netip.AddrPort, len(hosts)), make([]error, len(hosts))
+	Each(hosts, func(i int, n *Node) {
+		addresses[i], errs[i] = awaitKnock.Call(ctx, n, door{Identity: identity(i), Ports: c.Start.Ports, Limit: 2 * limit})
+	})
+	var failures []failure
+	var mu sync.Mutex
+	Each(hosts, func(i int, n *Node) {
+		next := (i + 1) % len(hosts)
+		err := errs[next]
+		if err == nil {
+			_, err = knock.Call(ctx, n, door{Identity: identity(i), Peer: next, At: addresses[next], Limit: limit})
+		}
+		if fault, ok := errors.AsType[*HostError](err); ok {
+			err = fault.Err
+		}
+		if mu.Lock(); err != nil {
+			failures = append(failures, failure{n.Name, hosts[next].Name, err})
+		}
+		mu.Unlock()
+	})
+	slices.SortFunc(failures, func(a, b failure) int { return strings.Compare(a.from, b.from) })
+	return failures
+}
+
+// describeFailures names a host whose two neighbours in the ring are otherwise well, or else the first pair.
+func describeFailures(failures []failure) error {
+	if len(failures) == 2 {
+		for i, in := range failures {
+			if out := failures[1-i]; in.to == out.from && in.from != out.to {
+				return &HostError{in.to, fmt.Errorf("it is cut off from %s and %s: %w", in.from, out.to, in.err)}
+			}
+		}
+	}
+	return fmt.Errorf("%s cannot reach %s: %w", failures[0].from, failures[0].to, failures[0].err)
+}
+
+// door is one end of a trial connection.
+type door struct {
+	handshake.Identity
+	Ports handshake.Ports
+	Peer  int
+	At    netip.AddrPort
+	Limit time.Duration
+}
+
+// awaitKnock listens until one of the job's own has connected, or the limit has passed.
+var awaitKnock = NewTask("await a knock", func(_ context.Context, d door) (netip.AddrPort, error) {
+	listener, err := d.Ports.Listen(d.From.String())
+	if err != nil {
+		return netip.AddrPort{}, err
+	}
+	ctx, done := context.WithTimeout(context.Background(), d.Limit)
+	go func() {
+		defer done()
+		d.Accept(ctx, listener, func(_ int, conn net.Conn) {
+			conn.Close()
+			done()
+		})
+	}()
+	return netip.ParseAddrPort(listener.Addr().String())
+})
+
+var knock = NewTask("knock", func(ctx context.Context, d door) (struct{}, error) {
+	ctx, cancel := context.WithTimeout(ctx, d.Limit)
+	defer cancel()
+	conn, err := d.Dial(ctx, "tcp", d.At.String(), d.Peer)
+	if err == nil {
+		conn.Close()
+	}
+	return struct{}{}, err
+})

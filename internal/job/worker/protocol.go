@@ -1,0 +1,94 @@
+// Package worker is one rank of one launch: a fresh process that connects, verifies and times.
+//
+// It answers its agent's requests one at a time, and runs nothing else, so that nothing disturbs the timing.
+package worker
+
+import (
+	"net/netip"
+	"time"
+
+	"github.com/mpibench/mpibench/internal/handshake"
+	"github.com/mpibench/mpibench/internal/transport"
+	"github.com/mpibench/mpibench/results"
+)
+
+// Request has one field set. They come in this order, with Prepare and Time repeated for each point.
+type Request struct {
+	Open    *Setup   `json:",omitempty"`
+	Connect Contacts `json:",omitempty"`
+	Prepare *Point   `json:",omitempty"`
+	Time    *Effort  `json:",omitempty"`
+	Close   bool     `json:",omitempty"`
+}
+
+// Setup is all that a rank is told about its launch.
+type Setup struct {
+	Shape
+	Rank    int
+	Wait    results.Wait
+	CPUs    []int // one for each stream, or none
+	Timeout time.Duration
+	Secret  handshake.Secret
+	Network results.Network
+	// Between is the path between hosts, for auto.
+	Between results.Path
+	Address netip.Addr
+	RDMA    *results.RDMAChoice
+}
+
+// Contacts holds the addresses of each stream.
+type Contacts []Addresses
+
+// Addresses holds an address by peer.
+type Addresses = map[int]transport.Address
+
+// Point is what to time next.
+type Point struct {
+	Probe        string
+	Size, Window int
+}
+
+// Effort is how long to time a point.
+type Effort struct {
+	// Share covers warming up, timing and the tail. One iteration of each runs however long it takes.
+	Share time.Duration
+	// UntilSteady ends the timing early once more of it would not change the figure.
+	UntilSteady bool
+	// Iterations, if it is set, is timed whatever the share.
+	Iterations int
+}
+
+// Reply answers a request. Its fields follow the order of the requests.
+type Reply struct {
+	Fault *Fault `json:",omitempty"`
+
+	Offers Contacts     `json:",omitempty"`
+	MPI    *results.MPI `json:",omitempty"`
+
+	RDMA *results.RDMAChoice `json:",omitempty"`
+	// CacheLine is the time for 1,000 passes of a cache line.
+	CacheLine time.Duration `json:",omitempty"`
+
+	Algorithm string  `json:",omitempty"`
+	Timing    *Timing `json:",omitempty"`
+
+	PeakMemory int64 `json:",omitempty"`
+}
+
+// Timing is one rank's view of a point.
+type Timing struct {
+	Iterations int64
+	// Elapsed is the timed time. Wall adds the barriers between iterations, and CPU was used during Wall.
+	Elapsed, Wall, CPU time.Duration
+	Protocol           string            `json:",omitempty"`
+	Tail               results.Histogram `json:",omitempty"`
+}
+
+// Fault is why a rank cannot go on.
+type Fault struct {
+	Message string
+	// Peer is the rank that it could not talk to, if any.
+	Peer *int `json:",omitempty"`
+	// Died is set by the agent, for a process that ended without answering.
+	Died bool `json:",omitempty"`
+}

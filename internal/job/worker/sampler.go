@@ -1,0 +1,137 @@
+package worker
+
+import (
+	"math"
+	"time"
+
+	"github.com/montanaflynn/stats"
+)
+
+const (
+	// A batch is long against the pause before it, and short enough to stop near the end of a share.
+	batchesInShare = 6
+	longestBatch   = 50 * time.Millisecond
+	// A figure is steady when its standard error across batches is this small, after so many batches.
+	steadyError   = 0.005
+	steadyBatches = 8
+	steadyTime    = 300 * time.Millisecond
+	// The tail pass takes one part in so many of a share, for at most so many iterations.
+	tailPart = 5
+	mostTail = 20_000
+)
+
+type phase byte
+
+const (
+	warm phase = iota
+	timed
+	tail
+	finish
+)
+
+// order is one batch for all ranks to run.
+type order struct {
+	phase                phase
+	iterations, protocol int
+}
+
+// batch is how long an order took: in all, and within the timed spans.
+type batch struct{ wall, elapsed time.Duration }
+
+// sampler decides, on the leading rank, which batches to run.
+type sampler struct {
+	Effort
+	protocols int
+	tail      bool
+	run       func(order) (batch, error)
+
+	protocol int
+	spent    time.Duration
+	// pace is the wall time of one iteration in the latest batch.
+	pace time.Duration
+	err  error
+}
+
+func (s *sampler) sample() error {
+	length := min(s.Share/batchesInShare, longestBatch)
+	s.warmUp(length / 2)
+	s.chooseProtocol(length / 4)
+	var tailShare time.Duration
+	if s.tail {
+		tailShare = min(s.Share/tailPart, mostTail*s.pace)
+	}
+	if s.Iterations > 0 {
+		s.do(timed, s.Iterations)
+	} else {
+		s.measure(length, s.Share-tailShare)
+	}
+	if n := min(s.fitting(tailShare), mostTail); s.tail && n > 1 {
+		s.do(tail, n)
+	}
+	return s.err
+}
+
+// do runs a batch, and returns the timed seconds of one iteration. After an error it does nothing.
+func (s *sampler) do(p phase, iterations int) float64 {
+	if s.err != nil {
+		return 0
+	}
+	start := time.Now()
+	var b batch
+	b, s.err = s.run(order{phase: p, iterations: iterations, protocol: s.protocol})
+	s.spent += max(time.Since(start), b.wall)
+	s.pace = max(b.wall/time.Duration(iterations), 1)
+	return b.elapsed.Seconds() / float64(iterations)
+}
+
+// fitting returns how many iterations fit in a time, or else one.
+func (s *sampler) fitting(length time.Duration) int { return max(int(length/max(s.pace, 1)), 1) }
+
+// warmUp grows batches gently, since a link that lets a burst through makes the first ones look fast.
+func (s *sampler) warmUp(length time.Duration) {
+	for n := 1; s.err == nil; n = min(4*n, s.fitting(length-s.spent)) {
+		if s.do(warm, n); s.spent+s.pace/2 >= length {
+			return
+		}
+	}
+}
+
+// chooseProtocol keeps the protocol with the best trial. Each gets two where there is time, since the first warms it.
+func (s *sampler) chooseProtocol(length time.Duration) {
+	if s.protocols < 2 {
+		return
+	}
+	trials, best, winner := 1, math.Inf(1), 0
+	if s.pace < 4*length {
+		trials = 2
+	}
+	n := s.fitting(length / 2)
+	for s.protocol = 0; s.protocol < s.protocols; s.protocol++ {
+		for range trials {
+			if seconds := s.do(warm, n); seconds < best {
+				best, winner = seconds, s.protocol
+			}
+		}
+	}
+	s.protocol = winner
+}
+
+func (s *sampler) measure(length, until time.Duration) {
+	var figures []float64
+	began := s.spent
+	for n := s.fitting(length); s.err == nil; n = min(4*n, s.fitting(min(length, until-s.spent))) {
+		figures = append(figures, s.do(timed, n))
+		if s.spent+max(s.pace, length/2)/2 >= until || s.UntilSteady && s.spent-began >= steadyTime && steady(figures) {
+			return
+		}
+	}
+}
+
+func steady(figures []float64) bool {
+	if len(figures) < steadyBatches {
+		return false
+	}
+	mean, _ := stats.Mean(figures) // these fail only for no figures
+	deviation, _ := stats.StandardDeviationSample(figures)
+	return deviation/math.Sqrt(float64(len(figures))) <= steadyError*mean
+}
