@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -96,8 +97,12 @@ func (e *episode) suspect() *suspect {
 }
 
 // proven reports whether the fault was still there alone, while a sound pair was not touched.
+// A host's must have shown with two peers.
 func (m *matrix) proven(e *episode) bool {
-	return len(e.readings) >= 2 && slices.ContainsFunc(e.readings, func(r reading) bool {
+	if len(e.readings) < 2 || e.role != onePair && len(e.suspect().paths) < 2 {
+		return false
+	}
+	return slices.ContainsFunc(e.readings, func(r reading) bool {
 		control, ok := m.controls[r.Round]
 		return r.Retest && ok && m.grossly(control) == nil
 	})
@@ -126,36 +131,54 @@ func (m *matrix) blameEpisodes() []blame {
 		}
 		return len(b.readings) - len(a.readings)
 	})
-	var blames []blame
+	var proven []*episode
 	var stray []reading
-	times := map[string]int{}
 	for _, e := range episodes {
 		e.readings = slices.DeleteFunc(e.readings, func(r reading) bool { return explained[r.Pair] })
-		s := e.suspect()
-		if !m.proven(e) || s.isHost() && len(s.paths) < 2 {
-			if e.role == onePair {
-				stray = append(stray, e.readings...)
-			}
+		switch {
+		case m.proven(e):
+			explain(e.readings)
+			proven = append(proven, e)
+		case e.role == onePair:
+			stray = append(stray, e.readings...)
+		}
+	}
+	var blames []blame
+	spells := map[string]int{}
+	for _, e := range proven {
+		if m.mayBeChance(e, stray) {
+			stray = append(stray, e.readings...)
 			continue
 		}
-		explain(e.readings)
-		b := m.blameEpisode(e, s)
-		name := fmt.Sprint(b.code, b.hosts)
-		if times[name]++; times[name] == 1 {
+		b := m.blameEpisode(e)
+		key := fmt.Sprint(b.code, b.hosts)
+		if spells[key]++; spells[key] == 1 {
 			blames = append(blames, b)
 		}
 	}
 	for i, b := range blames {
-		if n := times[fmt.Sprint(b.code, b.hosts)]; n > 1 {
+		if n := spells[fmt.Sprint(b.code, b.hosts)]; n > 1 {
 			blames[i].message = append(b.message, fmt.Sprintf("That was the longest of %d spells.", n))
 		}
 	}
 	return append(blames, m.blameStray(stray)...)
 }
 
+// mayBeChance reports whether stray readings as bad as an episode's are so common that a soak this
+// long could well hold such a run of them.
+func (m *matrix) mayBeChance(e *episode, stray []reading) bool {
+	const falseAlarms = 0.01
+	best, asBad := slices.Max(e.healths(m, e.readings)), 0.0
+	for _, health := range e.healths(m, stray) {
+		asBad += passes(health <= nearly*best)
+	}
+	return asBad*math.Pow(asBad/float64(len(m.readings)), float64(len(e.readings)-1)) > falseAlarms
+}
+
 func clock(t time.Time) string { return t.UTC().Format(time.TimeOnly) }
 
-func (m *matrix) blameEpisode(e *episode, s *suspect) blame {
+func (m *matrix) blameEpisode(e *episode) blame {
+	s := e.suspect()
 	b := s.word(m, s)
 	b.severity, b.hosts, b.hostsAtFault = results.SeverityFail, s.hosts(), s.isHost()
 	then := "and lasted to the end"
@@ -182,7 +205,7 @@ func (m *matrix) blameStray(stray []reading) []blame {
 	b := blame{
 		severity: results.SeverityInfo, code: Unconfirmed,
 		message: []string{
-			fmt.Sprintf("%s of %s went badly, and no retest saw it again. The first, at %s UTC:", count(len(stray)), units.Count(len(m.readings), "test"), clock(first.Started)),
+			fmt.Sprintf("%s of %s went badly, too briefly to tell a fault from noise. The first, at %s UTC:", count(len(stray)), units.Count(len(m.readings), "test"), clock(first.Started)),
 			s.word(m, s).message[0],
 		},
 		advice: "If the same hosts come up in a longer --soak, look in their logs for those times.",

@@ -1,14 +1,18 @@
 package diagnose
 
 import (
+	"math"
 	"slices"
 
 	"github.com/mpibench/mpibench/results"
 )
 
 const (
-	// A suspect is named after this many bad retests, and given up as undecided after mostRetests.
-	leastRetests, mostRetests = 3, 6
+	// A suspect is named after leastRetests bad ones, or more where readings are noisy.
+	// After mostRetests it is given up as undecided.
+	leastRetests, mostRetests = 3, 8
+	// nearly is the ratio within which two readings are about as bad.
+	nearly = 1.15
 	// waveSize suspects are retested in turn, so that a budget ends with some decided, not with all begun.
 	waveSize = 8
 	// Once this many pairs have the same symptom, retesting more tells nothing new.
@@ -45,12 +49,26 @@ func (m *matrix) try(s *suspect) trial {
 	own := s.healths(m, retests)
 	t := trial{retests: len(own)}
 	switch {
-	case len(own) >= leastRetests && (!s.graded || m.standsOut(s, own, s.healths(m, controls))):
+	case len(own) >= s.retestsNeeded() && (!s.graded || m.standsOut(s, own, s.healths(m, controls))):
 		t.outcome = confirmed
 	case len(retests) >= mostRetests:
 		t.outcome = undecided
 	}
 	return t
+}
+
+// retestsNeeded is how many bad retests in a row chance would hardly give on any path, going by
+// how often sound paths gave a reading about as bad.
+func (s *suspect) retestsNeeded() int {
+	const falseAlarms = 1e-4
+	noise := s.among.noise
+	asBad, _ := slices.BinarySearch(noise, min(nearly*s.health, s.limit())+math.SmallestNonzeroFloat64)
+	chance := float64(asBad) / float64(max(len(noise), 1))
+	n := leastRetests
+	for n < mostRetests && float64(asBad)*math.Pow(chance, float64(n)) > falseAlarms {
+		n++
+	}
+	return n
 }
 
 // standsOut reports whether the best retest is bad beside the controls, by more than they vary.

@@ -104,6 +104,8 @@ type survey struct {
 	// bad holds the health of each bad path that no suspect has claimed yet.
 	bad   map[*path]float64
 	sound []*path
+	// noise is the health of every reading of the sound paths, in rising order.
+	noise []float64
 	// sides holds each host's record as a sender and as a receiver.
 	sides [2][]side
 }
@@ -163,6 +165,10 @@ func (s *survey) suspects() []*suspect {
 	if len(s.bad) == 0 {
 		return nil
 	}
+	for _, p := range s.sound {
+		s.noise = append(s.noise, s.symptom.healths(s.matrix, p.readings)...)
+	}
+	slices.Sort(s.noise)
 	var found []*suspect
 	if len(s.sound) == 0 && len(s.scan.Against) == 0 && (len(s.hosts) > 2 || s.symptom == &underMinimum) {
 		found = []*suspect{s.claim(everywhere, s.paths)}
