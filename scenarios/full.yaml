@@ -1,4 +1,4 @@
-# Every probe at every size, with 95% intervals
+# Every probe at every size
 #
 # The write and read probes run only on the rdma path.
 format_version: 1

@@ -1,4 +1,4 @@
-# Latency and bandwidth curves, and a glance at the rest
+# Two curves, and a glance at the rest
 #
 # A key is the flag of the same name. FROM:TO doubles, FROM:TO:x4 takes larger
 # steps, and FROM:TO:+1KiB takes even ones.

@@ -1,4 +1,4 @@
-# Fewer sizes and many launches, for compare
+# Many launches, for compare
 #
 # Launches differ far more than the samples within one do, so the time goes
 # into repeats.

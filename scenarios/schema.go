@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mpibench/mpibench/internal/settings"
+	"github.com/mpibench/mpibench/internal/yamlfile"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -16,8 +17,8 @@ var placeKeys = []string{"hosts", "hostfile", "launcher", "interface", "port-ran
 func parse(name string, text []byte) (results.Plan, error) {
 	s := scenario{Plan: results.Plan{Scenario: name, Repeats: 3, Budget: time.Minute, Timeout: 10 * time.Second}}
 	err := s.read(text)
-	if at, ok := errors.AsType[lineError](err); ok {
-		return results.Plan{}, fmt.Errorf("%s:%d: %w", name, at.line, at.err)
+	if at, ok := errors.AsType[yamlfile.LineError](err); ok {
+		return results.Plan{}, fmt.Errorf("%s:%d: %w", name, at.Line, at.Err)
 	} else if err != nil {
 		return results.Plan{}, fmt.Errorf("%s: %w", name, err)
 	}
@@ -29,28 +30,28 @@ type scenario struct {
 	results.Plan
 	// sizes are for the probes that have none of their own.
 	sizes  settings.Sizes
-	probes *node
+	probes *yamlfile.Node
 }
 
 func (s *scenario) read(text []byte) error {
-	root, err := parseYAML(text)
+	root, err := yamlfile.Parse(text)
 	if err != nil {
 		return err
 	}
-	if root.fields == nil {
-		return root.errorf("a scenario is lines of KEY: VALUE; 'mpibench scenarios quick' prints one to start from")
+	if root.Fields == nil {
+		return root.Errorf("a scenario is lines of KEY: VALUE; 'mpibench scenarios quick' prints one to start from")
 	}
 	seen := map[string]int{}
-	for _, f := range root.fields {
-		key, err := resolveKey(f.key.text)
+	for _, f := range root.Fields {
+		key, err := resolveKey(f.Key.Text)
 		if err != nil {
-			return f.key.errorf("%w", err)
+			return f.Key.Errorf("%w", err)
 		}
 		if line, again := seen[key]; again {
-			return f.key.errorf("%s is already set on line %d; keep one", key, line)
+			return f.Key.Errorf("%s is already set on line %d; keep one", key, line)
 		}
-		seen[key] = f.key.line
-		if err := s.set(key, f.value); err != nil {
+		seen[key] = f.Key.Line
+		if err := s.set(key, f.Value); err != nil {
 			return err
 		}
 	}
@@ -76,14 +77,14 @@ func resolveKey(text string) (string, error) {
 	return settings.Choose("key", text, keys)
 }
 
-func (s *scenario) set(key string, value node) error {
+func (s *scenario) set(key string, value yamlfile.Node) error {
 	switch key {
 	case "description":
 		return nil
 	case "name":
-		return value.use(key, false, func(text string) error { s.Scenario = text; return nil })
+		return value.Use(key, false, func(text string) error { s.Scenario = text; return nil })
 	case "format-version":
-		return value.use(key, false, func(text string) error {
+		return value.Use(key, false, func(text string) error {
 			if text != "1" {
 				return fmt.Errorf("this mpibench reads version 1, not %q; use a newer mpibench", text)
 			}
@@ -96,29 +97,29 @@ func (s *scenario) set(key string, value node) error {
 		return readSizes(value, &s.sizes)
 	}
 	setting := settings.All[slices.IndexFunc(settings.All, func(s settings.Setting) bool { return s.Key == key })]
-	return value.use(key, setting.List, func(text string) error { return setting.Set(&s.Plan, text) })
+	return value.Use(key, setting.List, func(text string) error { return setting.Set(&s.Plan, text) })
 }
 
-func readSizes(value node, into *settings.Sizes) error {
-	return value.use("sizes", true, func(text string) (err error) {
+func readSizes(value yamlfile.Node, into *settings.Sizes) error {
+	return value.Use("sizes", true, func(text string) (err error) {
 		*into, err = settings.ParseSizes(text)
 		return err
 	})
 }
 
 // readProbes takes names, and NAME: SIZES, in a list or as a mapping.
-func (s *scenario) readProbes(probes node) error {
-	items := probes.items
+func (s *scenario) readProbes(probes yamlfile.Node) error {
+	items := probes.Items
 	if items == nil {
-		items = []node{probes}
+		items = []yamlfile.Node{probes}
 	}
 	for _, item := range items {
-		fields := item.fields
+		fields := item.Fields
 		if fields == nil {
-			fields = []field{{key: item}}
+			fields = []yamlfile.Field{{Key: item}}
 		}
 		for _, f := range fields {
-			if err := s.addProbes(f.key, f.value); err != nil {
+			if err := s.addProbes(f.Key, f.Value); err != nil {
 				return err
 			}
 		}
@@ -126,16 +127,16 @@ func (s *scenario) readProbes(probes node) error {
 	return nil
 }
 
-func (s *scenario) addProbes(key, value node) error {
-	if len(value.fields) == 1 && settings.Tidy(value.fields[0].key.text) == "sizes" {
-		value = value.fields[0].value
+func (s *scenario) addProbes(key, value yamlfile.Node) error {
+	if len(value.Fields) == 1 && settings.Tidy(value.Fields[0].Key.Text) == "sizes" {
+		value = value.Fields[0].Value
 	}
-	names, err := settings.Probes(key.text)
+	names, err := settings.Probes(key.Text)
 	if err != nil {
-		return key.errorf("probes: %w", err)
+		return key.Errorf("probes: %w", err)
 	}
 	sizes := s.sizes
-	if !value.empty() {
+	if !value.Empty() {
 		if err := readSizes(value, &sizes); err != nil {
 			return err
 		}
@@ -145,13 +146,13 @@ func (s *scenario) addProbes(key, value node) error {
 		switch {
 		case slices.ContainsFunc(s.Probes, func(other results.Sweep) bool { return other.Probe == name }):
 			err = fmt.Errorf("%s is listed twice; give all its sizes in one place", name)
-		case !value.empty() && sizes.Misfit(name) != nil:
+		case !value.Empty() && sizes.Misfit(name) != nil:
 			err = sizes.Misfit(name)
 		case err == nil:
 			err = settings.Runnable(name, s.Paths)
 		}
 		if err != nil {
-			return key.errorf("%w", err)
+			return key.Errorf("%w", err)
 		}
 		s.Probes = append(s.Probes, sweep)
 	}

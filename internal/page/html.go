@@ -35,8 +35,9 @@ func (d Document) WriteHTML(w io.Writer) error {
 	h := htmlWriter{bufio.NewWriter(w)}
 	fmt.Fprintf(h, htmlHead, escape(d.Title), styleSheet)
 	h.element("h1", d.Title)
-	h.contents(d.Blocks)
-	for i, block := range d.Blocks {
+	blocks := unfolded(d.Blocks)
+	h.contents(blocks)
+	for i, block := range blocks {
 		if heading, ok := block.(Heading); ok {
 			fmt.Fprintf(h, "<h2 id=\"part-%d\">%s</h2>\n", i, escape(string(heading)))
 		} else {
@@ -97,7 +98,7 @@ func (h htmlWriter) block(block Block) {
 	case Details:
 		h.put("<details>\n")
 		h.element("summary", b.Summary)
-		for _, inner := range b.Blocks {
+		for _, inner := range unfolded(b.Blocks) {
 			h.block(inner)
 		}
 		h.put("</details>\n")

@@ -20,7 +20,7 @@ func (d Document) WriteMarkdown(w io.Writer) error {
 
 func markdownBlocks(blocks []Block) []string {
 	var parts []string
-	for _, block := range blocks {
+	for _, block := range unfolded(blocks) {
 		if lines := markdownBlock(block); len(lines) > 0 {
 			parts = append(parts, strings.Join(lines, "\n"))
 		}

@@ -56,8 +56,24 @@ type Details struct {
 	Blocks  []Block
 }
 
-// Brief holds blocks that only a terminal shows: a short form of what Details has in full.
+// Brief holds blocks that only a terminal shows: a short form of what Full or Details has.
 type Brief []Block
+
+// Full holds blocks that a terminal leaves out.
+type Full []Block
+
+// unfolded returns the blocks with those of each Full in its place.
+func unfolded(blocks []Block) []Block {
+	var all []Block
+	for _, block := range blocks {
+		if full, ok := block.(Full); ok {
+			all = append(all, unfolded(full)...)
+		} else {
+			all = append(all, block)
+		}
+	}
+	return all
+}
 
 // Table is rows of text. An empty cell is an unknown value.
 type Table struct {
@@ -169,6 +185,7 @@ func (Notice) block()    {}
 func (Facts) block()     {}
 func (Details) block()   {}
 func (Brief) block()     {}
+func (Full) block()      {}
 func (Table) block()     {}
 func (Chart) block()     {}
 func (HeatMap) block()   {}

@@ -33,7 +33,7 @@ func (d Document) Save(folder store.Folder) error {
 
 func pictures(blocks []Block) []picture {
 	var all []picture
-	for _, block := range blocks {
+	for _, block := range unfolded(blocks) {
 		switch b := block.(type) {
 		case Details:
 			all = append(all, pictures(b.Blocks)...)
