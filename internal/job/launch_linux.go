@@ -104,7 +104,7 @@ func (l *Launch) connect(ctx context.Context, opened []worker.Reply) error {
 		l.Ranks[rank].Peers, l.Ranks[rank].RDMA = len(contacts[rank][0]), reply.RDMA
 	}
 	l.Record.MPI = opened[0].MPI
-	l.Record.CacheLineNanoseconds = float64(replies[1].CacheLine) / 1000
+	l.Record.CacheLineNanoseconds = float64(replies[0].CacheLine) / 1000
 	return nil
 }
 

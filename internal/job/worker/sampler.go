@@ -96,24 +96,22 @@ func (s *sampler) warmUp(length time.Duration) {
 	}
 }
 
-// chooseProtocol keeps the protocol with the best trial. Each gets two where there is time, since the first warms it.
+// chooseProtocol tries each protocol for about a length of time, and keeps the fastest.
 func (s *sampler) chooseProtocol(length time.Duration) {
 	if s.protocols < 2 {
 		return
 	}
-	trials, best, winner := 1, math.Inf(1), 0
-	if s.pace < 4*length {
-		trials = 2
-	}
-	n := s.fitting(length / 2)
+	best, winner, itsPace := math.Inf(1), 0, s.pace
 	for s.protocol = 0; s.protocol < s.protocols; s.protocol++ {
-		for range trials {
-			if seconds := s.do(warm, n); seconds < best {
-				best, winner = seconds, s.protocol
-			}
+		seconds := s.do(warm, 1)
+		for trials := 2; trials > 0 && s.pace < length; trials-- { // the better of two outlasts one interruption
+			seconds = min(seconds, s.do(warm, s.fitting(length/2)))
+		}
+		if seconds < best {
+			best, winner, itsPace = seconds, s.protocol, s.pace
 		}
 	}
-	s.protocol = winner
+	s.protocol, s.pace = winner, itsPace
 }
 
 func (s *sampler) measure(length, until time.Duration) {

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mpibench/mpibench/internal/job"
+	"github.com/mpibench/mpibench/internal/run"
+	"github.com/mpibench/mpibench/internal/store"
+	"github.com/mpibench/mpibench/results"
+	"github.com/mpibench/mpibench/scenarios"
+)
+
+func init() { commands = append(commands, newRunCommand) }
+
+type runCommand struct {
+	*cobra.Command
+	plan   *planFlags
+	hosts  *hostFlags
+	format *choice
+	out    *string
+	labels []string
+	dryRun bool
+}
+
+func newRunCommand() *cobra.Command {
+	c := &runCommand{Command: &cobra.Command{
+		Use:   "run [SCENARIO]",
+		Short: "Measure how fast each path is, at each message size",
+		Long: `Measure how fast each path is, at each message size.
+
+SCENARIO is a YAML file, or one of quick (the default), full and regression.
+Flags override it. The result, a report and the plots are saved in --out.`,
+		Example: `  mpibench run
+  mpibench run --path shm,tcp --probe latency,allreduce --sizes 8,1KiB:1MiB
+  mpibench run regression --hosts 'n[1-4]' --ranks-per-host 2 --out before
+  mpirun -np 2 mpibench run --path mpi`,
+		Args: cobra.MaximumNArgs(1),
+	}}
+	c.Flags().SortFlags = false
+	c.plan, c.hosts = addPlanFlags(c.Command), addHostFlags(c.Command)
+	c.out, c.format = outFlag(c.Command), formatFlag(c.Command, resultFormats...)
+	c.Flags().StringArrayVar(&c.labels, "label", nil, "`name=value` to save with the result; may be repeated")
+	c.Flags().BoolVar(&c.dryRun, "dry-run", false, "show the plan and its placement, and measure nothing")
+	c.RunE = func(_ *cobra.Command, args []string) error { return c.run(strings.Join(args, "")) }
+	return c.Command
+}
+
+func (c *runCommand) run(scenario string) error {
+	labels, err := parseLabels(c.labels)
+	if err != nil {
+		return err
+	}
+	plan, err := c.resolvePlan(scenario)
+	if err != nil {
+		return err
+	}
+	start, err := c.hosts.resolve(plan.Hosts...)
+	if err != nil {
+		return err
+	}
+	cluster, err := job.Open(c.Context(), job.Site{
+		Start: start, Network: plan.Network, Timeout: plan.Timeout, UsesMPI: slices.Contains(plan.Paths, results.PathMPI),
+	})
+	if errors.Is(err, job.ErrServed) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	prepared, err := run.Prepare(c.Context(), cluster, plan)
+	if err != nil {
+		return err
+	}
+	prepared.Result.Labels = labels
+	if c.dryRun {
+		return printPlan(c.OutOrStdout(), c.format.value, prepared)
+	}
+	return c.measure(prepared)
+}
+
+func (c *runCommand) resolvePlan(scenario string) (results.Plan, error) {
+	plan, err := scenarios.Load(scenario)
+	if err != nil {
+		return plan, err
+	}
+	c.hosts.apply(&plan.Network)
+	err = c.plan.apply(&plan)
+	return plan, err
+}
+
+func (c *runCommand) measure(prepared *run.Run) error {
+	folder, err := store.Create(*c.out)
+	if err != nil {
+		return err
+	}
+	defer folder.Release()
+	result, bar := prepared.Result, newProgress(c.ErrOrStderr())
+	result.Name = string(folder)
+	saver := store.NewSaver(folder, result.Write)
+	failure := prepared.Measure(c.Context(), func(done float64, next string) error {
+		bar.update(done, next)
+		if len(result.Points) == 0 {
+			return nil
+		}
+		return saver.SaveEvery(time.Second)
+	})
+	bar.done()
+	if failure != nil && len(result.Points) == 0 {
+		return failure
+	}
+	// The figures are printed even if they could not be saved.
+	saveErr := saver.Save()
+	printErr := printResults(c.OutOrStdout(), c.format.value, result)
+	if saveErr == nil {
+		saveErr = saveReport(folder, result)
+		c.PrintErrf("Saved in %s\n", folder)
+	}
+	return errors.Join(failure, saveErr, printErr)
+}
+
+func parseLabels(typed []string) (map[string]string, error) {
+	labels := map[string]string{}
+	for _, label := range typed {
+		name, value, ok := strings.Cut(label, "=")
+		if !ok || name == "" {
+			return nil, fmt.Errorf("--label %q: write it as name=value", label)
+		}
+		labels[name] = value
+	}
+	return labels, nil
+}
