@@ -119,24 +119,24 @@ func (b bench) netPIPE(name string, l library) rounds.Contender {
 
 // ucx takes the mean over the whole run, the fourth column.
 func (b bench) ucx() rounds.Contender {
-	server := words("ucx_perftest -p %d", port)
-	client := words("ucx_perftest 127.0.0.1 -p %d -t am_lat -x posix -d memory -s 8 -n 1000000 -f -v", port)
+	server := withPort("ucx_perftest -p %d")
+	client := withPort("ucx_perftest 127.0.0.1 -p %d -t am_lat -x posix -d memory -s 8 -n 1000000 -f -v")
 	return single("ucx_perftest", rounds.Name("latency", 8), `(?m)^\d+,[\d.]+,[\d.]+,([\d.]+),`, asPrinted,
 		func() (string, error) { return b.serve(server, client) })
 }
 
 func (b bench) sockperf() rounds.Contender {
-	server := words("sockperf server --tcp --nonblocked -i 127.0.0.1 -p %d --uc-reuseaddr", port)
-	client := words("sockperf ping-pong --tcp --nonblocked -i 127.0.0.1 -p %d -m 14 -t 1", port)
+	server := withPort("sockperf server --tcp --nonblocked -i 127.0.0.1 -p %d --uc-reuseaddr")
+	client := withPort("sockperf ping-pong --tcp --nonblocked -i 127.0.0.1 -p %d -m 14 -t 1")
 	return single("sockperf", rounds.Name("latency", 14), `Latency is ([\d.]+) usec`, asPrinted,
 		func() (string, error) { return b.serve(server, client) })
 }
 
 func (b bench) iperf3() rounds.Contender {
-	server := words("iperf3 --server --one-off --bind 127.0.0.1 --port %d", port)
-	client := words("iperf3 --client 127.0.0.1 --port %d --length 1M --time 1 --format m", port)
+	server := withPort("iperf3 --server --one-off --bind 127.0.0.1 --port %d")
+	client := withPort("iperf3 --client 127.0.0.1 --port %d --length 1M --time 1 --format m")
 	return single("iperf3", rounds.Name("bandwidth", mib), `([\d.]+) Mbits/sec\s+receiver`, func(mbit float64) float64 { return mbit / 8 },
 		func() (string, error) { return b.serve(server, client) })
 }
 
-func words(format string, port int) []string { return strings.Fields(fmt.Sprintf(format, port)) }
+func withPort(format string) []string { return strings.Fields(fmt.Sprintf(format, port)) }

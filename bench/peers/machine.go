@@ -50,10 +50,10 @@ func twoCores() (cpus [2]string, err error) {
 			continue
 		}
 		left--
-		core, err := os.ReadFile(fmt.Sprintf("/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu))
+		core, _ := os.ReadFile(fmt.Sprintf("/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu))
 		if cpus[0] == "" {
 			cpus[0], firstCore = strconv.Itoa(cpu), string(core)
-		} else if err != nil || string(core) != firstCore {
+		} else if len(core) == 0 || string(core) != firstCore {
 			cpus[1] = strconv.Itoa(cpu)
 			return cpus, nil
 		}

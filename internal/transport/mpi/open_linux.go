@@ -100,7 +100,7 @@ func (*world) Arm(wakers []transport.Waker) []transport.Waker { return wakers }
 // never might, and the library may still hold buffers, so all is left to the end of the process.
 func (w *world) Close() error {
 	if w.closed || w.failure != nil {
-		return nil
+		return w.failure
 	}
 	w.closed = true
 	C.free(w.block) // while the library can still deregister it
