@@ -16,6 +16,9 @@ import (
 // MaxFileBytes is the largest file that should be given to Import.
 const MaxFileBytes = 512 << 20
 
+// MaxRanks is the largest rank count that is believed.
+const MaxRanks = 1<<22 - 1
+
 // ErrUnrecognised marks text that holds no table of a known tool.
 var ErrUnrecognised = errors.New("holds no table from OSU, IMB, perftest or nccl-tests, and no all-pairs CSV")
 
@@ -52,7 +55,7 @@ type Importer struct {
 	options  Options
 	result   results.Result
 	points   map[pointKey]int
-	variants map[results.Series]variant
+	variants map[curveKey]variant
 	launches map[string]int
 	pairs    []results.Pair
 	// lastUnnamed holds the rows of the last perftest table that named no connection.
@@ -65,7 +68,7 @@ func New(options Options) *Importer {
 		options:  options,
 		result:   results.Result{Kind: results.KindImport, Complete: true},
 		points:   map[pointKey]int{},
-		variants: map[results.Series]variant{},
+		variants: map[curveKey]variant{},
 		launches: map[string]int{},
 	}
 }
@@ -94,6 +97,7 @@ func (im *Importer) Import(ctx context.Context, file, text string) error {
 
 // Result returns all that was imported. The importer must not be used afterwards.
 func (im *Importer) Result() *results.Result {
+	im.separateTools()
 	im.finishPairs()
 	return &im.result
 }

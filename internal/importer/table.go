@@ -49,8 +49,14 @@ type row struct {
 	slowest float64
 }
 
-type pointKey struct {
+// curveKey keeps tools apart, since one tool's table is no repeat of another's.
+type curveKey struct {
 	results.Series
+	tool string
+}
+
+type pointKey struct {
+	curveKey
 	size int
 }
 
@@ -102,9 +108,9 @@ func (s *source) complete(t *table) {
 	if t.Ranks = cmp.Or(t.Ranks, s.options.Ranks); t.Ranks == 0 {
 		s.skips.add(noRanks, t.header)
 	}
-	first, seen := s.variants[t.Series]
+	first, seen := s.variants[curveKey{t.Series, t.origin.Tool}]
 	if !seen {
-		s.variants[t.Series] = t.variant
+		s.variants[curveKey{t.Series, t.origin.Tool}] = t.variant
 	}
 	if seen && first.datatype != t.datatype {
 		t.qualify(cmp.Or(t.datatype, "unknown datatype"))
@@ -127,7 +133,7 @@ func (s *source) launchID(t table) int {
 }
 
 func (s *source) point(t table, size int) *results.Point {
-	key := pointKey{t.Series, size}
+	key := pointKey{curveKey{t.Series, t.origin.Tool}, size}
 	i, seen := s.points[key]
 	if !seen {
 		i = len(s.result.Points)
@@ -139,6 +145,15 @@ func (s *source) point(t table, size int) *results.Point {
 		})
 	}
 	return &s.result.Points[i]
+}
+
+// separateTools gives a test its own name again where OSU, whose definitions ours follow, has the same series.
+func (im *Importer) separateTools() {
+	for i, p := range im.result.Points {
+		if _, shared := im.variants[curveKey{p.Series, "osu"}]; shared && p.Origin.Tool != "osu" {
+			im.result.Points[i].Probe = p.Origin.Test
+		}
+	}
 }
 
 func averaged(rows []row) []row {

@@ -1,0 +1,111 @@
+// Package compare says whether one result is slower than another, and how sure that is.
+//
+// Launches are the samples, since whatever disturbs a launch moves all of its points together.
+// docs/gating-an-upgrade.md gives the method.
+package compare
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/mpibench/mpibench/results"
+)
+
+// Results compares two results. The error says why they cannot be compared.
+func Results(before, after *results.Result, limits Limits) (*Comparison, error) {
+	c := &Comparison{
+		FormatVersion: formatVersion, Limits: limits, Old: sideOf(before), New: sideOf(after), SlowdownRuledOut: true,
+		VanishedPaths: []results.Path{}, Curves: []Curve{}, Missing: []Missing{}, Warnings: []results.Finding{},
+	}
+	matches, err := c.match(before, after)
+	if err != nil {
+		return nil, fmt.Errorf("cannot compare %s with %s: %w", before.Name, after.Name, err)
+	}
+	var trials []*trial
+	for _, m := range matches {
+		trials = append(trials, c.trials(m, before, after)...)
+	}
+	judge(trials)
+	for _, t := range trials {
+		c.add(t)
+	}
+	c.compareScans(before, after)
+	c.Changes = changes(before, after, matches)
+	c.warnOf(before)
+	c.warnOf(after)
+	c.conclude()
+	return c, nil
+}
+
+func sideOf(r *results.Result) Side {
+	return Side{Name: r.Name, Kind: r.Kind, Started: r.Started, Complete: r.Complete}
+}
+
+func (c *Comparison) add(t *trial) {
+	curve := t.summary()
+	c.Curves = append(c.Curves, curve)
+	for _, r := range curve.Ranges {
+		c.SingleLaunch = c.SingleLaunch || r.SingleLaunch
+		c.RepeatsNeeded = max(c.RepeatsNeeded, r.RepeatsNeeded)
+	}
+	c.SlowdownRuledOut = c.SlowdownRuledOut && curve.SlowdownRuledOut
+}
+
+func (c *Comparison) conclude() {
+	var verdicts []Verdict
+	for _, curve := range c.Curves {
+		verdicts = append(verdicts, curve.Verdict)
+	}
+	for _, host := range c.Hosts {
+		verdicts = append(verdicts, host.Verdict)
+	}
+	if len(c.VanishedPaths) > 0 {
+		verdicts = append(verdicts, Regression)
+	}
+	if slices.ContainsFunc(c.Missing, func(m Missing) bool { return m.Planned }) {
+		verdicts, c.SlowdownRuledOut = append(verdicts, Inconclusive), false
+	}
+	c.Verdict = weightiest(verdicts)
+	c.SlowdownRuledOut = c.SlowdownRuledOut && c.Verdict != Regression
+}
+
+// Verdicts lists the verdicts, from the one that outweighs all others.
+func Verdicts() []Verdict { return []Verdict{Regression, Improvement, Inconclusive, NoChange} }
+
+func weightiest(verdicts []Verdict) Verdict {
+	for _, v := range Verdicts() {
+		if slices.Contains(verdicts, v) {
+			return v
+		}
+	}
+	return NoChange
+}
+
+func (c *Comparison) warn(severity results.Severity, code, message, advice string) {
+	if !slices.ContainsFunc(c.Warnings, func(w results.Finding) bool { return w.Message == message }) {
+		c.Warnings = append(c.Warnings, results.Finding{Severity: severity, Code: code, Hosts: []string{}, Message: message, Advice: advice})
+	}
+}
+
+// warnOf passes on what qualifies a result's figures.
+func (c *Comparison) warnOf(r *results.Result) {
+	const most = 20
+	if !r.Complete {
+		message := r.Name + " is incomplete."
+		if r.StopReason != "" {
+			message = r.Name + " is incomplete: " + r.StopReason
+		}
+		c.warn(results.SeverityWarn, "incomplete", message, "")
+	}
+	passed := 0
+	for _, w := range r.Warnings {
+		if w.Severity == results.SeverityInfo || passed > most {
+			continue
+		}
+		if passed++; passed > most {
+			c.warn(results.SeverityInfo, "more-warnings", r.Name+" has more warnings.", "mpibench report shows them all.")
+		} else {
+			c.warn(w.Severity, w.Code, "In "+r.Name+": "+w.Message, "")
+		}
+	}
+}

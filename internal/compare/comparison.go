@@ -1,0 +1,138 @@
+package compare
+
+import (
+	"time"
+
+	"github.com/mpibench/mpibench/results"
+)
+
+// Verdict is the answer for a point, a range or a whole comparison.
+type Verdict string
+
+// The verdicts. NoChange means that a change beyond the limit was ruled out.
+const (
+	Regression   Verdict = "regression"
+	Improvement  Verdict = "improvement"
+	NoChange     Verdict = "no-change"
+	Inconclusive Verdict = "inconclusive"
+)
+
+const formatVersion = 1
+
+// Comparison is all that is known about how two results differ. Its JSON is a promise to scripts.
+type Comparison struct {
+	FormatVersion int     `json:"format_version"`
+	Verdict       Verdict `json:"verdict"`
+	// SlowdownRuledOut is set where no figure can have become worse by more than its limit.
+	SlowdownRuledOut bool `json:"slowdown_ruled_out"`
+	// RepeatsNeeded is how many launches a side would probably settle what is inconclusive.
+	RepeatsNeeded int `json:"repeats_needed,omitempty"`
+	// SingleLaunch is set where some figure was judged by the tolerance, for want of repeats.
+	SingleLaunch bool `json:"single_launch"`
+	Limits
+	Old Side `json:"old"`
+	New Side `json:"new"`
+
+	VanishedPaths []results.Path    `json:"vanished_paths"`
+	Curves        []Curve           `json:"curves"`
+	HostsCompared int               `json:"hosts_compared,omitempty"`
+	Hosts         []HostChange      `json:"hosts,omitempty"`
+	Missing       []Missing         `json:"missing"`
+	Changes       []Change          `json:"changes"`
+	Warnings      []results.Finding `json:"warnings"`
+}
+
+// Limits are the smallest changes that count, in percent.
+type Limits struct {
+	Threshold float64 `json:"threshold_percent"`
+	// TailThreshold is for the 99th percentile of latency, which varies far more than the mean.
+	TailThreshold float64 `json:"tail_threshold_percent"`
+	// Tolerance is for figures with one launch on either side.
+	Tolerance float64 `json:"tolerance_percent"`
+}
+
+// DefaultLimits returns the limits that hold unless the user sets others.
+func DefaultLimits() Limits { return Limits{Threshold: 5, TailThreshold: 25, Tolerance: 25} }
+
+// Side identifies one of the two results.
+type Side struct {
+	Name     string       `json:"name"`
+	Kind     results.Kind `json:"kind"`
+	Started  time.Time    `json:"started_utc,omitzero"`
+	Complete bool         `json:"complete"`
+}
+
+// Curve is one series that both results have.
+type Curve struct {
+	// Name is for people, such as "TCP bandwidth".
+	Name string `json:"name"`
+	results.Series
+	Tail             bool    `json:"tail"`
+	SoftwareRDMA     bool    `json:"software_rdma,omitempty"`
+	Verdict          Verdict `json:"verdict"`
+	SlowdownRuledOut bool    `json:"slowdown_ruled_out"`
+	Ranges           []Range `json:"ranges"`
+	Points           []Point `json:"points"`
+}
+
+// Estimate is new against old in percent, so that -18 is 18% lower, with a 95% interval where there is one.
+type Estimate struct {
+	Change float64  `json:"change_percent"`
+	Low    *float64 `json:"low_percent"`
+	High   *float64 `json:"high_percent"`
+}
+
+// Point is one size of a curve. Old and New are the median launches, in the curve's unit.
+type Point struct {
+	Size        int     `json:"size_bytes"`
+	Verdict     Verdict `json:"verdict"`
+	Old         float64 `json:"old_value"`
+	New         float64 `json:"new_value"`
+	OldLaunches int     `json:"old_launches"`
+	NewLaunches int     `json:"new_launches"`
+	Estimate
+	// Limit is the threshold or the tolerance that the point was judged by.
+	Limit float64 `json:"limit_percent"`
+}
+
+// Range is neighbouring sizes that changed alike.
+type Range struct {
+	From    int     `json:"from_bytes"`
+	To      int     `json:"to_bytes"`
+	Verdict Verdict `json:"verdict"`
+	Estimate
+	SingleLaunch  bool `json:"single_launch"`
+	RepeatsNeeded int  `json:"repeats_needed,omitempty"`
+	// Example is the point that people would quote: 8 B for a time, the largest size for a bandwidth.
+	Example Point `json:"-"`
+}
+
+// Missing is sizes of a series that only one side has a figure for.
+type Missing struct {
+	Name string `json:"name"`
+	results.Series
+	// From is "old" or "new": the side that lacks them.
+	From   string `json:"missing_from"`
+	Sizes  []int  `json:"sizes_bytes"`
+	Reason string `json:"reason"`
+	// Planned is set where the new run set out to measure them and did not.
+	Planned bool `json:"planned"`
+}
+
+// Change is a difference in the systems or the settings, on all of the hosts that it names.
+type Change struct {
+	What  string   `json:"what"`
+	Hosts []string `json:"hosts"`
+	Old   string   `json:"old"`
+	New   string   `json:"new"`
+}
+
+// HostChange is how some hosts differ between two scans.
+type HostChange struct {
+	// Verdict is absent for hosts that only one side has.
+	Verdict Verdict  `json:"verdict,omitempty"`
+	Hosts   []string `json:"hosts"`
+	// Code is a finding's code, "sending", "receiving", "latency", "added" or "missing".
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}

@@ -1,0 +1,170 @@
+package compare
+
+import (
+	"math"
+	"slices"
+
+	"github.com/mpibench/mpibench/results"
+)
+
+// window is neighbouring sizes of one trial that are tested together.
+type window struct {
+	trial *trial
+	cells []cell
+}
+
+// judge gives every cell its verdict.
+//
+// Claims of a change share one error rate, by Bonferroni's inequality: an equal part for single sizes,
+// for windows of sizes, and for whole curves. The windows are fixed beforehand, not chosen by the data.
+// Claims of no change need no correction, since the verdict needs all of them to hold at once.
+func judge(trials []*trial) {
+	var sizes, windows, curves []window
+	for _, t := range trials {
+		for i := range t.cells {
+			t.judgeAlone(&t.cells[i])
+		}
+		for _, run := range runs(t.cells, func(a, b cell) bool { return a.testable() == b.testable() && a.limit == b.limit }) {
+			if !run[0].testable() {
+				continue
+			}
+			for i := range run {
+				sizes = append(sizes, window{t, run[i : i+1]})
+			}
+			for width := 4; width < len(run); width *= 2 {
+				for from := 0; from < len(run)-width/2; from += width / 2 {
+					from := min(from, len(run)-width)
+					windows = append(windows, window{t, run[from : from+width]})
+				}
+			}
+			if len(run) > 1 {
+				curves = append(curves, window{t, run})
+			}
+		}
+	}
+	families := slices.DeleteFunc([][]window{sizes, windows, curves}, func(f []window) bool { return len(f) == 0 })
+	for _, family := range families {
+		for _, w := range family {
+			w.test(oneSide / float64(len(families)*len(family)))
+		}
+	}
+	adviseRepeats(trials, oneSide/float64(max(len(families)*len(sizes), 1)))
+}
+
+func (c *cell) testable() bool { return !c.single() && !c.unlike }
+
+// runs splits cells where two neighbours are not alike. The parts share the cells' memory.
+func runs(cells []cell, alike func(a, b cell) bool) [][]cell {
+	var parts [][]cell
+	for start, i := 0, 1; i <= len(cells); i++ {
+		if i == len(cells) || !alike(cells[i-1], cells[i]) {
+			parts, start = append(parts, cells[start:i]), i
+		}
+	}
+	return parts
+}
+
+// verdictOf names a rise (1) or a fall (-1) of the trial's figure.
+func (t *trial) verdictOf(side int) Verdict {
+	if (side > 0) == t.curve.Unit.HigherIsBetter() {
+		return Improvement
+	}
+	return Regression
+}
+
+// judgeAlone finds a cell's interval, and what can be said without the other cells.
+func (t *trial) judgeAlone(c *cell) {
+	limit := boundsOf(c.limit)
+	c.verdict = Inconclusive
+	c.shift = shift{summarise(c.before.logs), summarise(c.after.logs), c.before.slack + c.after.slack}
+	if !c.single() {
+		margin := c.shift.margin(oneSide)
+		c.estimate = c.shift.estimate()
+		c.low, c.high = c.estimate-margin, c.estimate+margin
+		if !c.unlike && limit.hold(c.low, c.high) {
+			c.verdict = NoChange
+		}
+		return
+	}
+	// One launch is held against the other side's median, and is a change only if it clears that median's interval.
+	before, after := c.before.figure(), c.after.figure()
+	c.estimate = math.Log(after.Value / before.Value)
+	c.low, c.high = math.Log(after.Low/before.High)-c.shift.slack, math.Log(after.High/before.Low)+c.shift.slack
+	switch side := limit.side(c.low, c.high); {
+	case c.unlike:
+	case side != 0:
+		c.verdict = t.verdictOf(side)
+	case limit.hold(c.estimate, c.estimate) || len(c.before.ids) == len(c.after.ids): // which only rounding took past the limit
+		c.verdict = NoChange
+	}
+}
+
+func (l launches) figure() results.Figure {
+	var p results.Point
+	for _, log := range l.logs {
+		p.Samples = append(p.Samples, results.Sample{Reported: math.Exp(log)})
+	}
+	figure, _ := p.Figure()
+	return figure
+}
+
+// test claims a change where the window's whole interval lies beyond the limit.
+// The claim covers the sizes that took part in the change, since a large change at some can carry a whole window.
+func (w window) test(alpha float64) {
+	s, ok := pool(w.cells)
+	if !ok {
+		return
+	}
+	limit, estimate, margin := boundsOf(w.cells[0].limit), s.estimate(), s.margin(alpha)
+	side := limit.side(estimate-margin, estimate+margin)
+	if side == 0 {
+		return
+	}
+	for i := range w.cells {
+		c := &w.cells[i]
+		if limit.side(c.estimate, c.estimate) == side && (c.low*c.high > 0 || c.estimate/estimate > 0.5) {
+			c.verdict = w.trial.verdictOf(side)
+		}
+	}
+}
+
+// adviseRepeats finds for each inconclusive cell the launches that would settle it, with a risk of one in five
+// that any stays open. It supposes no change where the interval allows that, and otherwise the change that was seen.
+func adviseRepeats(trials []*trial, alarm float64) {
+	const usualRepeats = 10
+	var open []*cell
+	for _, t := range trials {
+		for i := range t.cells {
+			if t.cells[i].verdict == Inconclusive {
+				open = append(open, &t.cells[i])
+			}
+		}
+	}
+	risk := 0.1 / float64(max(len(open), 1)) // on each side
+	for _, c := range open {
+		limit := boundsOf(c.limit)
+		beyond := math.Max(c.estimate-limit.high, limit.low-c.estimate)
+		gap := max(math.Abs(beyond), limit.high/2) // a change at the limit itself is never settled
+		switch {
+		case !c.testable():
+			c.repeats = max(usualRepeats, 2*min(len(c.before.ids), len(c.after.ids)))
+		case c.low*c.high <= 0:
+			c.repeats = c.shift.repeatsFor(limit.high, oneSide, risk)
+		case beyond > 0:
+			c.repeats = c.shift.repeatsFor(gap, alarm, risk)
+		default:
+			c.repeats = c.shift.repeatsFor(gap, oneSide, risk)
+		}
+	}
+}
+
+func (t *trial) slowdownRuledOut() bool {
+	return !slices.ContainsFunc(t.cells, func(c cell) bool {
+		limit, worst := boundsOf(c.limit), c.high
+		if t.curve.Unit.HigherIsBetter() {
+			worst = c.low
+		}
+		side := limit.side(worst, worst)
+		return c.verdict == Inconclusive && (c.unlike || side != 0 && t.verdictOf(side) == Regression)
+	})
+}
