@@ -8,7 +8,9 @@ type Scan struct {
 	Hosts   []string `json:"hosts"`
 	Against []string `json:"against,omitempty"`
 	Path    Path     `json:"path,omitempty"`
-	Wait    Wait     `json:"wait,omitempty"`
+	// WhyNotRDMA is set where the path was left to the scan, and it took TCP.
+	WhyNotRDMA string `json:"why_not_rdma,omitempty"`
+	Wait       Wait   `json:"wait,omitempty"`
 
 	Budget time.Duration `json:"budget_ns,omitempty"`
 	Soak   time.Duration `json:"soak_ns,omitempty"`

@@ -20,7 +20,10 @@ type checkOutput struct {
 
 // printCheck prints the verdict on a check or an imported matrix, in one of documentFormats.
 func printCheck(w io.Writer, format string, r *results.Result) error {
-	v := views.CheckVerdict(r)
+	return printVerdict(w, format, r, views.CheckVerdict(r))
+}
+
+func printVerdict(w io.Writer, format string, r *results.Result, v diagnose.Verdict) error {
 	data := checkOutput{Kind: r.Kind, Complete: r.Complete, Verdict: v, FailingHostList: hostlist.Compact(v.Failing)}
 	if r.Kind == results.KindCheck {
 		data.DrainCommand = views.DrainCommand(v)

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -85,7 +86,8 @@ func (m *matrix) notTested() []string {
 	note(m.scan.MinBandwidthMbit == 0 && m.usualLineRate() == 0,
 		"Whether all hosts are equally slow: their ports are virtual or report no rate. Give --min-bandwidth.")
 	note(m.scan.Path == results.PathRDMA, "TCP, and any other RDMA port of each host; see --path and --device.")
-	note(m.scan.Path == results.PathTCP, "RDMA, and any other interface of each host; see --path and --interface.")
+	note(m.scan.Path == results.PathTCP, "RDMA: "+cmp.Or(m.scan.WhyNotRDMA, "--path was tcp")+".")
+	note(m.scan.Path == results.PathTCP, "Any other interface of each host; see --interface.")
 	note(m.scan.Soak == 0, "Faults that come and go; see --soak.")
 	return notes
 }

@@ -147,7 +147,7 @@ func wordUnreachable(m *matrix, s *suspect) blame {
 	return blame{
 		code: Unreachable, message: []string{fmt.Sprintf("Connections %s fail: %s.", m.subject(s), cause)},
 		advice: m.advise(s, "Check %[1]s's link, address and firewall.", "Check the route and any firewall between these hosts.",
-			"Check that this is the network that you meant (--interface, --device), and give --port-range the ports that the firewall allows."),
+			"Check that this is the network that you meant (--path, --interface, --device), and give --port-range the ports that the firewall allows."),
 	}
 }
 

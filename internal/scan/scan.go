@@ -19,13 +19,8 @@ type Network interface {
 	Lost(host string) error
 }
 
-// Observer hears of a scan's progress, between rounds.
-type Observer struct {
-	// Stage is told what the scan turns to.
-	Stage func(text string)
-	// Round is called after each round. An error from it ends the scan.
-	Round func() error
-}
+// Observer is called after each round, with about how much is done, from 0 to 1. Its error ends the scan.
+type Observer func(done float64, stage string) error
 
 // surveyShare is the part of the budget after which a survey that has covered every host makes way for retests.
 const surveyShare = 0.6
@@ -43,6 +38,8 @@ type scanner struct {
 	broken   map[link]bool
 	round    int
 	deadline time.Time
+	done     float64
+	stage    string
 	err      error
 }
 
@@ -121,7 +118,7 @@ func (s *scanner) measure(ctx context.Context, links []link, like results.Pair, 
 		s.note(l, pairs[i].Error == "")
 	}
 	s.result.Pairs = append(s.result.Pairs, pairs...)
-	s.err = s.observer.Round()
+	s.err = s.observer(s.done, s.stage)
 	return pairs
 }
 
@@ -160,10 +157,7 @@ func (s *scanner) alone(ctx context.Context, l link, purpose results.Purpose, fo
 func (s *scanner) retest(ctx context.Context, pairsToo bool) {
 	for before := -1; before != s.round && !s.stopped(ctx); {
 		wave := diagnose.Retests(s.result, pairsToo)
-		if len(wave) > 0 && before < 0 {
-			s.observer.Stage("retesting suspects alone")
-		}
-		before = s.round
+		before, s.stage = s.round, "retesting suspects alone"
 		for _, r := range wave {
 			if pair, ok := s.alone(ctx, s.linkOf(r.Direction), "", r.ForLoss); ok && r.Control != nil && r.Bad(pair) {
 				s.alone(ctx, s.linkOf(*r.Control), results.PurposeControl, false)

@@ -223,7 +223,7 @@ func TestInterruptionKeepsFinishedRounds(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 5*simulatedRound/2)
 		defer cancel()
 		result := &results.Result{Kind: results.KindCheck, Scan: &results.Scan{Hosts: hostNames(8), Budget: time.Hour}}
-		err := Run(ctx, &simulated{random: rand.New(rand.NewPCG(1, 1))}, result, Observer{Stage: func(string) {}, Round: func() error { return nil }})
+		err := Run(ctx, &simulated{random: rand.New(rand.NewPCG(1, 1))}, result, func(float64, string) error { return nil })
 		if !errors.Is(err, context.DeadlineExceeded) || len(result.Pairs) != 8 {
 			t.Errorf("got %v and %d pairs", err, len(result.Pairs))
 		}

@@ -90,7 +90,7 @@ func (s *simulated) check(t *testing.T, plan results.Scan) (*results.Result, dia
 	plan.Path = results.PathTCP
 	result := &results.Result{Kind: results.KindCheck, Complete: true, Scan: &plan}
 	synctest.Test(t, func(t *testing.T) {
-		if err := Run(t.Context(), s, result, Observer{Stage: func(string) {}, Round: func() error { return nil }}); err != nil {
+		if err := Run(t.Context(), s, result, func(float64, string) error { return nil }); err != nil {
 			t.Fatal(err)
 		}
 	})

@@ -28,9 +28,7 @@ func (s *scanner) survey(ctx context.Context, soakEnd, enough time.Time) {
 	}
 	for pass := 0; pass == 0 || time.Now().Before(soakEnd); pass++ {
 		before := s.round
-		if pass == 0 {
-			s.observer.Stage("measuring pairs")
-		} else {
+		if pass > 0 {
 			enough = soakEnd
 		}
 		if !s.pass(ctx, enough, watch) || s.round == before {
@@ -48,6 +46,7 @@ func (s *scanner) pass(ctx context.Context, enough time.Time, watch *watcher) bo
 		if s.stopped(ctx) || s.hopeless() || s.full() || time.Now().After(enough) && s.covered() {
 			return false
 		}
+		s.done, s.stage = 0.8*s.surveyed(enough), "measuring pairs"
 		for _, round := range [][]link{matching, reversed(matching)} {
 			round = slices.DeleteFunc(slices.Clone(round), func(l link) bool {
 				return max(s.records[l.from].failures, s.records[l.to].failures) >= mostFailures
@@ -58,6 +57,21 @@ func (s *scanner) pass(ctx context.Context, enough time.Time, watch *watcher) bo
 		}
 	}
 	return true
+}
+
+// surveyed is how far the survey is: by its time, or by its pairs if they run out first.
+func (s *scanner) surveyed(enough time.Time) float64 {
+	n, plan := len(s.hosts), s.result.Scan
+	pairs := n * (n - 1)
+	if s.good > 0 {
+		pairs = 2 * s.good * (n - s.good)
+	}
+	began := s.deadline.Add(-plan.Soak - plan.Budget)
+	byTime, byPairs := float64(time.Since(began))/float64(enough.Sub(began)), float64(len(s.result.Pairs))/float64(pairs)
+	if plan.Soak > 0 {
+		byPairs = min(byPairs, float64(time.Since(began))/float64(plan.Soak))
+	}
+	return min(max(byTime, byPairs), 1)
 }
 
 func (s *scanner) covered() bool {

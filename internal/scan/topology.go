@@ -33,9 +33,7 @@ func (s *scanner) loadSplits(ctx context.Context) {
 		if !ok {
 			return
 		}
-		if len(plan.Splits) == 0 {
-			s.observer.Stage("measuring bisection bandwidth")
-		}
+		s.done, s.stage = 0.85, "measuring bisection bandwidth"
 		plan.Splits = append(plan.Splits, next)
 		split := len(plan.Splits)
 		groups := s.groupsOf(split)
@@ -68,7 +66,7 @@ func (s *scanner) measureUnderLoad(ctx context.Context) {
 	if len(round) == 1 {
 		round = append(round, round[0])
 	}
-	s.observer.Stage("measuring latency under load")
+	s.done, s.stage = 0.95, "measuring latency under load"
 	if idle := s.measure(ctx, round[:1], results.Pair{Purpose: results.PurposeIdle}, false); len(idle) > 0 && idle[0].Error == "" {
 		s.measure(ctx, round, results.Pair{Purpose: results.PurposeLoaded}, false)
 	}
