@@ -67,8 +67,12 @@ func (l *link) serve() {
 	if len(l.emptySlots) >= spareSlots {
 		l.repost()
 	}
-	l.invite()
-	l.transmit()
+	if l.receives.size > 0 {
+		l.invite()
+	}
+	if l.sends.size > 0 {
+		l.transmit()
+	}
 	if l.owed.due() && l.room > 0 {
 		l.announce(crediting, nil)
 	}
@@ -90,11 +94,7 @@ func (l *link) fail(err error) {
 	}
 }
 
-func (l *link) check(err error) {
-	if err != nil {
-		l.fail(fmt.Errorf("%s: %w", l.owner.name, err))
-	}
-}
+func (l *link) failPost(err error) { l.fail(fmt.Errorf("%s: %w", l.owner.name, err)) }
 
 func (l *link) failLength(sent, expected int) {
 	l.fail(fmt.Errorf("%s: a message of %d bytes met a receive of %d", l.owner.name, sent, expected))

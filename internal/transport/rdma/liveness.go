@@ -61,6 +61,9 @@ func (e *endpoint) sayGoodbye() {
 	if e.err != nil {
 		patience = lingerAfterFailure
 	}
+	if len(e.stirred) > 0 {
+		e.stirred[0].post() // what Send has left in the shared list
+	}
 	untold := slices.Clone(e.links)
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(100 * time.Microsecond) {
 		e.moved = false
@@ -89,7 +92,7 @@ func (e *endpoint) Close() error {
 		e.connected = false
 		e.sayGoodbye()
 	}
-	e.check(errors.New("the transport is closed"))
+	e.fail(errors.New("the transport is closed"))
 	e.stirred = nil
 	return errors.Join(e.device.Close(), e.releaseMemory())
 }

@@ -42,7 +42,7 @@ type endpoint struct {
 	requested       int
 	sendRequests    [sendDepth]verbs.SendRequest
 	receiveRequests [slots]verbs.ReceiveRequest
-	completions     [32]verbs.Completion
+	batch           verbs.Batch
 }
 
 var _ transport.OneSided = (*endpoint)(nil)

@@ -47,12 +47,15 @@ func (e *endpoint) serve() {
 func (e *endpoint) reap() {
 	for _, queue := range e.queues {
 		for {
-			n, err := queue.Poll(e.completions[:])
-			e.check(err)
-			for i := range n {
-				e.complete(&e.completions[i])
+			queue.Poll(&e.batch)
+			completions, err := e.batch.Completions()
+			if err != nil {
+				e.fail(err)
 			}
-			if n < len(e.completions) || e.moved {
+			for i := range completions {
+				e.complete(&completions[i])
+			}
+			if len(completions) < verbs.BatchSize || e.moved {
 				break
 			}
 		}
@@ -88,14 +91,17 @@ func (e *endpoint) Arm(wakers []transport.Waker) []transport.Waker {
 	}
 	for _, queue := range e.queues {
 		e.device.TakeEvent()
-		e.check(queue.Notify())
+		if err := queue.Notify(); err != nil {
+			e.fail(err)
+		}
 	}
+	e.serve() // a probe needs the shared list of requests empty
 	e.lookForSilence()
 	return append(wakers, transport.Waker{FD: e.events})
 }
 
-func (e *endpoint) check(err error) {
-	if err != nil && e.err == nil {
+func (e *endpoint) fail(err error) {
+	if e.err == nil {
 		e.err = fmt.Errorf("%s: %w", e.name, err)
 	}
 }

@@ -114,5 +114,7 @@ func (l *link) repost() {
 		requests[i].Set(uint64(l.ticket.withSlot(slot)), l.slot(slot), l.owner.linkKeys.Local)
 	}
 	l.emptySlots = l.emptySlots[:0]
-	l.check(l.qp.PostReceives(requests))
+	if err := l.qp.PostReceives(requests); err != nil {
+		l.failPost(err)
+	}
 }

@@ -54,7 +54,9 @@ func (l *link) post() {
 	if l.uncovered > 0 {
 		l.signal(0)
 	}
-	l.check(l.qp.PostSends(e.sendRequests[:e.requested]))
+	if err := l.qp.PostSends(e.sendRequests[:e.requested]); err != nil {
+		l.failPost(err)
+	}
 	e.requested = 0
 }
 

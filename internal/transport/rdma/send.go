@@ -27,7 +27,23 @@ type operation struct {
 }
 
 func (e *endpoint) Send(peer int, buffer []byte) {
-	e.byRank[peer].enqueue(operation{buffer, 0, verbs.SendImmediate})
+	l := e.byRank[peer]
+	l.stir()
+	if len(buffer) > slotBytes || len(buffer) > l.qp.MaxInline || !l.canSkipQueue() {
+		l.enqueue(operation{buffer, 0, verbs.SendImmediate})
+		return
+	}
+	request, _ := l.request(verbs.SendImmediate, buffer, e.keys.Local)
+	request.SetImmediate(l.header(inSlot))
+	l.credits.messages--
+	l.sent++
+	e.moved = true
+}
+
+// canSkipQueue reports whether a small message can become a request at once. The list of requests
+// is shared, so that is only for the link that will be served first.
+func (l *link) canSkipQueue() bool {
+	return l.owner.stirred[0] == l && l.sends.size == 0 && l.credits.messages > 0 && l.room > 0 && !l.closed
 }
 
 func (e *endpoint) Write(peer int, local []byte, remote int) {

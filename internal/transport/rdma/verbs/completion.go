@@ -3,14 +3,16 @@
 package verbs
 
 /*
-#cgo noescape poll_cq
-#cgo nocallback poll_cq
 #include "library.h"
 
-// Handles cross as integers on the data path, which spares cgo's check of each pointer.
-static int poll_cq(uintptr_t handle, int room, struct abi_wc *completions) {
+enum { BATCH = 32 };
+struct batch { int count; struct abi_wc completions[BATCH]; };
+
+// On the data path handles cross as integers, which spares cgo's check of each pointer,
+// and nothing is returned, which spares it another call.
+static void poll_cq(uintptr_t handle, struct batch *b) {
 	struct abi_cq *cq = (struct abi_cq *)handle;
-	return cq->context->poll_cq(cq, room, completions);
+	b->count = cq->context->poll_cq(cq, BATCH, b->completions);
 }
 
 static int notify_cq(uintptr_t handle) {
@@ -103,13 +105,21 @@ func (d *Device) NewCompletionQueue(size int) (CompletionQueue, error) {
 
 var errPoll = errors.New("ibv_poll_cq failed")
 
-// Poll fills the start of completions, and returns how many there were.
-func (q CompletionQueue) Poll(completions []Completion) (int, error) {
-	n := C.poll_cq(q.address(), C.int(len(completions)), (*C.struct_abi_wc)(&completions[0]))
-	if n < 0 {
-		return 0, errPoll
+// BatchSize is the most completions that one Poll takes.
+const BatchSize = C.BATCH
+
+// Batch is room for what one Poll takes.
+type Batch C.struct_batch
+
+// Poll fills a batch, which Completions then reads.
+func (q CompletionQueue) Poll(b *Batch) { C.poll_cq(q.address(), (*C.struct_batch)(b)) }
+
+// Completions returns what the last Poll took.
+func (b *Batch) Completions() ([]Completion, error) {
+	if b.count < 0 {
+		return nil, errPoll
 	}
-	return int(n), nil
+	return (*[BatchSize]Completion)(unsafe.Pointer(&b.completions))[:b.count], nil
 }
 
 // Notify asks for one event, at the next completion.

@@ -3,13 +3,9 @@
 package verbs
 
 /*
-#cgo noescape post_sends
-#cgo nocallback post_sends
-#cgo noescape post_receives
-#cgo nocallback post_receives
 #include "library.h"
 
-struct send { struct abi_send_wr wr; struct abi_sge sge; };
+struct send { struct abi_send_wr wr; struct abi_sge sge; int result; };
 struct receive { struct abi_recv_wr wr; struct abi_sge sge; };
 
 // The requests are Go's memory, which the library reads only during the call.
@@ -19,11 +15,12 @@ struct receive { struct abi_recv_wr wr; struct abi_sge sge; };
 		list[i].wr.next = i + 1 < count ? (uintptr_t)&list[i + 1].wr : 0; \
 	}
 
-static int post_sends(uintptr_t handle, struct send *list, int count) {
+// The result goes into the first request, since returning one costs cgo another call.
+static void post_sends(uintptr_t handle, struct send *list, int count) {
 	struct abi_qp *qp = (struct abi_qp *)handle;
 	struct abi_send_wr *refused;
 	CHAIN(list, count)
-	return qp->context->post_send(qp, &list->wr, &refused);
+	list->result = qp->context->post_send(qp, &list->wr, &refused);
 }
 
 static int post_receives(uintptr_t handle, struct receive *list, int count) {
@@ -95,7 +92,9 @@ func entry(buffer []byte, key uint32) C.struct_abi_sge {
 
 // PostSends posts one request or more, in one call into the library.
 func (qp *QueuePair) PostSends(requests []SendRequest) error {
-	return check("ibv_post_send", C.post_sends(qp.address(), (*C.struct_send)(&requests[0]), C.int(len(requests))))
+	first := (*C.struct_send)(&requests[0])
+	C.post_sends(qp.address(), first, C.int(len(requests)))
+	return check("ibv_post_send", first.result)
 }
 
 // PostReceives is PostSends for the receive queue.

@@ -1,0 +1,17 @@
+# The RDMA transport beside perftest, in one boot of the emulated guest, and its own cost on this host.
+.PHONY: bench-rdma bench-rdma-perftest bench-rdma-overhead bin/rdma-perftest bin/rdma-overhead
+
+bench-rdma: bench-rdma-overhead bench-rdma-perftest
+
+bench-rdma-perftest: build bin/rdma-perftest
+	internal/lab/guest/run bin/rdma-perftest -rounds $(ROUNDS) $(BENCHFLAGS)
+
+bench-rdma-overhead: bin/rdma-overhead bin/nullverbs/libibverbs.so.1
+	LD_LIBRARY_PATH=bin/nullverbs bin/rdma-overhead -rounds $(ROUNDS)
+
+bin/rdma-perftest bin/rdma-overhead: bin/rdma-%:
+	go build -o $@ ./bench/rdma/$*
+
+bin/nullverbs/libibverbs.so.1: bench/rdma/overhead/nullverbs/nullverbs.c
+	@mkdir -p $(@D)
+	$(CC) -O2 -Wall -shared -fPIC -o $@ $<

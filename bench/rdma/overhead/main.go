@@ -1,0 +1,119 @@
+// Command overhead times the RDMA transport alone: one thread plays both ranks, over the
+// do-nothing libibverbs in nullverbs. "make bench-rdma-overhead" builds and runs it.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/mpibench/mpibench/internal/transport"
+	"github.com/mpibench/mpibench/internal/transport/rdma"
+	"github.com/mpibench/mpibench/internal/units"
+	"github.com/mpibench/mpibench/results"
+)
+
+const (
+	messagesPerRound = 1 << 20
+	targetNanos      = 150
+)
+
+// pattern is windows of messages that go back and forth. A window of one is a ping-pong.
+type pattern struct {
+	size, window int
+	hasTarget    bool
+}
+
+var patterns = []pattern{{8, 1, true}, {8, 64, true}, {1 << 10, 1, false}, {64 << 10, 1, false}, {64 << 10, 64, false}}
+
+type rank struct {
+	transport.Transport
+	memory []byte
+	peer   int
+}
+
+func main() {
+	rounds := flag.Int("rounds", 7, "interleaved rounds")
+	flag.Parse()
+	if err := run(max(*rounds, 1)); err != nil {
+		fmt.Fprintln(os.Stderr, "overhead:", err)
+		os.Exit(2)
+	}
+}
+
+func run(rounds int) error {
+	runtime.LockOSThread()
+	ranks, err := connect()
+	if err != nil {
+		return err
+	}
+	nanos := make([][]float64, len(patterns))
+	for range rounds {
+		for i, p := range patterns {
+			started := time.Now()
+			if err := p.play(&ranks); err != nil {
+				return err
+			}
+			nanos[i] = append(nanos[i], float64(time.Since(started))/messagesPerRound)
+		}
+	}
+	fmt.Printf("\nOne send and its receive, without an adapter: medians of %d rounds.\n\n", rounds)
+	fmt.Println("| Size | Window | Time, ns | Range, ns | Target |\n|---|---|---|---|---|")
+	for i, p := range patterns {
+		slices.Sort(nanos[i])
+		median, verdict := nanos[i][rounds/2], ""
+		if p.hasTarget {
+			verdict = fmt.Sprintf("under %d: %s", targetNanos, map[bool]string{true: "met", false: "MISSED"}[median < targetNanos])
+		}
+		fmt.Printf("| %s | %d | %.0f | %.0f-%.0f | %s |\n", units.Bytes(p.size), p.window, median, nanos[i][0], nanos[i][rounds-1], verdict)
+	}
+	return errors.Join(ranks[0].Close(), ranks[1].Close())
+}
+
+func connect() (ranks [2]rank, err error) {
+	var offers [2]map[int]transport.Address
+	for i := range ranks {
+		r := &ranks[i]
+		r.peer = 1 - i
+		if r.Transport, err = rdma.Open(transport.Config{Rank: i, Ranks: 2}, &results.RDMAChoice{Device: "null0", Port: 1}, results.Network{}); err != nil {
+			return ranks, fmt.Errorf("%w\nLD_LIBRARY_PATH must lead to the build of nullverbs.c", err)
+		}
+		if r.memory, err = r.Allocate(1 << 20); err != nil {
+			return ranks, err
+		}
+		if offers[i], err = r.Offer([]int{r.peer}); err != nil {
+			return ranks, err
+		}
+	}
+	return ranks, errors.Join(
+		ranks[0].Connect(map[int]transport.Address{1: offers[1][0]}),
+		ranks[1].Connect(map[int]transport.Address{0: offers[0][1]}))
+}
+
+// play polls each rank in turn until it is done, as the measuring loop would.
+func (p pattern) play(ranks *[2]rank) (err error) {
+	from, to := &ranks[0], &ranks[1]
+	for range messagesPerRound / p.window {
+		from, to = to, from
+		for range p.window {
+			from.Send(from.peer, from.memory[:p.size])
+			to.Receive(to.peer, to.memory[:p.size])
+		}
+		for sender, receiver := transport.Idle, transport.Idle; sender != transport.Done || receiver != transport.Done; {
+			if sender != transport.Done {
+				sender, err = from.Poll()
+			}
+			if receiver != transport.Done && err == nil {
+				receiver, err = to.Poll()
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
