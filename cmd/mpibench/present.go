@@ -41,7 +41,7 @@ func printResults(w io.Writer, format string, rs ...*results.Result) error {
 	case len(rs) > 1:
 		return fmt.Errorf("%s holds a verdict, which --format %s prints one at a time; give it alone", rs[onlyJudged].Name, format)
 	}
-	return printVerdict(w, format, rs[0])
+	return printSavedVerdict(w, format, rs[0])
 }
 
 // saveReport saves the page and the plots.
@@ -77,6 +77,6 @@ func verdictDocument(r *results.Result) page.Document {
 	return views.Check(r, views.CheckVerdict(r))
 }
 
-func printVerdict(w io.Writer, format string, r *results.Result) error {
+func printSavedVerdict(w io.Writer, format string, r *results.Result) error {
 	return printCheck(w, format, r)
 }

@@ -29,6 +29,8 @@ type Curve struct {
 	Carrier results.Carrier
 	// Software is set if emulated RDMA carried any point.
 	Software bool
+	// CutShort is set where the largest size has no figure, so that the peak may not have been reached.
+	CutShort bool
 }
 
 // Point is a point with its figure.
@@ -123,7 +125,7 @@ func measured(saved results.Curve, emulated map[int]bool) Curve {
 	for i := range saved.Points {
 		p := &saved.Points[i]
 		figure, ok := p.Figure()
-		if !ok {
+		if c.CutShort = !ok; !ok {
 			continue
 		}
 		c.Points, carriers = append(c.Points, Point{p, figure}), append(carriers, p.Carrier)

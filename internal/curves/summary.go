@@ -37,7 +37,7 @@ type Peak struct {
 	Point
 	MBPerS float64
 	// HalfSize is the smallest size that reached half of it. It is 0 where the curve cannot
-	// tell: its smallest size was there already, or the size before lies over 4 times lower.
+	// tell: it was cut short, its smallest size was there already, or the size before is over 4 times smaller.
 	HalfSize int
 }
 
@@ -50,7 +50,7 @@ func (c Curve) Peak() Peak {
 		}
 	}
 	i := slices.IndexFunc(c.Points, func(p Point) bool { return p.MBPerS() >= peak.MBPerS/2 })
-	if i > 0 && c.Points[i].Size <= 4*c.Points[i-1].Size {
+	if i > 0 && !c.CutShort && c.Points[i].Size <= 4*c.Points[i-1].Size {
 		peak.HalfSize = c.Points[i].Size
 	}
 	return peak

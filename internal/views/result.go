@@ -27,7 +27,7 @@ func Result(rs ...*results.Result) page.Document {
 	doc := page.Document{Title: o.title()}
 	headline, notices := o.headline(), o.notices()
 
-	full := slices.Concat(page.Full{page.Heading("Summary")}, o.incomplete(), headline, notices, o.everyCurve())
+	full := slices.Concat(page.Full{page.Heading("Summary")}, o.incomplete(), headline, notices, o.allFacts(), o.everyCurve())
 	for _, group := range curves.ByProbe(o.curves) {
 		full = append(full, o.section(group)...)
 	}
@@ -36,19 +36,20 @@ func Result(rs ...*results.Result) page.Document {
 	if headline == nil {
 		headline = o.everyCurve()
 	}
-	doc.Add(slices.Concat(o.briefFacts(), o.briefFigures(), o.notMeasured(),
-		page.Brief{page.Heading("Summary")}, headline, notices, o.incomplete()))
+	brief := slices.Concat(o.allFacts(), o.briefFigures(), o.notMeasured())
+	doc.Add(page.Brief(slices.Concat(brief, []page.Block{page.Heading("Summary")}, headline, notices, o.incomplete())))
 	return doc
 }
 
 func (o overlay) title() string {
-	if len(o.results) != 1 {
-		return "Interconnect report: " + page.Shorten(strings.Join(o.names, ", "), 160)
+	const title = "Interconnect report"
+	switch {
+	case len(o.results) > 2:
+		return title + ": " + units.Count(len(o.results), "result")
+	case len(o.results) == 0 || o.results[0].Name == "":
+		return title
 	}
-	if r := o.results[0]; r.Name != "" {
-		return "Interconnect report: " + r.Name
-	}
-	return "Interconnect report"
+	return title + ": " + strings.Join(o.names, " and ")
 }
 
 // about prefixes text with its result's name, where there are several.
@@ -91,7 +92,7 @@ func (o overlay) notices() []page.Block {
 	if len(o.curves) == 0 {
 		findings = append(findings, results.Finding{Severity: results.SeverityWarn, Message: "No figure was measured."})
 	}
-	return Findings(findings)
+	return Findings(append(findings, o.unsteady()...))
 }
 
 // notMeasured lists the points that have no figure, a row for each curve and reason.
@@ -104,9 +105,13 @@ func (o overlay) notMeasured() []page.Block {
 			if r.Plan != nil && len(r.Plan.HostCounts) > 1 {
 				path += ", " + units.Count(c.Hosts, "host")
 			}
-			for _, same := range curves.Group(missing, func(p results.Point) string { return p.Reason }) {
-				sizes := sizeSpan(same[0].Size, same[len(same)-1].Size, len(same))
-				table.Rows = append(table.Rows, []string{c.Probe, o.about(i, path), sizes, cmp.Or(same[0].Reason, "no figure was saved")})
+			for _, same := range curves.Group(missing, reasonWithoutFigures) {
+				first, last := same[0], same[len(same)-1]
+				why := cmp.Or(last.Reason, "no figure was saved")
+				if first.Reason != last.Reason {
+					why = "at " + units.Bytes(last.Size) + ", " + why
+				}
+				table.Rows = append(table.Rows, []string{c.Probe, o.about(i, path), sizeSpan(first, last, len(same)), why})
 			}
 		}
 	}
@@ -120,13 +125,22 @@ func (o overlay) notMeasured() []page.Block {
 	return []page.Block{page.Heading("Not measured"), table}
 }
 
-// sizeSpan describes so many sizes from the first to the last.
-func sizeSpan(first, last, count int) string {
-	switch count {
-	case 1:
-		return units.Bytes(first)
-	case 2:
-		return units.Bytes(first) + " and " + units.Bytes(last)
+// reasonWithoutFigures is the same for reasons that differ only in a time or an amount.
+func reasonWithoutFigures(p results.Point) string {
+	return strings.Join(slices.DeleteFunc(strings.Fields(p.Reason), func(word string) bool {
+		return strings.ContainsAny(word, "0123456789")
+	}), " ")
+}
+
+// sizeSpan describes the sizes of so many points, from the first to the last.
+func sizeSpan(first, last results.Point, count int) string {
+	switch {
+	case first.Probe == "barrier":
+		return ""
+	case count == 1:
+		return units.Bytes(first.Size)
+	case count == 2:
+		return units.Bytes(first.Size) + " and " + units.Bytes(last.Size)
 	}
-	return fmt.Sprintf("%d from %s to %s", count, units.Bytes(first), units.Bytes(last))
+	return fmt.Sprintf("%d from %s to %s", count, units.Bytes(first.Size), units.Bytes(last.Size))
 }

@@ -29,7 +29,7 @@ func (o overlay) briefFigures() []page.Block {
 			columns := append([]pointColumn{
 				rightColumn("Size", pointSize), figureColumn(quantityOf(first), curves.Point.Value), rightColumn("Spread", pointSpread),
 			}, extraColumns(first)...)
-			blocks = append(blocks, tabulate(briefCaption(first.Probe+" on "+first.Label, group), first.Points, columns...))
+			blocks = append(blocks, tabulate(briefCaption(probeTitle(first.Probe)+" on "+first.Label, group), first.Points, columns...))
 		default:
 			blocks = append(blocks, comparisonTable(group), tailTable(group))
 		}
@@ -93,7 +93,7 @@ func comparisonTable(group []curves.Curve) page.Table {
 			}})
 		}
 	}
-	return tabulate(briefCaption(group[0].Probe, group), allSizes(group), columns...)
+	return tabulate(briefCaption(probeTitle(group[0].Probe), group), allSizes(group), columns...)
 }
 
 // tailTable gives each curve's tail for small messages. It has no columns for a probe without tails.
@@ -103,13 +103,13 @@ func tailTable(group []curves.Curve) page.Table {
 	for _, column := range append([]pointColumn{rightColumn("Size", pointSize)}, tailColumns()...) {
 		columns = append(columns, columnOf[curves.Curve]{column.Column, func(c curves.Curve) string { return column.cell(c.Small()) }})
 	}
-	return tabulate(group[0].Probe+", each message timed alone", timed, columns...)
+	return tabulate(probeTitle(group[0].Probe)+", each message timed alone", timed, columns...)
 }
 
 // collectiveTables gives each path a table of all its collectives, or sets many paths side by side.
 func (o overlay) collectiveTables(all []curves.Curve) []page.Block {
 	paths := curves.Group(all, func(c curves.Curve) string { return c.Label })
-	if len(paths) > sideBySide {
+	if len(paths) > sideBySide || len(paths) > 1 && len(o.results) > 1 {
 		return []page.Block{collectiveComparison(all, paths)}
 	}
 	var blocks []page.Block
@@ -129,7 +129,7 @@ func (o overlay) collectiveTables(all []curves.Curve) []page.Block {
 			}),
 			rightColumn("Size", pointSize), figureColumn("Time (us)", curves.Point.Value), rightColumn("Spread", pointSpread),
 		}, extraColumns(path[0])...)
-		blocks = append(blocks, tabulate(briefCaption("collectives on "+path[0].Label, path), points, columns...))
+		blocks = append(blocks, tabulate(briefCaption("Collectives on "+path[0].Label, path), points, columns...))
 	}
 	return blocks
 }
@@ -161,5 +161,5 @@ func collectiveComparison(all []curves.Curve, paths [][]curves.Curve) page.Table
 			return 0
 		}))
 	}
-	return tabulate(briefCaption("collectives", all), places, columns...)
+	return tabulate(briefCaption("Collectives", all), places, columns...)
 }

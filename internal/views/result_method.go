@@ -19,13 +19,18 @@ import (
 
 const startLayout = "2006-01-02 15:04 UTC"
 
-// briefFacts say what ran, and where.
-func (o overlay) briefFacts() page.Brief {
-	var blocks page.Brief
-	for i := range o.results {
-		blocks = append(blocks, o.facts(i))
+// allFacts say what ran, and where.
+func (o overlay) allFacts() []page.Block {
+	var blocks []page.Block
+	var imports page.Facts // a line each
+	for i, r := range o.results {
+		if len(o.results) > 1 && r.Kind == results.KindImport {
+			imports = append(imports, page.Fact{Name: o.names[i], Value: "imported from " + originWords(r)})
+		} else {
+			blocks = append(blocks, o.facts(i))
+		}
 	}
-	return blocks
+	return append(blocks, imports)
 }
 
 // method is all that a reader needs to judge or to repeat the measurement.
@@ -37,13 +42,15 @@ func (o overlay) method() []page.Block {
 			"with fewer they are the extreme launches. MB is 1,000,000 bytes, and MiB is 1,048,576."))
 	}
 	for i, r := range o.results {
-		blocks = append(blocks, o.facts(i))
 		for _, table := range []page.Table{machineTable(r), placementTable(r), launchTable(r), mpiVariableTable(r)} {
 			if caption := table.Caption; len(table.Rows) > 0 {
 				table.Caption = ""
 				blocks = append(blocks, page.Details{Summary: o.about(i, caption), Blocks: []page.Block{table}})
 			}
 		}
+	}
+	if len(blocks) == 1 {
+		return nil
 	}
 	return blocks
 }
@@ -63,12 +70,7 @@ func (o overlay) facts(source int) page.Facts {
 		add("Run", runTimes(r), strings.TrimSpace("mpibench "+r.Tool.Version))
 		add("Scenario", planWords(r.Plan))
 	}
-	add("Imported from", page.Shorten(distinctWords(r.Points, func(p results.Point) string {
-		if p.Origin.Tool == "mpibench" {
-			return ""
-		}
-		return strings.Join(strings.Fields(p.Origin.Tool+" "+p.Origin.Version), " ")
-	}), 300))
+	add("Imported from", originWords(r))
 	var labels []string
 	for _, key := range slices.Sorted(maps.Keys(r.Labels)) {
 		labels = append(labels, key+"="+r.Labels[key])
@@ -87,6 +89,16 @@ func (o overlay) facts(source int) page.Facts {
 		return strings.TrimSpace(page.Shorten(version, 60) + " (" + l.MPI.Library + ")")
 	}))
 	return facts
+}
+
+// originWords names the other tools that measured a result.
+func originWords(r *results.Result) string {
+	return page.Shorten(distinctWords(r.Points, func(p results.Point) string {
+		if p.Origin.Tool == "mpibench" {
+			return ""
+		}
+		return strings.TrimSpace(p.Origin.Tool + " " + p.Origin.Version)
+	}), 300)
 }
 
 func runTimes(r *results.Result) string {
@@ -138,22 +150,45 @@ func (o overlay) carrierWords(source int, path results.Path) string {
 		carriers = append(carriers, c.Carrier)
 	}
 	most := carrier.Agree(carriers...)
-	if most.Network == "" && path == results.PathMPI && len(own) > 0 {
+	if most.Network == "" && path == results.PathMPI && len(own) > 0 && o.results[source].Kind == results.KindRun {
 		return "could not tell which network carried it"
 	}
 	var parts []string
 	if most.Network != path && most.Network != "" {
 		parts = append(parts, "over "+string(most.Network))
 	}
-	if most.Device != "" {
-		parts = append(parts, "through "+most.Device)
+	devices, traits := rdmaPortWords(o.results[source], path)
+	if devices = cmp.Or(devices, most.Device); devices != "" {
+		parts = append(parts, "through "+devices)
 	}
 	if slices.ContainsFunc(own, func(c curves.Curve) bool { return c.Software }) {
-		parts = append(parts, "("+curves.SoftwareLabel+")")
+		traits = append(traits, curves.SoftwareLabel)
 	} else if most.LineRateMbit > 0 {
-		parts = append(parts, "("+units.BitRate(float64(most.LineRateMbit))+")")
+		traits = append(traits, units.BitRate(float64(most.LineRateMbit)))
+	}
+	if traits != nil {
+		parts = append(parts, "("+strings.Join(traits, ", ")+")")
 	}
 	return strings.Join(parts, " ")
+}
+
+// rdmaPortWords lists the ports that a path's ranks used, and how they were set.
+func rdmaPortWords(r *results.Result, path results.Path) (ports string, traits []string) {
+	var chosen []results.RDMAChoice
+	for _, l := range r.Launches {
+		for _, p := range l.Ranks {
+			if l.Path == path && p.RDMA != nil {
+				chosen = append(chosen, *p.RDMA)
+			}
+		}
+	}
+	if kinds := distinctWords(chosen, func(c results.RDMAChoice) string { return cmp.Or(c.GIDType, c.LinkLayer) }); kinds != "" {
+		traits = append(traits, kinds)
+	}
+	if mtus := distinctWords(chosen, func(c results.RDMAChoice) string { return countOrBlank(c.MTU) }); mtus != "" {
+		traits = append(traits, "MTU "+mtus)
+	}
+	return page.Shorten(distinctWords(chosen, func(c results.RDMAChoice) string { return c.Device + ":" + strconv.Itoa(c.Port) }), 120), traits
 }
 
 func placementCPUs(p results.Placement) string { return distinctWords(p.CPUs, strconv.Itoa) }

@@ -1,55 +1,76 @@
 package views
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/mpibench/mpibench/internal/curves"
 	"github.com/mpibench/mpibench/internal/page"
-	"github.com/mpibench/mpibench/internal/units"
 	"github.com/mpibench/mpibench/probes"
-	"github.com/mpibench/mpibench/results"
 )
 
-// section is one probe on a page: its charts, and a table for each curve.
+// section is one probe on a page: its charts, and its figures.
 func (o overlay) section(group []curves.Curve) []page.Block {
+	const mostUnfolded = 9
 	first := group[0]
-	blocks := []page.Block{page.Heading(first.Probe)}
-	if info, ok := probes.Describe(first.Probe); ok && info.Summary != "" {
-		blocks = append(blocks, page.Paragraph(strings.ToUpper(info.Summary[:1])+info.Summary[1:]+"."))
+	blocks := []page.Block{page.Heading(probeTitle(first.Probe))}
+	if info, ok := probes.Describe(first.Probe); ok {
+		blocks = append(blocks, page.Paragraph(upperFirst(info.Summary)+"."))
 	}
-	charted := len(allSizes(group)) > 1
-	if charted {
+	// One size makes a poor chart, which is better than a report without any.
+	if len(allSizes(group)) > 1 || first.Probe != "barrier" && !slices.ContainsFunc(o.curves, func(c curves.Curve) bool { return len(c.Points) > 1 }) {
 		blocks = append(blocks, o.sizeChart(group))
 	}
 	blocks = append(blocks, o.tailChart(group), o.scalingChart(group))
-	if !charted {
-		return append(blocks, oneSizeTable(group))
+	if table := figureTable(group); len(table.Rows) <= mostUnfolded || len(table.Rows) == len(group) {
+		return append(blocks, table)
 	}
 	for _, c := range group {
-		columns := slices.Concat([]pointColumn{rightColumn("Size", pointSize), figureColumn(quantityOf(c), curves.Point.Value)},
-			intervalColumns(c.Unit), extraColumns(c), expertColumns(c))
-		summary := "Figures for " + c.Label
-		if party := c.Party(); party != "" {
-			summary += ": " + party
-		}
-		blocks = append(blocks, page.Details{Summary: summary, Blocks: []page.Block{tabulate("", c.Points, columns...)}})
+		summary := strings.TrimSuffix("Figures for "+c.Label+": "+c.Party(), ": ")
+		table := tabulate("", c.Points, figureColumns(c)...)
+		blocks = append(blocks, page.Details{Summary: summary, Blocks: []page.Block{table}})
 	}
 	return blocks
 }
 
-// oneSizeTable has a row for each curve of a probe that ran at one size.
-func oneSizeTable(group []curves.Curve) page.Table {
-	columns := []columnOf[curves.Curve]{textColumn("Path", func(c curves.Curve) string { return c.Label })}
-	of := func(c curves.Curve) []pointColumn {
-		return slices.Concat([]pointColumn{rightColumn("Size", pointSize), figureColumn(quantityOf(c), curves.Point.Value)},
-			intervalColumns(c.Unit), extraColumns(c), expertColumns(c))
+// probeTitle leaves another tool's name for a test as it is.
+func probeTitle(probe string) string {
+	if _, ours := probes.Describe(probe); ours {
+		return upperFirst(probe)
 	}
-	for i, column := range of(group[0]) {
-		columns = append(columns, columnOf[curves.Curve]{column.Column, func(c curves.Curve) string { return of(c)[i].cell(c.Points[0]) }})
+	return probe
+}
+
+func upperFirst(text string) string {
+	first := min(len(text), 1)
+	return strings.ToUpper(text[:first]) + text[first:]
+}
+
+// figureColumns are all that is known of a curve's points. Curves of one probe have the same headings.
+func figureColumns(c curves.Curve) []pointColumn {
+	return slices.Concat([]pointColumn{rightColumn("Size", pointSize), figureColumn(quantityOf(c), curves.Point.Value)},
+		intervalColumns(c.Unit), extraColumns(c), expertColumns(c))
+}
+
+// figureTable has a row for each point of a probe's curves.
+func figureTable(group []curves.Curve) page.Table {
+	type row struct {
+		label   string
+		point   curves.Point
+		columns []pointColumn
 	}
-	return tabulate("", group, columns...)
+	var rows []row
+	for _, c := range group {
+		columns := figureColumns(c)
+		for _, p := range c.Points {
+			rows = append(rows, row{c.Label, p, columns})
+		}
+	}
+	columns := []columnOf[row]{textColumn("Path", func(r row) string { return r.label })}
+	for i, column := range rows[0].columns {
+		columns = append(columns, columnOf[row]{column.Column, func(r row) string { return r.columns[i].cell(r.point) }})
+	}
+	return tabulate("", rows, columns...)
 }
 
 // allSizes returns the sizes that any of the curves has, rising.
@@ -62,129 +83,4 @@ func allSizes(group []curves.Curve) []int {
 	}
 	slices.Sort(sizes)
 	return slices.Compact(sizes)
-}
-
-// colour keeps a path of a result in one colour on every chart, unless a chart has it twice.
-func (o overlay) colour(c curves.Curve, group []curves.Curve) int {
-	type key struct {
-		source int
-		path   results.Path
-	}
-	keyOf := func(c curves.Curve) key { return key{c.Source, c.Path} }
-	if len(curves.Group(group, keyOf)) < len(group) {
-		return 1 + slices.IndexFunc(group, func(other curves.Curve) bool { return other.Source == c.Source && other.Series == c.Series })
-	}
-	return 1 + slices.IndexFunc(curves.Group(o.curves, keyOf), func(same []curves.Curve) bool { return keyOf(same[0]) == keyOf(c) })
-}
-
-// chartNote says what a saved chart must not lose: who took part, and what the band means.
-func (o overlay) chartNote(group []curves.Curve, party bool) string {
-	var parts []string
-	if party && len(curves.Group(group, curves.Curve.Party)) == 1 && group[0].Party() != "" {
-		parts = append(parts, group[0].Party()+".")
-	}
-	if slices.ContainsFunc(group, func(c curves.Curve) bool { return c.Points[0].HasInterval() }) {
-		parts = append(parts, "Lines follow the median launch, and bands the interval across launches.")
-	}
-	if group[0].Unit.HigherIsBetter() {
-		parts = append(parts, "Higher is better.")
-	} else {
-		parts = append(parts, "Lower is better.")
-	}
-	if slices.ContainsFunc(group, func(c curves.Curve) bool { return !o.results[c.Source].Complete }) {
-		parts = append(parts, "From an incomplete run.")
-	}
-	return strings.Join(parts, " ")
-}
-
-func (o overlay) sizeChart(group []curves.Curve) page.Chart {
-	chart := page.Chart{
-		Name: group[0].Probe, Title: group[0].Probe + " by message size", Note: o.chartNote(group, true),
-		X: page.Axis{Label: "Message size", Scale: page.Bytes}, Y: page.Axis{Label: quantityOf(group[0]), Scale: page.Log},
-	}
-	for _, c := range group {
-		line := page.Line{Label: c.Label, Colour: o.colour(c, group)}
-		for _, p := range c.Points {
-			line.Points = append(line.Points, page.Point{X: float64(p.Size), Y: p.Value(), Low: p.Low, High: p.High})
-		}
-		chart.Lines = append(chart.Lines, line)
-		mark := page.Mark{Label: "line rate, " + units.BitRate(c.LineRate()*8), At: c.LineRate(), Level: true}
-		if mark.At > 0 && !slices.Contains(chart.Marks, mark) {
-			chart.Marks = append(chart.Marks, mark)
-		}
-	}
-	return chart
-}
-
-// tailChart has no lines, and so is not drawn, for a probe without tails.
-func (o overlay) tailChart(group []curves.Curve) page.Chart {
-	chart := page.Chart{
-		Name: group[0].Probe + "-tail", Title: group[0].Probe + ": typical and slow messages",
-		Note: "Each round trip was timed alone. One in 100 took longer than p99.",
-		X:    page.Axis{Label: "Message size", Scale: page.Bytes}, Y: page.Axis{Label: quantityOf(group[0]), Scale: page.Log},
-	}
-	for _, c := range group {
-		typical := page.Line{Label: c.Label + ", p50", Colour: o.colour(c, group)}
-		slow := page.Line{Label: c.Label + ", p99", Colour: typical.Colour, Dashed: true}
-		for _, p := range c.Points {
-			if p99 := p.Tail(0.99); p99 > 0 {
-				typical.Points = append(typical.Points, page.Point{X: float64(p.Size), Y: p.Tail(0.5)})
-				slow.Points = append(slow.Points, page.Point{X: float64(p.Size), Y: p99})
-			}
-		}
-		if len(slow.Points) > 1 {
-			chart.Lines = append(chart.Lines, typical, slow)
-		}
-	}
-	return chart
-}
-
-// scalingChart follows a small and a large size over the number of hosts, or else of ranks.
-// It has no lines where neither varies.
-func (o overlay) scalingChart(group []curves.Curve) page.Chart {
-	noun, count := "hosts", func(c curves.Curve) int { return c.Hosts }
-	if len(curves.Group(group, count)) == 1 {
-		noun, count = "ranks", func(c curves.Curve) int { return c.Ranks }
-	}
-	chart := page.Chart{
-		Name: group[0].Probe + "-scaling", Title: group[0].Probe + " by number of " + noun, Note: o.chartNote(group, false),
-		X: page.Axis{Label: "Number of " + noun, Scale: page.Count}, Y: page.Axis{Label: quantityOf(group[0]), Scale: page.Log},
-	}
-	for i, sweep := range o.sweeps(group, count) {
-		first := sweep[0]
-		first.Software = slices.ContainsFunc(sweep, func(c curves.Curve) bool { return c.Software })
-		label := curves.Labels([]curves.Curve{first}, len(o.results) > 1 && first.Source == sweep[1].Source)[0]
-		sizes := allSizes(sweep)
-		for j, size := range slices.Compact([]int{first.Small().Size, sizes[len(sizes)-1]}) {
-			line := page.Line{Label: label, Colour: i + 1, Dashed: j > 0}
-			if first.Probe != "barrier" {
-				line.Label += ", " + units.Bytes(size)
-			}
-			for _, c := range sweep {
-				if p, ok := c.At(size); ok {
-					line.Points = append(line.Points, page.Point{X: float64(count(c)), Y: p.Value(), Low: p.Low, High: p.High})
-				}
-			}
-			chart.Lines = append(chart.Lines, line)
-		}
-	}
-	return chart
-}
-
-// sweeps gathers curves that differ only in their count, rising. They may come from a result each.
-func (o overlay) sweeps(group []curves.Curve, count func(curves.Curve) int) [][]curves.Curve {
-	counted := slices.DeleteFunc(slices.Clone(group), func(c curves.Curve) bool { return count(c) == 0 })
-	slices.SortStableFunc(counted, func(a, b curves.Curve) int { return cmp.Compare(count(a), count(b)) })
-	var all [][]curves.Curve
-	for _, alike := range curves.Group(counted, func(c curves.Curve) results.Series {
-		c.Ranks, c.Hosts, c.Wait = 0, 0, "" // ranks begin to yield once they outnumber the CPUs
-		return c.Series
-	}) {
-		bySource := curves.Group(alike, func(c curves.Curve) int { return c.Source })
-		if len(bySource) == len(alike) && len(curves.Group(alike, count)) == len(alike) {
-			bySource = [][]curves.Curve{alike}
-		}
-		all = append(all, bySource...)
-	}
-	return slices.DeleteFunc(all, func(sweep []curves.Curve) bool { return count(sweep[0]) == count(sweep[len(sweep)-1]) })
 }

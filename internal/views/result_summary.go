@@ -1,7 +1,9 @@
 package views
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mpibench/mpibench/internal/curves"
 	"github.com/mpibench/mpibench/internal/page"
@@ -67,7 +69,7 @@ func (o overlay) headline() []page.Block {
 		ofLatency(figureColumn("Latency (us)", curves.Point.Value)),
 		ofLatency(rightColumn("at size", pointSize)),
 		ofLatency(tailColumns()[1]),
-		figureColumn("Peak (MB/s)", func(s pathSummary) float64 { return s.peak.MBPerS }),
+		rightColumn("Peak (MB/s)", func(s pathSummary) string { return peakFigure(s.stream) }),
 		rightColumn("at size", func(s pathSummary) string { return peakSize(s.peak) }),
 		rightColumn("Half of peak at", func(s pathSummary) string { return halfPeakSize(s.peak) }),
 		rightColumn("Share of line rate", func(s pathSummary) string { return shareOfLine(s.stream, s.peak.Point) }),
@@ -91,13 +93,46 @@ func (o overlay) everyCurve() []page.Block {
 			textColumn("Path", func(c curves.Curve) string { return c.Label }),
 			figureColumn("Time (us)", func(c curves.Curve) float64 { return c.Small().Microseconds() }),
 			rightColumn("at size", func(c curves.Curve) string { return pointSize(c.Small()) }),
-			figureColumn("Peak (MB/s)", func(c curves.Curve) float64 { return c.Peak().MBPerS }),
+			rightColumn("Peak (MB/s)", peakFigure),
 			rightColumn("at size", func(c curves.Curve) string { return peakSize(c.Peak()) }),
 			rightColumn("Half of peak at", func(c curves.Curve) string { return halfPeakSize(c.Peak()) }),
 		),
 		page.Full{page.Paragraph("For a stream, time is from one message to the next. For latency, the peak is size over time; " +
 			"for a collective it is bus bandwidth. A peak is the most among the sizes that were measured.")},
 	}
+}
+
+// peakFigure is only a lower bound where the largest sizes were skipped.
+func peakFigure(c curves.Curve) string {
+	switch peak := c.Peak().MBPerS; {
+	case peak == 0:
+		return ""
+	case c.CutShort:
+		return ">= " + units.Number(peak)
+	default:
+		return units.Number(peak)
+	}
+}
+
+// unsteady warns of headline figures on which the launches disagree, since the headline shows no intervals.
+func (o overlay) unsteady() []results.Finding {
+	const wide = 0.5
+	var figures []string
+	for _, s := range o.pathSummaries() {
+		for _, p := range []curves.Point{s.latency, s.peak.Point} {
+			if p.Point != nil && p.High-p.Low > wide*p.Value() {
+				figures = append(figures, fmt.Sprintf("%s on %s from %s to %s %s", p.Probe, s.label, units.Number(p.Low), units.Number(p.High), p.Unit))
+			}
+		}
+	}
+	if figures == nil {
+		return nil
+	}
+	return []results.Finding{{
+		Severity: results.SeverityInfo,
+		Message:  "Launches differed widely: " + page.Shorten(strings.Join(figures, "; "), 400) + ".",
+		Advice:   "Raise --repeats before you rely on these figures.",
+	}}
 }
 
 func peakSize(peak curves.Peak) string {

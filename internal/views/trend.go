@@ -26,7 +26,7 @@ func Trend(t trend.Trend, leftOut []string) page.Document {
 
 	var charts page.Full
 	for _, group := range curves.Group(t.Histories, func(h trend.History) string { return h.Probe }) {
-		charts = append(charts, page.Heading(group[0].Probe))
+		charts = append(charts, page.Heading(probeTitle(group[0].Probe)))
 		for _, h := range group {
 			for _, track := range trendCharted(t, h) {
 				charts = append(charts, trendChart(t, h, track))
@@ -168,7 +168,7 @@ func stepAt(s trend.Shift, size int) (trend.Step, bool) {
 }
 
 func trendChart(t trend.Trend, h trend.History, track trend.Track) page.Chart {
-	title := strings.TrimSuffix(h.Probe+" on "+h.Label+", "+pointSize(track.Readings[0].Point), ", ")
+	title := strings.TrimSuffix(probeTitle(h.Probe)+" on "+h.Label+", "+pointSize(track.Readings[0].Point), ", ")
 	chart := page.Chart{
 		Name: "trend " + title, Title: title, Note: "Each point is a result's median launch. The band is the interval across its launches.",
 		X: page.Axis{Label: "Started (UTC)", Scale: page.Time}, Y: page.Axis{Label: quantityOf(h.Curve), FromZero: true},
