@@ -26,6 +26,7 @@ func Results(before, after *results.Result, limits Limits) (*Comparison, error) 
 		trials = append(trials, c.trials(m, before, after)...)
 	}
 	judge(trials)
+	c.SettlingThreshold = settlingThreshold(trials, limits)
 	for _, t := range trials {
 		c.add(t)
 	}

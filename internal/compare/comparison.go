@@ -27,6 +27,8 @@ type Comparison struct {
 	SlowdownRuledOut bool `json:"slowdown_ruled_out"`
 	// RepeatsNeeded is how many launches a side would probably settle what is inconclusive.
 	RepeatsNeeded int `json:"repeats_needed,omitempty"`
+	// SettlingThreshold is a threshold at which the same data would leave nothing inconclusive.
+	SettlingThreshold float64 `json:"settling_threshold_percent,omitempty"`
 	// SingleLaunch is set where some figure was judged by the tolerance, for want of repeats.
 	SingleLaunch bool `json:"single_launch"`
 	Limits

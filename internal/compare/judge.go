@@ -43,12 +43,14 @@ func judge(trials []*trial) {
 		}
 	}
 	families := slices.DeleteFunc([][]window{sizes, windows, curves}, func(f []window) bool { return len(f) == 0 })
+	// The sizes of a curve drift together, so drift is corrected for the curves alone.
+	perCurve := oneSide / float64(max(len(trials), 1))
 	for _, family := range families {
 		for _, w := range family {
-			w.test(oneSide / float64(len(families)*len(family)))
+			w.test(oneSide/float64(len(families)*len(family)), perCurve)
 		}
 	}
-	adviseRepeats(trials, oneSide/float64(max(len(families)*len(sizes), 1)))
+	adviseRepeats(trials, oneSide/float64(max(len(families)*len(sizes), 1)), perCurve)
 }
 
 func (c *cell) testable() bool { return !c.single() && !c.unlike }
@@ -108,52 +110,22 @@ func (l launches) figure() results.Figure {
 	return figure
 }
 
-// test claims a change where the window's whole interval lies beyond the limit.
+// test claims a change that neither chance nor drift explains, and whose whole 95% interval lies beyond the limit.
 // The claim covers the sizes that took part in the change, since a large change at some can carry a whole window.
-func (w window) test(alpha float64) {
+func (w window) test(alpha, driftAlpha float64) {
 	s, ok := pool(w.cells)
 	if !ok {
 		return
 	}
-	limit, estimate, margin := boundsOf(w.cells[0].limit), s.estimate(), s.margin(alpha)
+	limit, estimate, margin := boundsOf(w.cells[0].limit), s.estimate(), s.margin(oneSide)
 	side := limit.side(estimate-margin, estimate+margin)
-	if side == 0 {
+	if side == 0 || math.Abs(estimate) <= math.Hypot(s.margin(alpha), s.drift(driftAlpha)) {
 		return
 	}
 	for i := range w.cells {
 		c := &w.cells[i]
 		if limit.side(c.estimate, c.estimate) == side && (c.low*c.high > 0 || c.estimate/estimate > 0.5) {
 			c.verdict = w.trial.verdictOf(side)
-		}
-	}
-}
-
-// adviseRepeats finds for each inconclusive cell the launches that would settle it, with a risk of one in five
-// that any stays open. It supposes no change where the interval allows that, and otherwise the change that was seen.
-func adviseRepeats(trials []*trial, alarm float64) {
-	const usualRepeats = 10
-	var open []*cell
-	for _, t := range trials {
-		for i := range t.cells {
-			if t.cells[i].verdict == Inconclusive {
-				open = append(open, &t.cells[i])
-			}
-		}
-	}
-	risk := 0.1 / float64(max(len(open), 1)) // on each side
-	for _, c := range open {
-		limit := boundsOf(c.limit)
-		beyond := math.Max(c.estimate-limit.high, limit.low-c.estimate)
-		gap := max(math.Abs(beyond), limit.high/2) // a change at the limit itself is never settled
-		switch {
-		case !c.testable():
-			c.repeats = max(usualRepeats, 2*min(len(c.before.ids), len(c.after.ids)))
-		case c.low*c.high <= 0:
-			c.repeats = c.shift.repeatsFor(limit.high, oneSide, risk)
-		case beyond > 0:
-			c.repeats = c.shift.repeatsFor(gap, alarm, risk)
-		default:
-			c.repeats = c.shift.repeatsFor(gap, oneSide, risk)
 		}
 	}
 }

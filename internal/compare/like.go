@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,7 +11,7 @@ import (
 )
 
 // levelGap is the ratio between two cache-line times that sets them on different levels.
-const levelGap = 1.4
+const levelGap = 1.8
 
 // likeness says which launches of two curves ran under the same conditions.
 // Its zero value takes all launches to be alike.
@@ -60,12 +61,18 @@ func (c *Comparison) likeLaunches(m match, before, after *results.Result) likene
 
 func (l likeness) fewer() int { return min(len(l.before), len(l.after)) }
 
-// cacheLineTimes returns the time of each of a curve's launches that recorded one.
+// cacheLineTimes returns the time of each of a curve's launches that has one.
+// Paths take turns, so a launch that recorded none takes that of the latest launch that did.
 func cacheLineTimes(curve results.Curve, r *results.Result) map[int]float64 {
+	all, latest := map[int]float64{}, 0.0
+	for _, launch := range r.Launches {
+		latest = cmp.Or(launch.CacheLineNanoseconds, latest)
+		all[launch.ID] = latest
+	}
 	times := map[int]float64{}
 	for _, launch := range launchesOf(curve, r) {
-		if launch.CacheLineNanoseconds > 0 {
-			times[launch.ID] = launch.CacheLineNanoseconds
+		if all[launch.ID] > 0 {
+			times[launch.ID] = all[launch.ID]
 		}
 	}
 	return times

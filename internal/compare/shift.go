@@ -48,30 +48,30 @@ func (s shift) estimate() float64 { return s.after.mean - s.before.mean }
 // margin is how far the truth may lie to one side of the estimate, at an error rate.
 func (s shift) margin(alpha float64) float64 {
 	a, b := s.before.variance/float64(s.before.launches), s.after.variance/float64(s.after.launches)
+	return s.slack + s.spread(alpha, a, b)
+}
+
+// driftShare is the variance of whole runs, as a share of the variance of the launches within one.
+// What disturbs launches also lasts, so two runs differ by more than their launches predict.
+// This much was measured on a shared virtual machine. On a steady system both variances are small.
+const driftShare = 0.3
+
+// drift is how far apart two runs of an unchanged system may lie, however many launches they have.
+func (s shift) drift(alpha float64) float64 {
+	return s.spread(alpha, driftShare*s.before.variance, driftShare*s.after.variance)
+}
+
+// spread turns a variance from each side into a margin, with Welch's degrees of freedom.
+func (s shift) spread(alpha, a, b float64) float64 {
 	if a+b < 1e-24 {
-		return s.slack
+		return 0
 	}
 	freedom := (a + b) * (a + b) / (a*a/s.before.freedom + b*b/s.after.freedom)
-	return s.slack + quantile(alpha, freedom)*math.Sqrt(a+b)
+	return quantile(alpha, freedom) * math.Sqrt(a+b)
 }
 
 func quantile(alpha, freedom float64) float64 {
 	return -distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(alpha)
-}
-
-// mostRepeats bounds the advice. A need beyond it is given as mostRepeats.
-const mostRepeats = 10000
-
-// repeatsFor returns the launches a side at which a test at the rate alpha clears a gap, but for a risk.
-func (s shift) repeatsFor(gap, alpha, risk float64) int {
-	spread, lucky := math.Sqrt(s.before.variance+s.after.variance), -distuv.UnitNormal.Quantile(risk)
-	n := max(s.before.launches, s.after.launches) + 1
-	for ; n < mostRepeats; n += 1 + n/10 {
-		if s.slack+(quantile(alpha, float64(2*n-2))+lucky)*spread/math.Sqrt(float64(n)) < gap {
-			break
-		}
-	}
-	return min(n, mostRepeats)
 }
 
 // bounds are the logarithms of a fall and of a rise by some percentage.

@@ -75,11 +75,15 @@ func (m Missing) Sentence() string {
 
 // RepeatsAdvice says what would settle the inconclusive ranges, or nothing where there are none.
 func (c *Comparison) RepeatsAdvice() string {
-	switch {
-	case c.RepeatsNeeded == 0:
+	if c.RepeatsNeeded == 0 {
 		return ""
-	case c.RepeatsNeeded >= mostRepeats:
-		return fmt.Sprintf("Not even %d repeats a side would settle all of it. Raise --threshold, or measure on a quieter system.", mostRepeats)
 	}
-	return fmt.Sprintf("About %d repeats a side would settle it (run --repeats %d).", c.RepeatsNeeded, c.RepeatsNeeded)
+	text := fmt.Sprintf("About %d repeats a side would settle it (run --repeats, with a --budget to match).", c.RepeatsNeeded)
+	if c.RepeatsNeeded >= mostRepeats {
+		text = fmt.Sprintf("Not even %d repeats a side would settle it; measure on a quieter system.", mostRepeats)
+	}
+	if c.SettlingThreshold > 0 {
+		text += fmt.Sprintf(" These results suffice for --threshold %g.", c.SettlingThreshold)
+	}
+	return text
 }
