@@ -9,7 +9,10 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 )
@@ -19,12 +22,24 @@ type command struct {
 	path string // where it differs from argv[0]
 	argv []string
 	env  []string // added to ours
+	omit []string // names of our variables that it must not see
 	// label goes before each line of its stderr. Until release, labelled lines are only kept.
 	label string
 	// grace is how long it has to end by itself, and then again after SIGTERM.
 	grace time.Duration
 	// worker is set for our own binary, which has nothing to tidy when we die.
 	worker bool
+	// collective is set for srun and mpirun, whose pipes are not a process's stream.
+	collective bool
+}
+
+func (c command) name() string { return filepath.Base(c.argv[0]) }
+
+func (c command) environment() []string {
+	return append(slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.Contains(c.omit, name)
+	}), c.env...)
 }
 
 // child is a running program. As a stream, it is that program's stdin and stdout.
@@ -47,7 +62,7 @@ func spawn(spec command, stderr io.Writer) (*child, error) {
 	if spec.path != "" {
 		cmd.Path, cmd.Err = spec.path, nil
 	}
-	cmd.Env, cmd.Stderr = append(os.Environ(), spec.env...), c.stderr
+	cmd.Env, cmd.Stderr = spec.environment(), c.stderr
 	cmd.WaitDelay = time.Second // an ssh ControlMaster keeps stderr open
 	// A launcher gets a session with no terminal to prompt on. A worker stays in ours, since the
 	// scheduler groups by session, and yielding works only within a group.
@@ -125,10 +140,23 @@ func (c *child) endsWithin(limit time.Duration) bool {
 	}
 }
 
+func (c *child) hasEnded() bool {
+	select {
+	case <-c.ended:
+		return true
+	default:
+		return false
+	}
+}
+
 // stop closes the stream and waits. A program that stays is terminated, and then killed.
-func (c *child) stop() {
-	c.Close()
-	if !c.endsWithin(c.grace) {
+// A collective one ends by itself only if its group was whole.
+func (c *child) stop(whole bool) {
+	defer c.Close()
+	if !c.collective { // which SIGPIPE would kill before it had tidied up
+		c.Close()
+	}
+	if c.collective && !whole || !c.endsWithin(c.grace) {
 		c.terminate()
 	}
 }
@@ -137,10 +165,8 @@ func (c *child) stop() {
 func (c *child) terminate() {
 	c.stderr.hold()
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
-		select {
-		case <-c.ended:
+		if c.hasEnded() {
 			return
-		default:
 		}
 		_ = syscall.Kill(-c.pid, signal) // it may have just ended
 		c.endsWithin(c.grace)

@@ -59,9 +59,10 @@ func (s Spec) Resolve() (Spec, error) {
 	if err != nil {
 		return s, fmt.Errorf("%s was not found; load its module, or name the program with --launcher", s.Program)
 	}
-	s.Program, s.Family = path, Slurm
+	s.Program, _ = filepath.Abs(path)
+	s.Family = Slurm
 	if s.Launcher == Mpirun {
-		s.Family, err = familyOf(path)
+		s.Family, err = familyOf(s.Program)
 	}
 	return s, err
 }
@@ -74,7 +75,7 @@ func (s Spec) ForMPI() (Spec, error) {
 		return s, err
 	}
 	if s.Launcher == SSH {
-		s.LauncherArgs = nil // those were ssh's
+		s.RemoteShell, s.LauncherArgs = slices.Concat(s.RemoteShell, s.LauncherArgs), nil
 	}
 	s.Launcher = Mpirun
 	if _, err := exec.LookPath("mpirun"); err != nil && s.inSlurmJob() {
@@ -127,7 +128,7 @@ func familyOf(program string) (Family, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), defaultTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, "--version")
-	cmd.WaitDelay = time.Second
+	cmd.Env, cmd.WaitDelay = append(os.Environ(), pathWith(program)), time.Second
 	output, _ := cmd.CombinedOutput() // what it printed tells
 	text := string(output)
 	switch {

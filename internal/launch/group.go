@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"sync"
 
 	"github.com/mpibench/mpibench/internal/launch/hostlist"
@@ -31,7 +30,8 @@ type Group struct {
 	// allocation while the group is open, where they would otherwise queue behind it.
 	Spec Spec
 
-	mu       sync.Mutex // guards children while the group starts
+	copies   chan struct{} // holds a token for each copy of the binary that is under way
+	mu       sync.Mutex    // guards children while the group starts
 	children []*child
 	closing  sync.Once
 }
@@ -56,7 +56,7 @@ func Start(ctx context.Context, spec Spec) (*Group, error) {
 	if spec.Stderr == nil {
 		spec.Stderr = os.Stderr
 	}
-	g := &Group{Spec: spec, Links: make([]Link, cmp.Or(len(spec.Hosts), spec.Count, 1))}
+	g := &Group{Spec: spec, copies: make(chan struct{}, maxCopies), Links: make([]Link, cmp.Or(len(spec.Hosts), spec.Count, 1))}
 	here, _ := os.Hostname()
 	for i := range g.Links {
 		if g.Links[i].Host = here; len(spec.Hosts) > 0 {
@@ -64,7 +64,7 @@ func Start(ctx context.Context, spec Spec) (*Group, error) {
 		}
 	}
 	if spec.Launcher == Local || spec.Launcher == SSH {
-		err = g.startEach(ctx)
+		g.startEach(ctx)
 	} else {
 		err = g.startTogether(ctx)
 	}
@@ -98,14 +98,15 @@ func (g *Group) Err() error {
 // Close ends every stream, and waits for the launchers to end. Those that linger are killed.
 func (g *Group) Close() {
 	g.closing.Do(func() {
-		for _, link := range slices.Backward(g.Links) {
+		for _, link := range g.Links {
 			if link.Conn != nil {
 				link.Conn.Close()
 			}
 		}
 		var stopping sync.WaitGroup
+		whole := g.Err() == nil
 		for _, c := range g.children {
-			stopping.Go(c.stop)
+			stopping.Go(func() { c.stop(whole) })
 		}
 		stopping.Wait()
 	})

@@ -11,13 +11,17 @@ import (
 )
 
 // marker starts each line that is meant for the starter. Login scripts and launchers print the others.
-const marker = "@mpibench-launch "
+// Scripts spell it in two pieces, since a launcher may echo its command.
+const marker = "@" + markerWord + " "
+
+const markerWord = "mpibench-launch"
 
 // What a marked line says, in its first word.
 const (
 	sayReady     = "ready"     // the stream starts after this line
-	sayListening = "listening" // RANK SLURM_JOB PORT ADDRESS...
-	sayLacking   = "lacking"   // RANK SYSTEM MACHINE: this host does not have the binary
+	sayListening = "listening" // RANK SLURM_JOB ENDPOINT
+	sayLacking   = "lacking"   // RANK SLURM_JOB SYSTEM MACHINE: this host does not have the binary
+	sayFailed    = "failed"    // RANK SLURM_JOB REASON...
 	saySend      = "send"      // there is a place for the copy
 	sayStaged    = "staged"    // the copy is complete
 	sayNowhere   = "nowhere"   // FOLDER...: none of these can take the copy

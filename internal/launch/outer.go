@@ -57,3 +57,12 @@ func currentStep() (Step, bool) {
 	}
 	return Step{}, false
 }
+
+func rankVariable(family Family) string {
+	for _, v := range rankVariables {
+		if v.family == family {
+			return v.rank
+		}
+	}
+	return ""
+}

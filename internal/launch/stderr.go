@@ -5,7 +5,6 @@ package launch
 import (
 	"bytes"
 	"io"
-	"path/filepath"
 	"strings"
 	"sync"
 	"unicode"
@@ -14,6 +13,8 @@ import (
 const (
 	keptLines    = 12
 	maxLineBytes = 4096
+	// harmless is what srun says to --cpu-bind=none at a site that never binds.
+	harmless = "lacks support for cpu binding"
 )
 
 // printing keeps the lines of different children apart.
@@ -45,8 +46,8 @@ func (l *stderrLog) Write(p []byte) (int, error) {
 func (l *stderrLog) endLine() {
 	line := printable(string(l.partial))
 	l.partial = nil
-	if strings.Trim(line, "-=*@ \t") == "" {
-		return // blank, or a rule
+	if strings.Trim(line, "-=*@ \t") == "" || strings.HasSuffix(line, harmless) {
+		return // blank, a rule, or nothing to act on
 	}
 	l.last = append(l.last[max(0, len(l.last)+1-keptLines):], strings.TrimSpace(line))
 	if !l.held {
@@ -95,5 +96,3 @@ func (l *stderrLog) lastWords() string {
 	}
 	return ": " + strings.Join(l.last, " ")
 }
-
-func (c command) name() string { return filepath.Base(c.argv[0]) }

@@ -1,0 +1,37 @@
+//go:build linux
+
+package launch
+
+import (
+	"fmt"
+	"regexp"
+)
+
+const otherLibc = "build mpibench on the oldest system, or with CGO_ENABLED=0, which leaves out rdma and mpi"
+
+// remedies turn what ssh and the loader print into a next step. The first that matches is used.
+var remedies = []struct {
+	sign   *regexp.Regexp
+	remedy string
+}{
+	{regexp.MustCompile(`GLIBC_[\d.]+' not found`), "its C library is older than this build needs; " + otherLibc},
+	{regexp.MustCompile(`error while loading shared libraries|mpibench\S*: (not found|No such file|cannot execute: required)`),
+		"it lacks the C library that this build needs; " + otherLibc},
+	{regexp.MustCompile(`Host key verification failed`), "its key is unknown or has changed; log in to it once by hand"},
+	{regexp.MustCompile(`Permission denied \(`), "ssh must get in with no prompt; use a key or an agent"},
+	{regexp.MustCompile(`Connection refused`), "no ssh server listens there; see --remote-shell and --launcher"},
+	{regexp.MustCompile(`No space left on device|quota exceeded`), "there is no room for a copy of mpibench; set TMPDIR there"},
+}
+
+// diagnose adds the remedy for a known failure to start.
+func diagnose(err error) error {
+	if err == nil {
+		return nil
+	}
+	for _, known := range remedies {
+		if known.sign.MatchString(err.Error()) {
+			return fmt.Errorf("%w (%s)", err, known.remedy)
+		}
+	}
+	return err
+}

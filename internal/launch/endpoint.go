@@ -1,0 +1,150 @@
+//go:build linux
+
+package launch
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mpibench/mpibench/internal/handshake"
+)
+
+// endpoint is where a process listens.
+type endpoint struct {
+	Port      int
+	Addresses []netip.Addr
+}
+
+// listen opens a port: on loopback if every process is on this host, and otherwise on all addresses.
+func listen(ports handshake.Ports, loopback bool) (net.Listener, endpoint, error) {
+	host, addresses := "", ownAddresses()
+	if loopback {
+		host, addresses = "127.0.0.1", []netip.Addr{netip.MustParseAddr("127.0.0.1")}
+	}
+	listener, err := ports.Listen(host)
+	if err != nil {
+		return nil, endpoint{}, err
+	}
+	bound, err := netip.ParseAddrPort(listener.Addr().String())
+	return listener, endpoint{int(bound.Port()), addresses[:min(len(addresses), maxAddresses)]}, err
+}
+
+// maxAddresses keeps a marked line within one atomic write to a pipe.
+const maxAddresses = 16
+
+// Many hosts have the same address on these, and it leads to none of them.
+var containerBridge = regexp.MustCompile(`^(docker\d|virbr\d|cni|podman\d|lxcbr\d|lxdbr\d|br-[0-9a-f]{12}$)`)
+
+// ownNetworks lists this host's addresses that others might reach, each with its subnet.
+func ownNetworks() []netip.Prefix {
+	var networks []netip.Prefix
+	interfaces, _ := net.Interfaces() // without them, the host's name is still tried
+	for _, link := range interfaces {
+		if link.Flags&net.FlagUp == 0 || containerBridge.MatchString(link.Name) {
+			continue
+		}
+		addresses, _ := link.Addrs()
+		for _, address := range addresses {
+			if network, err := netip.ParsePrefix(address.String()); err == nil && network.Addr().IsGlobalUnicast() {
+				networks = append(networks, network)
+			}
+		}
+	}
+	return networks
+}
+
+func ownAddresses() []netip.Addr {
+	var addresses []netip.Addr
+	for _, network := range ownNetworks() {
+		addresses = append(addresses, network.Addr())
+	}
+	return addresses
+}
+
+// routes lists where to try, best first: addresses on our own subnets, the host's name, routed
+// addresses, and last those that we have too.
+func (e endpoint) routes(name string, own []netip.Prefix) []string {
+	if len(e.Addresses) > 0 && e.Addresses[0].IsLoopback() {
+		return []string{e.Addresses[0].String()}
+	}
+	var near, routed, shared []string
+	for _, address := range e.Addresses {
+		switch {
+		case slices.ContainsFunc(own, func(p netip.Prefix) bool { return p.Addr() == address }):
+			shared = append(shared, address.String())
+		case slices.ContainsFunc(own, func(p netip.Prefix) bool { return p.Contains(address) }):
+			near = append(near, address.String())
+		default:
+			routed = append(routed, address.String())
+		}
+	}
+	return slices.Concat(near, []string{name}, routed, shared)
+}
+
+// headStart is how long one route has before the next is tried beside it.
+const headStart = 300 * time.Millisecond
+
+// dial tries every route until one proves to be the peer. The listener keeps the connection on
+// which we then write, since several may get through.
+func (e endpoint) dial(ctx context.Context, me handshake.Identity, name string, peer int) (net.Conn, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	type attempt struct {
+		conn net.Conn
+		err  error
+	}
+	routes, attempts := e.routes(name, ownNetworks()), make(chan attempt)
+	var failures []string
+	for begun := 0; len(failures) < len(routes); {
+		if begun < len(routes) {
+			address := net.JoinHostPort(routes[begun], strconv.Itoa(e.Port))
+			go func() {
+				conn, err := me.Dial(ctx, "tcp", address, peer)
+				attempts <- attempt{conn, err}
+			}()
+			begun++
+		}
+		select {
+		case <-time.After(headStart):
+		case a := <-attempts:
+			if a.err != nil {
+				failures = append(failures, a.err.Error())
+				continue
+			}
+			go func() {
+				for range begun - len(failures) - 1 {
+					if late := <-attempts; late.err == nil {
+						late.conn.Close()
+					}
+				}
+			}()
+			return a.conn, introduce(a.conn)
+		}
+	}
+	slices.Sort(failures)
+	return nil, errors.New(strings.Join(slices.Compact(failures), "; "))
+}
+
+// pack writes a value as one word, for a variable, a marked line or a launcher's exchange.
+func pack[T endpoint | invitation | card](value T) string {
+	data, _ := json.Marshal(value) // these types cannot fail
+	return base64.RawURLEncoding.EncodeToString(data)
+}
+
+func unpack[T endpoint | invitation | card](word string) (value T, err error) {
+	data, err := base64.RawURLEncoding.DecodeString(word)
+	if err != nil || json.Unmarshal(data, &value) != nil {
+		return value, fmt.Errorf("a launch message of %d bytes is damaged", len(word)) // it may hold the secret
+	}
+	return value, nil
+}

@@ -1,0 +1,110 @@
+//go:build linux
+
+package launch
+
+import (
+	"crypto/rand"
+	"fmt"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+)
+
+// stagedVariable names the copy that a process runs from and should remove.
+const stagedVariable = "MPIBENCH_STAGED"
+
+// These scripts are for any POSIX sh. One that arrives on stdin is a single command, and the starter
+// sends nothing more until it is asked. Otherwise the shell would read ahead into the stream.
+const (
+	// On a noexec mount, test -x is false.
+	functions = `say() { printf '\n@%s %s\n' ` + markerWord + ` "$*"; }
+installed() {
+	[ -x "$binary" ] && [ "$(uname -sm)" = "$system" ] && [ "$(wc -c <"$binary")" -eq "$size" ] &&
+		[ "$(head -c "$hashed" "$binary" | sha256sum)" = "$digest  -" ]
+} 2>/dev/null
+lacking() { say ` + sayLacking + ` "$1" "${SLURM_JOB_ID:--}" "$(uname -sm)"; }
+`
+	folders = `${TMPDIR:+"$TMPDIR"} /tmp /var/tmp "$HOME"`
+
+	// set -C creates a file only if nobody else has.
+	receive = `receive() {
+	trap 'rm -f "$copy" "$copy.part"' EXIT
+	trap exit HUP INT TERM PIPE
+	for folder in ` + folders + `; do
+		copy=$folder/$name
+		if (umask 077; set -C; : >"$copy.part") 2>/dev/null && chmod 700 "$copy.part" && [ -x "$copy.part" ]; then
+			say ` + saySend + `
+			head -c "$size" >"$copy.part" && [ "$(wc -c <"$copy.part")" -eq "$size" ] && mv "$copy.part" "$copy" || exit
+			say ` + sayStaged + `
+			return
+		fi
+		rm -f "$copy.part"
+	done
+	say ` + sayNowhere + ` ` + folders + `
+	exit 1
+}
+`
+	// startBody runs the binary, from a copy that follows on stdin if need be.
+	startBody = `installed && exec "$binary" "$@"
+lacking 0
+read -r go || exit
+receive
+` + stagedVariable + `=$copy "$copy" "$@"
+exit
+`
+	// lendBody keeps a copy until stdin ends. The ranks that will use it may have another TMPDIR.
+	lendBody = `[ -n "$SLURM_JOB_ID" ] || unset TMPDIR
+receive
+read -r line
+exit 0
+`
+	// rankBody runs the binary, or waits ten minutes at most to be lent a copy.
+	rankBody = `installed && exec "$binary" "$@" </dev/null
+lacking "$rank"
+tries=0
+while [ $((tries += 1)) -le 6000 ]; do
+	for folder in ` + folders + `; do
+		copy=$folder/$name
+		[ -O "$copy" ] && [ ! -L "$copy" ] && exec "$copy" "$@" </dev/null
+	done
+	sleep 0.1
+done
+exit 1
+`
+)
+
+// copyName is unique even among hosts that share their folders.
+func copyName() string { return "mpibench-" + strings.ToLower(rand.Text()[:12]) }
+
+// preamble sets the variables that the scripts read.
+func (b *build) preamble(name string) string {
+	return fmt.Sprintf("binary=%s system=%s size=%d hashed=%d digest=%x name=%s\n%s",
+		shellescape.Quote(b.path), shellescape.Quote(b.system), b.size, b.hashed, b.digest, name, functions)
+}
+
+// invocation sets the process's arguments and environment.
+func invocation(s Spec) string {
+	script := "set -- " + shellescape.QuoteCommand(s.Args) + "\n"
+	if len(s.Env) > 0 {
+		script += "export " + shellescape.QuoteCommand(s.Env) + "\n"
+	}
+	return script
+}
+
+func (b *build) startScript(s Spec) string {
+	return "{\n" + b.preamble(copyName()) + receive + invocation(s) + startBody + "}\n"
+}
+
+// Ranks and the shell that lends them a copy agree on a name that ends in their host's.
+const perHost = "name=$name-$(uname -n)\n"
+
+func (b *build) lendScript(name string) string {
+	return "{\n" + b.preamble(name) + perHost + receive + lendBody + "}\n"
+}
+
+func (b *build) rankScript(s Spec, name string) string {
+	return b.preamble(name) + perHost + "rank=$" + rankVariable(s.Family) + "\n" + invocation(s) + rankBody
+}
+
+// pingScript shows that a shell was reached.
+const pingScript = "{\n" + functions + "say " + sayReady + "\nexit\n}\n"
