@@ -9,7 +9,9 @@ type Doctor struct {
 	// Network names the network that a job would use. NetworkError says why there is none.
 	Network      string `json:"network,omitempty"`
 	NetworkError string `json:"network_error,omitempty"`
-	Hello        *Hello `json:"mpi_hello,omitempty"`
+	// Rejected says why each better network was passed over.
+	Rejected []string `json:"rejected_networks,omitempty"`
+	Hello    *Hello   `json:"mpi_hello,omitempty"`
 	// Pools are the Azure Batch pools in the user's file.
 	Pools []BatchPool `json:"azure_pools,omitempty"`
 }
@@ -37,9 +39,9 @@ type Setup struct {
 	// Interface and Address are the host's place on the network that a job would use.
 	Interface string `json:"interface,omitempty"`
 	Address   string `json:"address,omitempty"`
-	// Unreachable are the peers that the host tried to connect to there, and could not.
-	Unreachable []Failure `json:"unreachable,omitempty"`
-	PeersTried  int       `json:"peers_tried,omitempty"`
+	// Reached and Unreached are the peers that the host tried to connect to there.
+	Reached   []string  `json:"reached,omitempty"`
+	Unreached []Failure `json:"unreached,omitempty"`
 	// Lookups are what its own name, and some of its peers', resolve to.
 	Lookups []Lookup `json:"lookups,omitempty"`
 	Clock   *Clock   `json:"clock,omitempty"`
@@ -50,7 +52,7 @@ type Setup struct {
 	// VerbsError says why a host with an RDMA device cannot use it.
 	VerbsError string `json:"verbs_error,omitempty"`
 
-	// MPI is the library that a job would load, and MPIVersion what mpirun says of itself.
+	// MPI is the library that a job would load, and MPIVersion what its mpirun says of itself.
 	MPI        *File  `json:"mpi_library,omitempty"`
 	MPIVersion string `json:"mpi_version,omitempty"`
 	// LibraryPath is LD_LIBRARY_PATH.
@@ -62,6 +64,8 @@ type Setup struct {
 type Lookup struct {
 	Name      string   `json:"name"`
 	Addresses []string `json:"addresses,omitempty"`
+	// TimedOut is set where the resolver gave no answer either way.
+	TimedOut bool `json:"timed_out,omitempty"`
 }
 
 // Clock is how far a host's wall clock is ahead of the coordinator's, give or take Uncertainty.

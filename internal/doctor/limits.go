@@ -1,0 +1,171 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/mpibench/mpibench/internal/units"
+	"github.com/mpibench/mpibench/results"
+)
+
+const (
+	mebibyte = 1 << 20
+	// crampedMemlock covers the kernel's defaults of 64 KiB and 8 MiB.
+	crampedMemlock = 16 * mebibyte
+	leastOpenFiles = 1024
+	// A container's default /dev/shm of 64 MiB is known to be too little, and more ranks need more.
+	leastSharedMemory  = 128 * mebibyte
+	sharedMemoryPerCPU = 8 * mebibyte
+
+	// Time services keep well within noticedOffset. MUNGE's credentials last 5 minutes by default.
+	noticedOffset = 100 * time.Millisecond
+	fatalOffset   = 5 * time.Minute
+)
+
+const limitAdvice = "Raise it where jobs start: %s in the systemd unit of slurmd or the like, which ignores limits.conf, and %s in /etc/security/limits.conf for ssh."
+
+// soft returns the limit that a job gets, if there is one.
+func soft(l *results.Limit) (int64, bool) {
+	if l == nil || l.Soft == nil {
+		return 0, false
+	}
+	return *l.Soft, true
+}
+
+func describeLimit(l *results.Limit, write func(int64) string) string {
+	if value, ok := soft(l); ok {
+		return write(value)
+	}
+	return when(l != nil, "unlimited")
+}
+
+// size rounds down to a unit that people read.
+func size(bytes int64) string {
+	for _, unit := range []int64{1 << 30, mebibyte, 1 << 10} {
+		if bytes >= 10*unit {
+			return units.Bytes(int(bytes / unit * unit))
+		}
+	}
+	return units.Bytes(int(bytes))
+}
+
+func hasRDMA(h results.Host) bool { return slices.ContainsFunc(h.RDMAPorts, isActive) }
+
+func checkMemlock(e *exam) string {
+	cramped, low := tally{}, tally{}
+	for _, h := range e.hosts {
+		limit, limited := soft(h.Setup.Memlock)
+		if !limited || !hasRDMA(h) || limit >= max(h.Memory/2, crampedMemlock) {
+			continue
+		}
+		complaint := "a job may lock only " + size(limit) + " of memory (ulimit -l), and RDMA locks every buffer that it sends"
+		switch {
+		case h.Setup.Root:
+			low.add(h.Name, complaint+". Root, who ran this check, is exempt")
+		case limit < crampedMemlock:
+			cramped.add(h.Name, complaint)
+		default:
+			low.add(h.Name, complaint)
+		}
+	}
+	advice := fmt.Sprintf(limitAdvice, "LimitMEMLOCK=infinity", "'* - memlock unlimited'")
+	e.report(fail, "memlock-low", advice, cramped)
+	e.report(warn, "memlock-low", advice, low)
+	seen := e.tally(func(h results.Host) string { return describeLimit(h.Setup.Memlock, size) }).String()
+	return seen + when(seen != "" && !slices.ContainsFunc(e.hosts, hasRDMA), ", which matters only with RDMA")
+}
+
+func checkOpenFiles(e *exam) string {
+	const spare = 64
+	ranks := 0
+	for _, h := range e.hosts {
+		ranks += h.CPUs
+	}
+	e.each(warn, "open-files-low", fmt.Sprintf(limitAdvice, "LimitNOFILE=131072", "'* - nofile 131072'"), func(h results.Host) string {
+		limit, limited := soft(h.Setup.OpenFiles)
+		complaint := fmt.Sprintf("a job may open only %d files (ulimit -n)", limit)
+		if limited && !hasRDMA(h) && len(e.hosts) > 1 && limit < int64(ranks+spare) && ranks+spare > leastOpenFiles {
+			return fmt.Sprintf("%s. Over TCP a rank can need a socket for each of %d ranks, one on every CPU", complaint, ranks)
+		}
+		return when(limited && limit < leastOpenFiles, fmt.Sprintf("%s, which is below the usual %d", complaint, leastOpenFiles))
+	})
+	return e.tally(func(h results.Host) string {
+		return describeLimit(h.Setup.OpenFiles, func(n int64) string { return strconv.FormatInt(n, 10) })
+	}).String()
+}
+
+func checkSharedMemory(e *exam) string {
+	broken, small := tally{}, tally{}
+	var free []int64
+	for _, h := range e.hosts {
+		shm := h.Setup.SharedMemory
+		switch want := max(leastSharedMemory, int64(h.CPUs)*sharedMemoryPerCPU); {
+		case shm == nil:
+		case shm.Error != "":
+			broken.add(h.Name, "/dev/shm cannot be written: "+shm.Error)
+		case shm.Size == 0: // a tmpfs with no limit
+		case shm.Free < sharedMemoryPerCPU:
+			broken.add(h.Name, fmt.Sprintf("/dev/shm has only %s free, of %s", size(shm.Free), size(shm.Size)))
+		case shm.Free < want:
+			small.add(h.Name, fmt.Sprintf("/dev/shm has %s free, and a rank on every CPU can need %s", size(shm.Free), size(want)))
+		}
+		if shm != nil && shm.Size > 0 {
+			free = append(free, shm.Free)
+		}
+	}
+	const advice = "MPI then crashes with SIGBUS, or falls back to TCP. Remove what old jobs left there, or enlarge it: " +
+		"mount -o remount,size=50% /dev/shm, or --shm-size for a container."
+	e.report(fail, "shm-small", advice, broken)
+	e.report(warn, "shm-small", advice, small)
+	if len(free) == 0 {
+		return ""
+	}
+	return when(len(free) > 1, "at least ") + size(slices.Min(free)) + " free"
+}
+
+// checkClocks holds each clock against the median host's, since the coordinator's may be the wrong one.
+func checkClocks(e *exam) string {
+	var clocks []results.Clock
+	for _, h := range e.hosts {
+		if h.Setup.Clock != nil {
+			clocks = append(clocks, *h.Setup.Clock)
+		}
+	}
+	if len(clocks) < 2 {
+		return ""
+	}
+	slices.SortFunc(clocks, func(a, b results.Clock) int { return cmp.Compare(a.Offset, b.Offset) })
+	middle, other := clocks[len(clocks)/2], clocks[(len(clocks)-1)/2]
+	if other.Offset.Abs() < middle.Offset.Abs() { // of two middle ones, the coordinator's clock decides
+		middle = other
+	}
+	var widest time.Duration
+	for _, h := range e.hosts {
+		if h.Setup.Clock == nil {
+			continue
+		}
+		offset, doubt := h.Setup.Clock.Offset-middle.Offset, h.Setup.Clock.Uncertainty+middle.Uncertainty
+		if widest = max(widest, offset.Abs()+doubt); offset.Abs()-doubt < noticedOffset {
+			continue
+		}
+		severity, direction := warn, "ahead of"
+		if offset.Abs()-doubt >= fatalOffset {
+			severity = fail
+		}
+		if offset < 0 {
+			direction = "behind"
+		}
+		e.add(severity, "clock-offset", []string{h.Name}, fmt.Sprintf("%s's clock is %v %s the other hosts', give or take %v.",
+			h.Name, offset.Abs().Round(time.Millisecond), direction, roundUp(doubt)),
+			"Start chrony or another time service there. Traces and file times disagree, and from 5 minutes Slurm and Kerberos refuse the host.")
+	}
+	return fmt.Sprintf("within %v of the median host", roundUp(widest))
+}
+
+func roundUp(d time.Duration) time.Duration {
+	const step = 100 * time.Microsecond
+	return (d + step - 1).Truncate(step)
+}
