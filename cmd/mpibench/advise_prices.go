@@ -1,0 +1,74 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/mpibench/mpibench/internal/advise"
+	"github.com/mpibench/mpibench/internal/workload"
+)
+
+// priceFlags hold zero where they were not given.
+type priceFlags struct {
+	standardPrice, rdmaPrice, standardPurchase, rdmaPurchase float64
+	licence, lifetime, utilisation, cpuSpeed                 float64
+	deadline                                                 time.Duration
+}
+
+func addPriceFlags(cmd *cobra.Command) *priceFlags {
+	f, flags := new(priceFlags), cmd.Flags()
+	number := func(into *float64, name, usage string, parse func(string) (float64, error)) {
+		flags.Func(name, usage, func(text string) (err error) {
+			if *into, err = parse(text); err == nil && *into == 0 && into != &f.licence {
+				err = errors.New("it must be above 0")
+			}
+			return err
+		})
+	}
+	number(&f.standardPrice, "standard-price", "`price` of a standard node for an hour, in any currency", parseAmount)
+	number(&f.rdmaPrice, "rdma-price", "`price` of an RDMA node for an hour", parseAmount)
+	number(&f.licence, "licence-cost", "`cost` of licences, or whatever else is paid alike on both, for a node-hour", parseAmount)
+	number(&f.standardPurchase, "standard-purchase", "`price` to buy a standard node, with its share of the network", parseAmount)
+	number(&f.rdmaPurchase, "rdma-purchase", "`price` to buy an RDMA node, with its share of the network", parseAmount)
+	number(&f.lifetime, "lifetime-years", "`years` that a bought node serves (default 5)", parseAmount)
+	number(&f.utilisation, "utilisation", "`share` of that time in which it runs jobs (default 80%)", workload.ParseShare)
+	number(&f.cpuSpeed, "rdma-cpu-speed", "`ratio` of an RDMA node's compute speed to a standard node's (default 1)", parseAmount)
+	flags.Func("deadline", "longest `time` that the job may take, such as 6h", func(text string) (err error) {
+		if f.deadline, err = workload.ParseTime(text); err == nil && f.deadline == 0 {
+			err = errors.New("it must be above 0")
+		}
+		return err
+	})
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(strings.NewReplacer("license", "licence", "utilization", "utilisation").Replace(name))
+	})
+	return f
+}
+
+func parseAmount(text string) (float64, error) {
+	v, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	switch {
+	case err == nil && v < 0:
+		return 0, errors.New("it cannot be negative")
+	case err != nil || !(v == 0 || v >= 1e-9 && v <= 1e15):
+		return 0, errors.New("write a plain number, such as 2.40, with no currency sign or comma")
+	}
+	return v, nil
+}
+
+func (f *priceFlags) prices() (advise.Prices, error) {
+	hourly, purchase := f.standardPrice+f.rdmaPrice > 0, f.standardPurchase+f.rdmaPurchase > 0
+	if hourly && purchase {
+		return advise.Prices{}, errors.New("give prices for an hour (--standard-price, --rdma-price) or to buy (--standard-purchase, --rdma-purchase), not both")
+	}
+	return advise.Prices{
+		Standard: cmp.Or(f.standardPrice, f.standardPurchase), RDMA: cmp.Or(f.rdmaPrice, f.rdmaPurchase), Purchase: purchase,
+		Licence: f.licence, LifetimeYears: f.lifetime, Utilisation: f.utilisation,
+	}, nil
+}
