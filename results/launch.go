@@ -10,8 +10,8 @@ type Launch struct {
 	Started time.Time   `json:"started_utc,omitzero"`
 	Wait    Wait        `json:"wait,omitempty"`
 	Ranks   []Placement `json:"ranks,omitempty"`
-	// CacheLineNanoseconds is the time for one cache line to pass between the CPUs of two ranks.
-	// On a virtual machine it changes from launch to launch, and shared memory follows it.
+	// CacheLineNanoseconds is the time for one cache line to pass between the CPUs of ranks 0 and 1, as a mean
+	// over the launch. On a virtual machine it keeps changing, and every path within a host follows it.
 	CacheLineNanoseconds float64 `json:"cache_line_ns,omitempty"`
 	// Counters are those that changed during the launch, by how much.
 	Counters []Counter `json:"counter_changes,omitempty"`

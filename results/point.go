@@ -98,6 +98,8 @@ type Sample struct {
 	Slowest  *Slowest `json:"slowest,omitempty"`
 	// CPU is the processor time of all ranks together. A rank that polls uses all of its time.
 	CPU time.Duration `json:"cpu_ns,omitempty"`
+	// CacheLineNanoseconds is as for a launch, just before and after this sample.
+	CacheLineNanoseconds float64 `json:"cache_line_ns,omitempty"`
 	// Protocol is how the transport moved these messages, where it has a choice.
 	Protocol string `json:"protocol,omitempty"`
 	// Tail holds whole round trips, each timed alone in a separate pass.

@@ -26,6 +26,10 @@ type runCommand struct {
 	out    *string
 	labels []string
 	dryRun bool
+
+	baselinePath string
+	baseline *results.Result
+	gate *gateFlags
 }
 
 func newRunCommand() *cobra.Command {
@@ -47,6 +51,8 @@ Flags override it. The result, a report and the plots are saved in --out.`,
 	c.out, c.format = outFlag(c.Command), formatFlag(c.Command, resultFormats...)
 	c.Flags().StringArrayVar(&c.labels, "label", nil, "`name=value` to save with the result; may be repeated")
 	c.Flags().BoolVar(&c.dryRun, "dry-run", false, "show the plan and its placement, and measure nothing")
+	c.Flags().StringVar(&c.baselinePath, "baseline", "", "`result` whose plan to repeat, and to compare with")
+	c.gate = addGateFlags(c.Command)
 	c.RunE = func(_ *cobra.Command, args []string) error { return c.run(strings.Join(args, "")) }
 	return c.Command
 }
@@ -85,13 +91,31 @@ func (c *runCommand) run(scenario string) error {
 }
 
 func (c *runCommand) resolvePlan(scenario string) (results.Plan, error) {
-	plan, err := scenarios.Load(scenario)
+	plan, err := c.startingPlan(scenario)
 	if err != nil {
 		return plan, err
 	}
 	c.hosts.apply(&plan.Network)
 	err = c.plan.apply(&plan)
 	return plan, err
+}
+
+func (c *runCommand) startingPlan(scenario string) (_ results.Plan, err error) {
+	if !c.Flags().Changed("baseline") {
+		for _, name := range []string{"threshold", "tail-threshold", "tolerance", "fail-on"} {
+			if c.Flags().Changed(name) {
+				return results.Plan{}, fmt.Errorf("--%s judges a comparison; give --baseline too", name)
+			}
+		}
+		return scenarios.Load(scenario)
+	}
+	if scenario != "" {
+		return results.Plan{}, errors.New("--baseline repeats its own plan; leave out the scenario")
+	}
+	if c.baseline, err = loadResult(c.baselinePath); err != nil {
+		return results.Plan{}, fmt.Errorf("--baseline: %w", err)
+	}
+	return baselinePlan(c.baseline)
 }
 
 func (c *runCommand) measure(prepared *run.Run) error {
@@ -114,14 +138,16 @@ func (c *runCommand) measure(prepared *run.Run) error {
 	if failure != nil && len(result.Points) == 0 {
 		return failure
 	}
-	// The figures are printed even if they could not be saved.
 	saveErr := saver.Save()
-	printErr := printResults(c.OutOrStdout(), c.format.value, result)
 	if saveErr == nil {
+		defer c.PrintErrf("Saved in %s\n", folder)
 		saveErr = saveReport(folder, result)
-		c.PrintErrf("Saved in %s\n", folder)
 	}
-	return errors.Join(failure, saveErr, printErr)
+	if failure = errors.Join(failure, saveErr); failure == nil && c.baseline != nil {
+		return c.gate.againstBaseline(c.Command, c.format.value, folder, c.baseline, result)
+	}
+	// The figures are printed even if they could not be saved.
+	return errors.Join(failure, printResults(c.OutOrStdout(), c.format.value, result))
 }
 
 func parseLabels(typed []string) (map[string]string, error) {

@@ -6,6 +6,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/mpibench/mpibench/internal/memcopy"
 	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/results"
@@ -134,7 +135,7 @@ func (e *Engine) execute(instructions []instruction, iterations int) error {
 					return err
 				}
 			case schedule.Copy:
-				copy(in.to, in.from)
+				memcopy.Copy(in.to, in.from)
 			case schedule.Reduce:
 				sum(floats(in.to), floats(in.from), floats(in.with))
 			case schedule.Write:

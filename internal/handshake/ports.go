@@ -1,6 +1,7 @@
 package handshake
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -32,8 +33,10 @@ func ParsePorts(text string) (Ports, error) {
 
 // Listen listens for TCP on a free port of the range. An empty host means every address.
 func (p Ports) Listen(host string) (listener net.Listener, err error) {
+	var config net.ListenConfig
+	config.SetMultipathTCP(false) // Go listens with MPTCP unless told not to, and applications do not
 	err = p.Try(host, func(address string) (err error) {
-		listener, err = net.Listen("tcp", address)
+		listener, err = config.Listen(context.Background(), "tcp", address)
 		return err
 	})
 	return listener, err

@@ -3,8 +3,11 @@ package job
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"time"
+
+	"github.com/montanaflynn/stats"
 
 	"github.com/mpibench/mpibench/fabric"
 	"github.com/mpibench/mpibench/internal/handshake"
@@ -30,7 +33,9 @@ type Launch struct {
 	everyone    []int
 	before      [][]results.Counter
 	speed       *Speed
-	failed      bool
+	// cacheLines holds the time of a cache line at each point.
+	cacheLines []float64
+	failed     bool
 }
 
 // Launch starts and connects a worker for each rank.
@@ -73,7 +78,8 @@ func (l *Launch) open(ctx context.Context) ([]worker.Reply, error) {
 	replies, err := l.ask(ctx, l.everyone, limit, func(rank int) worker.Request {
 		return worker.Request{Open: &worker.Setup{
 			Shape: l.shape, Rank: rank, Wait: l.Wait, CPUs: l.Ranks[rank].CPUs, Timeout: l.Timeout * 8 / 10, Secret: secret,
-			Network: c.Network, Between: l.Between, Address: l.Nodes[rank].Endpoint.Address, RDMA: l.Ranks[rank].RDMA,
+			TimesCacheLine: l.timesCacheLine(),
+			Network:        c.Network, Between: l.Between, Address: l.Nodes[rank].Endpoint.Address, RDMA: l.Ranks[rank].RDMA,
 		}}
 	})
 	if err != nil && l.Path == results.PathMPI && unexplained(err) {
@@ -85,7 +91,7 @@ func (l *Launch) open(ctx context.Context) ([]worker.Reply, error) {
 func (l *Launch) connect(ctx context.Context, opened []worker.Reply) error {
 	contacts := make([]worker.Contacts, len(opened))
 	for rank := range contacts {
-		for range l.Streams {
+		for range l.Streams + 1 {
 			contacts[rank] = append(contacts[rank], worker.Addresses{})
 		}
 	}
@@ -104,7 +110,6 @@ func (l *Launch) connect(ctx context.Context, opened []worker.Reply) error {
 		l.Ranks[rank].Peers, l.Ranks[rank].RDMA = len(contacts[rank][0]), reply.RDMA
 	}
 	l.Record.MPI = opened[0].MPI
-	l.Record.CacheLineNanoseconds = float64(replies[0].CacheLine) / 1000
 	return nil
 }
 
@@ -117,6 +122,9 @@ func (l *Launch) Close(ctx context.Context) (err error) {
 		for rank, reply := range replies {
 			l.Ranks[rank].PeakMemory = reply.PeakMemory
 		}
+	}
+	if mean, err := stats.Mean(l.cacheLines); err == nil {
+		l.Record.CacheLineNanoseconds = math.Round(mean)
 	}
 	l.Record.Counters = l.changesSince(ctx, l.before)
 	return err

@@ -150,6 +150,11 @@ func (l *Layout) chooseCPUs() error {
 	return err
 }
 
+func (l *Layout) timesCacheLine() bool {
+	spins := l.Wait == results.WaitSpin || l.Path == results.PathMPI
+	return spins && l.Crowded == "" && l.shape.Hosts[1] == 0 && len(l.Ranks[0].CPUs) > 0
+}
+
 // checkMemory takes rank 0 for every rank of a collective, since it needs the most.
 func (l *Layout) checkMemory() error {
 	const besideBuffers = 16 << 20

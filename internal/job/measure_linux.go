@@ -80,6 +80,9 @@ func (l *Launch) measure(ctx context.Context, r Request, probe *catalog.Probe, m
 		timings[i] = reply.Timing
 	}
 	m.Samples = []results.Sample{combine(probe, ranks, timings)}
+	if line := timings[0].CacheLineNanoseconds; line > 0 {
+		m.Samples[0].CacheLineNanoseconds, l.cacheLines = line, append(l.cacheLines, line)
+	}
 	m.Carrier = tell(&m.Point)
 	m.Iteration, m.Busy = timings[0].Wall/time.Duration(timings[0].Iterations), 1
 	for _, t := range timings {

@@ -32,8 +32,7 @@ func (w *worker) openPath(path results.Path, s *stream, reply *Reply) (transport
 	config := transport.Config{Rank: w.Rank, Ranks: len(w.Hosts), Sleeps: w.Wait != results.WaitSpin, Timeout: w.Timeout}
 	switch path {
 	case results.PathShm:
-		s.shm = shm.New(config, w.Secret)
-		return s.shm, nil
+		return shm.New(config, w.Secret), nil
 	case results.PathTCP:
 		ports, err := handshake.ParsePorts(w.Network.PortRange)
 		return tcp.New(config, w.Secret, w.Address, ports), err

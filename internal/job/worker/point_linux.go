@@ -3,6 +3,8 @@ package worker
 import (
 	"encoding/binary"
 	"fmt"
+	"math"
+	"slices"
 	"time"
 
 	"github.com/mpibench/mpibench/internal/catalog"
@@ -15,8 +17,10 @@ import (
 // prepared is a point that has been verified, and is ready to time.
 type prepared struct {
 	*worker
-	probe             *catalog.Probe
-	leads             bool
+	probe *catalog.Probe
+	leads bool
+	// line is nil unless both of its ranks take part.
+	line              *lineTimer
 	announce, barrier *engine.Program
 	timed             []*engine.Program // by stream
 	tunable           transport.Tunable
@@ -30,6 +34,9 @@ func (w *worker) prepare(point Point) (_ *prepared, err error) {
 	probe, _ := catalog.Find(point.Probe)
 	participants := probe.Participants(w.Hosts)
 	p := &prepared{worker: w, probe: probe, leads: participants[0] == w.Rank}
+	if slices.Contains(participants, 1) {
+		p.line = w.line
+	}
 	spec, first := w.Spec(w.Rank, point.Size, point.Window), w.streams[0]
 	if p.announce, err = first.engine.Load(probe.Announce(spec)); err != nil {
 		return nil, err
@@ -96,7 +103,7 @@ func (p *prepared) use(protocol int) {
 
 // time runs the batches that the leader calls for.
 func (p *prepared) time(effort Effort) (*Timing, error) {
-	p.timing = Timing{}
+	before := p.line.nanoseconds()
 	var err error
 	if p.leads {
 		s := sampler{Effort: effort, protocols: len(p.protocols), tail: p.probe.Tail, run: p.command}
@@ -117,7 +124,11 @@ func (p *prepared) time(effort Effort) (*Timing, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &p.timing, p.check()
+	if err := p.check(); err != nil {
+		return nil, err
+	}
+	p.timing.CacheLineNanoseconds = math.Round((before + p.line.nanoseconds()) / 2)
+	return &p.timing, nil
 }
 
 // command has all ranks carry out an order. Orders travel on the path itself, so that no rank sleeps between batches.

@@ -30,13 +30,15 @@ type Setup struct {
 	Timeout time.Duration
 	Secret  handshake.Secret
 	Network results.Network
+	// TimesCacheLine is set where ranks 0 and 1 share a host, and each has a CPU to spin on.
+	TimesCacheLine bool
 	// Between is the path between hosts, for auto.
 	Between results.Path
 	Address netip.Addr
 	RDMA    *results.RDMAChoice
 }
 
-// Contacts holds the addresses of each stream.
+// Contacts holds the addresses of each stream, and then those for timing a cache line.
 type Contacts []Addresses
 
 // Addresses holds an address by peer.
@@ -66,8 +68,6 @@ type Reply struct {
 	MPI    *results.MPI `json:",omitempty"`
 
 	RDMA *results.RDMAChoice `json:",omitempty"`
-	// CacheLine is the time for 1,000 passes of a cache line.
-	CacheLine time.Duration `json:",omitempty"`
 
 	Algorithm string  `json:",omitempty"`
 	Timing    *Timing `json:",omitempty"`
@@ -79,9 +79,10 @@ type Reply struct {
 type Timing struct {
 	Iterations int64
 	// Elapsed is the timed time. Wall adds the barriers between iterations, and CPU was used during Wall.
-	Elapsed, Wall, CPU time.Duration
-	Protocol           string            `json:",omitempty"`
-	Tail               results.Histogram `json:",omitempty"`
+	Elapsed, Wall, CPU   time.Duration
+	CacheLineNanoseconds float64           `json:",omitempty"`
+	Protocol             string            `json:",omitempty"`
+	Tail                 results.Histogram `json:",omitempty"`
 }
 
 // Fault is why a rank cannot go on.

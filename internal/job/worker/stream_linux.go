@@ -5,7 +5,6 @@ import (
 
 	"github.com/mpibench/mpibench/internal/engine"
 	"github.com/mpibench/mpibench/internal/transport"
-	"github.com/mpibench/mpibench/internal/transport/shm"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -15,8 +14,7 @@ type stream struct {
 	transport transport.Transport
 	memory    []byte
 	engine    *engine.Engine
-	// shm and rdma are set where the transport includes them.
-	shm  *shm.Transport
+	// rdma is set where the transport includes it.
 	rdma *results.RDMAChoice
 
 	work chan func(*stream) error

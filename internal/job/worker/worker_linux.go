@@ -20,6 +20,7 @@ type worker struct {
 	Setup
 	pulses  []engine.Pulse
 	streams []*stream
+	line    *lineTimer
 	point   *prepared
 }
 
@@ -92,6 +93,9 @@ func (w *worker) open(reply *Reply) error {
 		w.streams = append(w.streams, newStream(i))
 	}
 	reply.Offers = make(Contacts, w.Streams)
+	if err := w.openLineTimer(reply); err != nil {
+		return err
+	}
 	return w.onStreams(w.Streams, func(s *stream) (err error) {
 		memory, peers := w.Needs(w.Rank, s.index)
 		if err = errors.Join(checkOpenFiles(len(peers)*w.Streams), w.pinStream(s.index)); err != nil {
@@ -120,9 +124,8 @@ func (w *worker) connect(contacts Contacts, reply *Reply) error {
 		s.engine = engine.New(s.transport, s.memory, w.Wait, &w.pulses[s.index])
 		return s.transport.Connect(contacts[s.index])
 	})
-	first := w.streams[0]
-	if reply.RDMA = first.rdma; first.shm != nil {
-		reply.CacheLine = first.shm.CacheLine()
+	if reply.RDMA = w.streams[0].rdma; err == nil && w.line != nil {
+		return w.line.Connect(contacts[w.Streams])
 	}
 	return err
 }

@@ -1,43 +1,30 @@
 package shm
 
 import (
-	"math"
 	"sync/atomic"
 	"time"
 )
 
-// CacheLine returns how long 1,000 passes of a cache line between ranks 0 and 1 took.
-// It is zero on other ranks, and where ranks sleep.
-func (t *Transport) CacheLine() time.Duration { return t.cacheLine }
-
-// timeCacheLine bounces one line with the peer for a millisecond or so. The rank that serves returns
-// the best time for 1,000 passes, or zero if the two were not running at once.
-func (p *peer) timeCacheLine(serves bool) (best time.Duration) {
-	const passes, rounds, over, patience = 1000, 8, math.MaxUint64, 20 * time.Millisecond
-	ball, next := &p.in.ball.value, uint64(1)
-	if serves {
-		ball, next = &p.out.ball.value, 0
+// TimeCacheLine bounces one cache line with a peer, which must call it too, on a CPU of its own.
+// It returns the nanoseconds of one pass, in the best of a few short rounds.
+func (t *Transport) TimeCacheLine(rank int) float64 {
+	const passes, rounds = 200, 3
+	p := t.peers[rank]
+	ball, mine := &p.out.ball.value, uint64(0)
+	if rank < t.config.Rank {
+		ball, mine = &p.in.ball.value, 1
 	}
-	defer atomic.StoreUint64(ball, over)
-	began := time.Now()
+	best := time.Hour
 	for range rounds {
 		start := time.Now()
 		for range passes / 2 {
-			for spins := 1; ; spins++ {
-				seen := atomic.LoadUint64(ball)
-				if seen == next {
-					break
-				}
-				if seen == over || spins%(1<<16) == 0 && time.Since(began) > patience {
-					return best
-				}
+			seen := atomic.LoadUint64(ball)
+			for seen%2 != mine {
+				seen = atomic.LoadUint64(ball)
 			}
-			publish(ball, next+1)
-			next += 2
+			publish(ball, seen+1)
 		}
-		if took := time.Since(start); serves && (best == 0 || took < best) {
-			best = took
-		}
+		best = min(best, time.Since(start))
 	}
-	return best
+	return float64(best) / passes
 }

@@ -41,9 +41,6 @@ func (t *Transport) Connect(peers map[int]transport.Address) error {
 		if t.peers[rank], err = t.join(rank, conn, ringBytes(len(conns))); err != nil {
 			return &transport.PeerError{Peer: rank, Err: fmt.Errorf("sharing memory: %w", err)}
 		}
-		if rank+t.config.Rank == 1 && !t.config.Sleeps {
-			t.cacheLine = t.peers[rank].timeCacheLine(rank == 1)
-		}
 	}
 	return nil
 }

@@ -7,19 +7,16 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/mpibench/mpibench/internal/memcopy"
 	"github.com/mpibench/mpibench/internal/transport"
 )
 
-var (
-	minChunk   = 2 << 10
-	chunkParts = 4
-	bigChunk   = 32 << 10
-)
-
 const (
-	maxChunk = 32 << 10
+	// A message goes through the ring in a few chunks, so that the receiver starts before the sender ends.
+	chunksInMessage    = 4
+	minChunk, maxChunk = 2 << 10, 32 << 10
 	// minDirect is the size below which a system call costs more than a second copy.
-	minDirect = 4 << 10
+	minDirect = 8 << 10
 	// turnBytes is how much one direction moves before the other has its turn.
 	turnBytes = 128 << 10
 )
@@ -101,12 +98,12 @@ func (p *peer) push(large kind) (moved bool) {
 
 func (p *peer) sendChunk(message []byte) (int, bool) {
 	rest := message[p.sends.Moved:]
-	n := min(len(rest), max(minChunk, min(len(message)/chunkParts&^(lineBytes-1), bigChunk)))
+	n := min(len(rest), max(minChunk, min(len(message)/chunksInMessage&^(lineBytes-1), maxChunk)))
 	place, after := reserve(p.outRing, p.sent.bytes, n)
 	if !p.room(after) {
 		return 0, false
 	}
-	copy(place, rest)
+	memcopy.Copy(place, rest)
 	p.sent.bytes = after
 	p.announce(chunk, n)
 	return n, true
@@ -156,7 +153,7 @@ func (p *peer) pull() (moved bool) {
 		case chunk:
 			var place []byte
 			place, p.taken.bytes = reserve(p.inRing, p.taken.bytes, n)
-			copy(rest, place)
+			memcopy.Copy(rest, place)
 		case readable:
 			p.copyAcross(unix.SYS_PROCESS_VM_READV, rest, s.direct().source)
 		case split:

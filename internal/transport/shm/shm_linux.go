@@ -2,7 +2,6 @@ package shm
 
 import (
 	"net"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -24,7 +23,6 @@ type Transport struct {
 	busy      []*peer // those with something pending
 	large     kind    // how long messages are sent
 	idlePolls uint32
-	cacheLine time.Duration
 }
 
 // New returns a transport for ranks that share a kernel and a network namespace.

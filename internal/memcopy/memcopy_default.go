@@ -1,0 +1,5 @@
+//go:build !amd64
+
+package memcopy
+
+func copyBlocks(_, _ []byte) int { return 0 }
