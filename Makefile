@@ -2,7 +2,9 @@ PREFIX ?= /usr/local
 COMMIT := $(shell git rev-parse --short=12 HEAD 2>/dev/null)
 LDFLAGS := -X github.com/mpibench/mpibench/internal/version.commit=$(COMMIT)
 
-.PHONY: build run test lint install clean
+GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+.PHONY: build run test lint cross install clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/mpibench ./cmd/mpibench
@@ -16,7 +18,13 @@ test:
 
 lint:
 	go vet ./...
-	golangci-lint run ./...
+	$(GOLANGCI_LINT) run ./...
+
+# The static build, and the commands that only read results, must compile for other systems.
+cross:
+	for target in linux/amd64 linux/arm64 darwin/arm64 windows/amd64; do \
+		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -o /dev/null ./cmd/mpibench || exit; \
+	done
 
 install: build
 	install -D bin/mpibench $(DESTDIR)$(PREFIX)/bin/mpibench

@@ -14,6 +14,9 @@ import (
 const (
 	// yieldsBeforeSleep lets a yielding rank stop competing for a CPU once its peer is clearly not near.
 	yieldsBeforeSleep = 256
+	// A yield that takes a whole time slice has fed some other program. Sleepers are woken ahead of
+	// such a program, so the next so many waits sleep.
+	timeSlice, sleepsAfterSlice = time.Millisecond, 1000
 	// longestSleep keeps a sleeping rank's pulse going, which tells it from a frozen one.
 	longestSleep = 100 * time.Millisecond
 )
@@ -25,6 +28,7 @@ type waiter struct {
 	spins     bool
 	// sleepAfter is how many idle polls in a row come before sleeping.
 	sleepAfter int
+	sleepsOwed int
 	wakers     []transport.Waker
 	fds        []unix.PollFd
 }
@@ -44,10 +48,11 @@ func (w *waiter) wait() error {
 	for idle := 0; ; {
 		state, err := w.transport.Poll()
 		if state == transport.Idle && err == nil && !w.spins {
-			if idle++; idle > w.sleepAfter {
+			if idle++; idle > w.sleepAfter || w.sleepsOwed > 0 {
+				w.sleepsOwed = max(w.sleepsOwed-1, 0)
 				state, err = w.sleep()
-			} else {
-				yield()
+			} else if yield() > timeSlice {
+				w.sleepsOwed = sleepsAfterSlice
 			}
 		}
 		switch {
@@ -109,4 +114,9 @@ func (w *waiter) watch(at *byte, want byte) error {
 //go:noinline
 func load(at *byte) byte { return *at }
 
-func yield() { _, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) }
+// yield offers the CPU to others, and returns how long they kept it.
+func yield() time.Duration {
+	start := now()
+	_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0)
+	return now() - start
+}
