@@ -42,9 +42,10 @@ func (c *checkCommand) addFlags() {
 	c.path = choiceFlag(c.Command, "path", "auto", "what to measure; auto is rdma where most hosts have it", "auto", "tcp", "rdma")
 	add("wait", "`how` ranks wait: spin, yield, block (default: spin, or block where hosts share a machine)")
 	add("device", "RDMA `device` of every host, as NAME[:PORT]")
-	for _, name := range []string{"exclude-device", "gid-index", "service-level", "traffic-class"} {
+	for _, name := range []string{"exclude-device", "gid-index", "service-level", "traffic-class", "mpi-library"} {
 		add(name, shared(name).Usage)
 	}
+	flags.StringVar(&c.program, "program", "", "have doctor check this executable `file` too")
 	c.failOn, c.out, c.format = failOnFlag(c.Command), outFlag(c.Command), formatFlag(c.Command, documentFormats...)
 	flags.StringArrayVar(&c.labels, "label", nil, "`name=value` to save with the result; may be repeated")
 }
@@ -60,6 +61,10 @@ func (c *checkCommand) site() (job.Site, error) {
 	c.hosts.apply(&c.plan.Network)
 	if c.scan.Budget, c.scan.Wait = c.plan.Budget, c.plan.Wait; c.path.value != "auto" {
 		c.scan.Path = results.Path(c.path.value)
+	}
+	program, err := (&doctorSite{hosts: c.hosts, program: c.program}).programPath()
+	if c.program = program; err != nil {
+		return job.Site{}, err
 	}
 	start, err := c.hosts.resolve()
 	if err == nil && len(c.against) > 0 {

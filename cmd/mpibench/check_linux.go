@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mpibench/mpibench/internal/doctor/examine"
 	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/internal/scan"
 	"github.com/mpibench/mpibench/internal/store"
@@ -23,6 +24,7 @@ type checkCommand struct {
 	hosts                *hostFlags
 	path, format, failOn *choice
 	out                  *string
+	program              string
 	against, labels      []string
 	// plan holds the flags that run has too, and scan the rest.
 	plan results.Plan
@@ -105,15 +107,15 @@ func (c *checkCommand) measure(cluster *job.Cluster, result *results.Result, sav
 	ctx, bar := c.Context(), newProgress(c.ErrOrStderr())
 	defer bar.done()
 	bar.update(0, "examining the hosts")
-	for _, host := range cluster.Hosts() {
-		result.Hosts = append(result.Hosts, host.Inventory)
-	}
-	if _, err := cluster.ChooseNetwork(ctx, true); err != nil {
+	if err := examine.Run(ctx, cluster, result, examine.Options{Program: c.program}); err != nil {
 		return err
 	}
 	network, err := scan.Connect(ctx, cluster, result)
 	if err != nil {
 		return err
+	}
+	if why := result.Doctor.NetworkError; why != "" && (c.scan.Path == results.PathTCP || c.plan.Network.Interface != "") {
+		return errors.New(why)
 	}
 	bar.note(fmt.Sprintf("Checking %s over %s, for at most %v.", units.Count(len(c.scan.Hosts), "host"), c.scan.Path, c.scan.Soak+c.scan.Budget))
 	return scan.Run(ctx, network, result, func(done float64, stage string) error {

@@ -55,7 +55,7 @@ func (m *matrix) excused(s *suspect) bool {
 	}
 	return !slices.ContainsFunc(s.paths, func(p *path) bool {
 		_, thin := m.uplinks.limit(p.ends)
-		return !m.lost[p.from] && !m.lost[p.to] && (!thin || s.symptom != &slow || s.isHost() || m.imported)
+		return m.alive(p) && (!thin || s.symptom != &slow || s.isHost() || m.imported)
 	})
 }
 

@@ -53,8 +53,6 @@ type Cell struct {
 	From, To            int
 	BandwidthMbit       float64
 	LatencyMicroseconds float64
-	Datagrams           int
-	LossPercent         float64
 	Failed              bool
 }
 

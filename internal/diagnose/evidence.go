@@ -35,7 +35,7 @@ func tally(readings []reading, keyOf func(results.Counter) (counterKey, bool)) s
 	})
 	var parts []string
 	for _, k := range keys[:min(most, len(keys))] {
-		parts = append(parts, fmt.Sprintf("%s %s on %s %s", count(sums[k]), k.name, cmp.Or(k.host, "its peers'"), k.device))
+		parts = append(parts, fmt.Sprintf("%s %s %s +%s", cmp.Or(k.host, "its peers'"), k.device, k.name, count(sums[k])))
 	}
 	return strings.Join(parts, ", ")
 }
@@ -54,7 +54,7 @@ func (m *matrix) counterEvidence(readings []reading, hosts []int) string {
 	})
 	switch {
 	case rose != "":
-		return "Counted during the test: " + rose + "."
+		return "Counters that rose: " + rose + "."
 	case m.imported:
 		return ""
 	}

@@ -55,11 +55,12 @@ type matrix struct {
 	// controls are keyed by the round of the retest that each follows.
 	controls map[int]reading
 
-	normalMbit float64
-	groups     partition
-	latencies  latencyLevels
-	uplinks    uplinks
-	suspects   []*suspect
+	// normalMbit is the bar for bandwidth. Messages quote othersMbit, the median of the paths that reach it.
+	normalMbit, othersMbit float64
+	groups                 partition
+	latencies              latencyLevels
+	uplinks                uplinks
+	suspects               []*suspect
 	// suspected marks each host that is a suspect itself.
 	suspected []bool
 }
@@ -67,6 +68,7 @@ type matrix struct {
 func newMatrix(r *results.Result) *matrix {
 	m := indexPairs(r)
 	m.normalMbit = m.findNormalMbit()
+	m.othersMbit = quantile(m.collect(func(p *path) float64 { return p.mbit * passes(p.mbit >= slow.hostLimit*m.normalMbit) }), 0.5)
 	m.groups = m.findGroups()
 	m.latencies = m.findLatencyLevels()
 	m.uplinks = m.findUplinks()
@@ -201,9 +203,6 @@ func (m *matrix) cells() ([]string, []Cell) {
 	for _, p := range m.paths {
 		cell := Cell{From: place[p.from], To: place[p.to], BandwidthMbit: p.mbit, LatencyMicroseconds: p.latency}
 		cell.Failed = !slices.ContainsFunc(p.readings, func(r reading) bool { return r.Error == "" })
-		if sent, lost := countDatagrams(p.readings); sent > 0 {
-			cell.Datagrams, cell.LossPercent = sent, 100*float64(lost)/float64(sent)
-		}
 		cells = append(cells, cell)
 	}
 	for _, h := range m.where(func(h int) bool { return m.lost[h] }) {

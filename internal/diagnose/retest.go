@@ -1,176 +1,108 @@
 package diagnose
 
 import (
-	"math"
+	"cmp"
 	"slices"
 
 	"github.com/mpibench/mpibench/results"
 )
 
 const (
-	// A suspect is named after leastRetests bad ones, or more where readings are noisy.
-	// After mostRetests it is given up as undecided.
-	leastRetests, mostRetests = 3, 8
-	// nearly is the ratio within which two readings are about as bad.
-	nearly = 1.15
-	// waveSize suspects are retested in turn, so that a budget ends with some decided, not with all begun.
-	waveSize = 8
 	// Once this many pairs have the same symptom, retesting more tells nothing new.
 	enoughPairs = 4
 	// Pairs that shared a thin uplink are retested only until a scan has made this many retests.
 	excusedRetests = 48
 )
 
-// outcome is where a suspect's retests stand. One good retest ends the suspicion, so no outcome is needed for it.
-type outcome int
-
-const (
-	open outcome = iota
-	confirmed
-	undecided // sound pairs did as badly
-)
-
-type trial struct {
-	outcome outcome
-	retests int
-}
-
-// try weighs a suspect's retests against the sound pairs that were measured just after them.
-func (m *matrix) try(s *suspect) trial {
-	var retests, controls []reading
-	for _, r := range s.readings() {
-		if r.Retest && r.Purpose == "" {
-			retests = append(retests, r)
-			if control, ok := m.controls[r.Round]; ok {
-				controls = append(controls, control)
-			}
-		}
-	}
-	own := s.healths(m, retests)
-	t := trial{retests: len(own)}
-	switch {
-	case len(own) >= s.retestsNeeded() && (!s.graded || m.standsOut(s, own, s.healths(m, controls))):
-		t.outcome = confirmed
-	case len(retests) >= mostRetests:
-		t.outcome = undecided
-	}
-	return t
-}
-
-// retestsNeeded is how many bad retests in a row chance would hardly give on any path, going by
-// how often sound paths gave a reading about as bad.
-func (s *suspect) retestsNeeded() int {
-	const falseAlarms = 1e-4
-	noise := s.among.noise
-	asBad, _ := slices.BinarySearch(noise, min(nearly*s.health, s.limit())+math.SmallestNonzeroFloat64)
-	chance := float64(asBad) / float64(max(len(noise), 1))
-	n := leastRetests
-	for n < mostRetests && float64(asBad)*math.Pow(chance, float64(n)) > falseAlarms {
-		n++
-	}
-	return n
-}
-
-// standsOut reports whether the best retest is bad beside the controls, by more than they vary.
-// The worst control of five or more is forgiven.
-func (m *matrix) standsOut(s *suspect, own, controls []float64) bool {
-	if len(controls) < leastRetests {
-		return false
-	}
-	slices.Sort(controls)
-	low, middle := controls[len(controls)/5], controls[len(controls)/2]
-	return slices.Max(own) < s.limit()*low*(low/middle)
-}
-
 // Direction is a sender and a receiver.
 type Direction struct{ From, To string }
 
-// Retest is a pair to measure alone.
+// Retest is what to measure alone for one suspect: each step in turn, for as long as Bad holds.
 type Retest struct {
-	Direction
+	Steps []Step
 	// ForLoss asks for more datagrams than a survey sends.
 	ForLoss bool
-	// Control, if there is one, is a sound pair to measure next, should Bad hold for the retest.
-	Control *Direction
 	Bad     func(results.Pair) bool
 }
 
-// Retests returns the next wave of retests, of hosts before pairs. It is empty once all is decided.
+// Step is a pair to retest, and if there is one, a sound pair to measure after a bad reading.
+type Step struct {
+	Direction
+	Control *Direction
+}
+
+// Retests returns the next wave of retests: of hosts, or once those are decided, of pairs.
+// It is empty when nothing is left to decide. Waves grow, so that a scan asks only a few times.
 func Retests(r *results.Result, pairsToo bool) []Retest {
 	m := newMatrix(r)
-	settled := map[*symptom]int{}
+	settled, made := map[*symptom]int{}, m.coverage().Retests
 	for _, s := range m.suspects {
-		if s.role == onePair && s.trial.outcome != open {
-			settled[s.symptom]++
+		settled[s.symptom] += int(passes(s.role == onePair && s.trial.outcome != open))
+	}
+	var wave []Retest
+	add := func(most int, wanted func(*suspect) bool) {
+		for _, s := range m.suspects {
+			if len(wave) < most && s.trial.outcome == open && wanted(s) {
+				if retest := m.retest(s, len(wave)); len(retest.Steps) > 0 {
+					wave = append(wave, retest)
+				}
+			}
 		}
 	}
-	spent := m.coverage().Retests >= excusedRetests
-	var wave []Retest
-	for _, pairs := range []bool{false, true} {
-		for _, s := range m.suspects {
-			if len(wave) == waveSize || s.trial.outcome != open || (s.role == onePair) != pairs {
-				continue
-			}
-			if pairs && (!pairsToo || settled[s.symptom] >= enoughPairs || spent && s.trial.retests == 0 && m.excused(s)) {
-				continue
-			}
-			if e, ok := m.nextRetest(s); ok {
-				wave = append(wave, m.retest(s, e))
-			}
-		}
-		if len(wave) > 0 {
-			break
-		}
+	add(len(m.suspects), func(s *suspect) bool { return s.role != onePair })
+	if len(wave) == 0 && pairsToo {
+		add(max(enoughPairs, made/2), func(s *suspect) bool {
+			return settled[s.symptom] < enoughPairs && (made < excusedRetests || s.trial.retests > 0 || !m.excused(s))
+		})
 	}
 	return wave
 }
 
 func (m *matrix) direction(e ends) Direction { return Direction{m.hosts[e.from], m.hosts[e.to]} }
 
-func (m *matrix) retest(s *suspect, e ends) Retest {
-	retest := Retest{Direction: m.direction(e), ForLoss: s.symptom == &lossy, Bad: func(p results.Pair) bool {
-		health, known := s.symptom.health(m, reading{&p, e})
+func (m *matrix) alive(p *path) bool { return !m.lost[p.from] && !m.lost[p.to] }
+
+// retest plans a suspect's steps. The turn spreads the controls of a wave over the sound pairs.
+func (m *matrix) retest(s *suspect, turn int) Retest {
+	retest := Retest{ForLoss: s.symptom == &lossy, Bad: func(p results.Pair) bool {
+		health, known := s.symptom.health(m, reading{&p, ends{m.index[p.From], m.index[p.To]}})
 		return known && health < s.limit()
 	}}
-	usable := func(p *path) bool { return !m.lost[p.from] && !m.lost[p.to] }
-	if sound := s.among.sound; s.graded && len(sound) > 0 {
-		first := len(m.readings) % len(sound)
-		turned := slices.Concat(sound[first:], sound[:first])
-		if i := slices.IndexFunc(turned, usable); i >= 0 {
-			retest.Control = new(m.direction(turned[i].ends))
+	for i, e := range m.retestsOf(s) {
+		step := Step{Direction: m.direction(e)}
+		for j, sound := 0, s.among.sound; s.graded && j < len(sound) && step.Control == nil; j++ {
+			if p := sound[(len(m.readings)+turn*mostRetests+i+j)%len(sound)]; m.alive(p) {
+				step.Control = new(m.direction(p.ends))
+			}
 		}
+		retest.Steps = append(retest.Steps, step)
 	}
 	return retest
 }
 
-// nextRetest chooses the suspect's path that was retested least, to a peer in good standing if it can.
-func (m *matrix) nextRetest(s *suspect) (ends, bool) {
-	if s.role == onePair && s.trial.retests > 0 || s.isHost() && s.sudden && s.trial.retests == 0 {
-		if e, ok := m.triangulate(s); ok {
-			return e, true
-		}
-	}
-	var chosen *path
-	least := 0
-	for _, p := range s.paths {
-		if m.lost[p.from] || m.lost[p.to] {
-			continue
-		}
-		cost := 0
+// retestsOf takes a suspect's paths in turn: first those retested least, to peers in good standing.
+func (m *matrix) retestsOf(s *suspect) []ends {
+	cost := func(p *path) (n int) {
 		for _, r := range p.readings {
-			cost += int(passes(r.Retest))
+			n += int(passes(r.Retest))
 		}
-		if s.isHost() && m.suspected[p.from+p.to-s.host] {
-			cost += mostRetests
-		}
-		if chosen == nil || cost < least {
-			chosen, least = p, cost
+		return n + mostRetests*int(passes(s.isHost() && m.suspected[p.from+p.to-s.host]))
+	}
+	paths := slices.DeleteFunc(slices.Clone(s.paths), func(p *path) bool { return !m.alive(p) })
+	if len(paths) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(paths, func(a, b *path) int { return cmp.Compare(cost(a), cost(b)) })
+	if s.role == onePair || s.isHost() && s.sudden && s.trial.retests == 0 {
+		if other, ok := m.triangulate(s); ok {
+			return []ends{paths[0].ends, other}
 		}
 	}
-	if chosen == nil {
-		return ends{}, false
+	steps := make([]ends, max(s.retestsNeeded()-s.trial.retests, 1))
+	for i := range steps {
+		steps[i] = paths[i%len(paths)].ends
 	}
-	return chosen.ends, true
+	return steps
 }
 
 // triangulate tries a suspect's hosts with other peers, where nothing vouches for them. That tells

@@ -53,7 +53,7 @@ func medianMbit(paths []*path) string {
 }
 
 func wordSlow(m *matrix, s *suspect) blame {
-	rate, others := medianMbit(s.paths), units.BitRate(m.normalMbit)
+	rate, others := medianMbit(s.paths), units.BitRate(m.othersMbit)
 	b := blame{advice: m.advise(s, "Check %[1]s's cable and switch port, the rate that its link and PCIe slot trained to, and any traffic shaping.", checkRoute, checkRoute)}
 	normally := func(r role, sentence string) string {
 		if !s.vouchedFor(s.host, r) {
@@ -117,7 +117,7 @@ func (m *matrix) slowToo(s *suspect) string {
 	if mbit := quantile(figures(s.paths, func(p *path) float64 { return p.mbit }), 0.5); mbit == 0 || mbit >= slow.hostLimit*m.normalMbit {
 		return ""
 	}
-	return fmt.Sprintf("Bandwidth there is %s (others: %s).", medianMbit(s.paths), units.BitRate(m.normalMbit))
+	return fmt.Sprintf("Bandwidth there is %s (others: %s).", medianMbit(s.paths), units.BitRate(m.othersMbit))
 }
 
 func wordMTU(m *matrix, s *suspect) blame {

@@ -15,6 +15,8 @@ const (
 	latencyBytes = 8
 	// A window is up to 64 messages: small ones on a slow link, large ones on a fast link.
 	smallBytes, largeBytes, fullWindow = 64 << 10, 1 << 20, 64
+	// The window that warms up must also use up the burst that a shaped link lets through.
+	leastWindow = 4 * smallBytes
 
 	latencyShare, bandwidthShare = 30 * time.Millisecond, 250 * time.Millisecond
 	// Streams that share a link need longer to settle.
@@ -44,7 +46,7 @@ func (c *Cluster) Measure(ctx context.Context, round []results.Pair, forLoss boo
 	defer cancel()
 	tests := make([]*test, len(round))
 	for i := range round {
-		tests[i] = &test{Pair: &round[i], from: c.hosts[round[i].From], to: c.hosts[round[i].To], window: 4 * smallBytes}
+		tests[i] = &test{Pair: &round[i], from: c.hosts[round[i].From], to: c.hosts[round[i].To], window: leastWindow}
 	}
 	each(tests, func(t *test) error { return c.launch(bounded, t) })
 	switch round[0].Purpose {
@@ -182,7 +184,7 @@ func (t *test) fitWindow(ctx context.Context) error {
 			return err
 		}
 		growth := min(float64(length)/float64(max(m.Iteration, 1)), mostGrowth)
-		if t.window = min(max(int(growth*float64(t.window)), 2*smallBytes), full); growth < 2 {
+		if t.window = min(max(int(growth*float64(t.window)), leastWindow), full); growth < 2 {
 			break
 		}
 	}

@@ -159,8 +159,13 @@ func (s *scanner) retest(ctx context.Context, pairsToo bool) {
 		wave := diagnose.Retests(s.result, pairsToo)
 		before, s.stage = s.round, "retesting suspects alone"
 		for _, r := range wave {
-			if pair, ok := s.alone(ctx, s.linkOf(r.Direction), "", r.ForLoss); ok && r.Control != nil && r.Bad(pair) {
-				s.alone(ctx, s.linkOf(*r.Control), results.PurposeControl, false)
+			for _, step := range r.Steps {
+				if pair, ok := s.alone(ctx, s.linkOf(step.Direction), "", r.ForLoss); !ok || !r.Bad(pair) {
+					break
+				}
+				if step.Control != nil {
+					s.alone(ctx, s.linkOf(*step.Control), results.PurposeControl, false)
+				}
 			}
 		}
 	}

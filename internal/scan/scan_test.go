@@ -75,7 +75,7 @@ func TestMessageGivesRatesRetestsAndCounters(t *testing.T) {
 	})
 	_, v := (&simulated{faults: []fault{from("n5").slowedTo(0.3), errs}}).check(t, results.Scan{Hosts: hostNames(8)})
 	wantBlamed(t, v, line(diagnose.SlowSender, "n5"))
-	for _, text := range []string{"n5 sends at 288 Mbit/s to 7 of 7 peers", "It receives normally.", "3 of 3 retests alone", "1,720 tx_errors on n5's eth0"} {
+	for _, text := range []string{"n5 sends at 288 Mbit/s to 7 of 7 peers", "It receives normally.", "3 of 3 retests alone", "n5's eth0 tx_errors +1,720"} {
 		if !strings.Contains(v.Findings[0].Message, text) {
 			t.Errorf("%q lacks %q", v.Findings[0].Message, text)
 		}

@@ -8,6 +8,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/mpibench/mpibench/internal/diagnose"
+	"github.com/mpibench/mpibench/internal/doctor"
 	"github.com/mpibench/mpibench/internal/launch/hostlist"
 	"github.com/mpibench/mpibench/internal/page"
 	"github.com/mpibench/mpibench/internal/units"
@@ -16,7 +17,15 @@ import (
 
 // CheckVerdict judges a result that has pairs, and adds what doctor and the scan itself had to say.
 func CheckVerdict(r *results.Result) diagnose.Verdict {
-	return diagnose.Judge(r, r.Warnings...)
+	setup := doctor.Judge(r)
+	if r.Scan != nil && r.Scan.Path == results.PathTCP && len(r.Pairs) > 0 {
+		// The scan made the same connections as doctor, and retested those that failed.
+		setup = slices.DeleteFunc(setup, func(f results.Finding) bool {
+			unexamined := func(u results.Failure) bool { return slices.Contains(f.Hosts, u.Host) }
+			return f.Code == diagnose.Unreachable && !slices.ContainsFunc(r.Doctor.Unreached, unexamined)
+		})
+	}
+	return diagnose.Judge(r, append(setup, r.Warnings...)...)
 }
 
 // Check returns the document of a check, or of an imported matrix.
@@ -37,6 +46,9 @@ func Check(r *results.Result, v diagnose.Verdict) page.Document {
 	}
 	if len(v.NotTested) > 0 {
 		doc.Add(page.Heading("Not tested"), page.List(v.NotTested))
+	}
+	if r.Doctor != nil {
+		doc.Add(page.Details{Summary: "What doctor saw", Blocks: DoctorChecks(r)})
 	}
 	return doc
 }
@@ -84,9 +96,9 @@ func checkHeadline(r *results.Result, v diagnose.Verdict) page.Notice {
 
 func checkHeatMaps(v diagnose.Verdict) []page.Block {
 	var blocks []page.Block
-	add := func(m page.HeatMap, value func(diagnose.Cell) (float64, bool)) {
+	add := func(m page.HeatMap, value func(diagnose.Cell) float64) {
 		for _, c := range v.Cells {
-			if figure, known := value(c); known || c.Failed {
+			if figure := value(c); figure > 0 || c.Failed {
 				m.Cells = append(m.Cells, page.Cell{Row: c.From, Column: c.To, Value: figure, Failed: c.Failed})
 			}
 		}
@@ -99,11 +111,9 @@ func checkHeatMaps(v diagnose.Verdict) []page.Block {
 		unit, scale = "Gbit/s", 1000
 	}
 	add(page.HeatMap{Name: "pair-bandwidth", Title: "Bandwidth", Unit: unit, HigherIsBetter: true},
-		func(c diagnose.Cell) (float64, bool) { return c.BandwidthMbit / scale, c.BandwidthMbit > 0 })
+		func(c diagnose.Cell) float64 { return c.BandwidthMbit / scale })
 	add(page.HeatMap{Name: "pair-latency", Title: "Latency", Unit: "us"},
-		func(c diagnose.Cell) (float64, bool) { return c.LatencyMicroseconds, c.LatencyMicroseconds > 0 })
-	add(page.HeatMap{Name: "pair-loss", Title: "Datagrams lost", Unit: "%"},
-		func(c diagnose.Cell) (float64, bool) { return c.LossPercent, c.Datagrams > 0 })
+		func(c diagnose.Cell) float64 { return c.LatencyMicroseconds })
 	return blocks
 }
 
@@ -116,8 +126,10 @@ func checkFacts(r *results.Result, v diagnose.Verdict) page.Facts {
 		add("Path", "%s over %s", r.Scan.Path, checkDevices(r.Scan))
 	}
 	c := v.Coverage
-	add("Covered", "%d of %s, %d of %s, %s", c.HostsMeasured, units.Count(c.Hosts, "host"),
-		c.PairsMeasured, units.Count(c.Pairs, "directed pair"), units.Count(c.Retests, "retest"))
+	add("Covered", "%d of %s, %d of %s", c.HostsMeasured, units.Count(c.Hosts, "host"), c.PairsMeasured, units.Count(c.Pairs, "directed pair"))
+	if c.Retests > 0 {
+		add("Retests alone", "%d", c.Retests)
+	}
 	if r.Scan != nil && len(r.Scan.Against) > 0 {
 		add("Known to be good", "%s", hostlist.Compact(r.Scan.Against))
 	}
