@@ -35,13 +35,18 @@ type shading struct {
 	best, worstBadness float64
 }
 
-func (h HeatMap) picture() (picture, bool) {
+func (h HeatMap) shading() shading {
 	s := shading{pooled: h.pool(pictureHeatSide), best: 1, worstBadness: 2}
 	for _, value := range s.worst {
 		if value > 0 {
 			s.best, s.worstBadness = min(s.best, s.badness(value)), max(s.worstBadness, s.badness(value))
 		}
 	}
+	return s
+}
+
+func (h HeatMap) picture() (picture, bool) {
+	s := h.shading()
 	var labelRoom vg.Length
 	for i := range s.side {
 		labelRoom = max(labelRoom, lettering(ink, heatLabelSize, draw.XLeft, draw.YTop).Width(s.label(i, heatLabelLength))+5)
@@ -80,9 +85,9 @@ func rampColour(depth float64) color.NRGBA {
 	return color.NRGBA{mix(from.R, to.R), mix(from.G, to.G), mix(from.B, to.B), 0xff}
 }
 
-// drawCells embeds the cells as one image, large enough that scaling leaves their edges sharp.
-func (s shading) drawCells(c draw.Canvas, area vg.Rectangle) {
-	scale := 1024 / s.side
+// image holds the cells, large enough that scaling leaves their edges sharp.
+func (s shading) image() image.Image {
+	scale := 3 * pictureHeatSide / s.side
 	pixels := image.NewNRGBA(image.Rect(0, 0, s.side*scale, s.side*scale))
 	for i, value := range s.worst {
 		colour, left, top := s.colour(value), i%s.side*scale, i/s.side*scale
@@ -90,12 +95,21 @@ func (s shading) drawCells(c draw.Canvas, area vg.Rectangle) {
 			pixels.SetNRGBA(left+j%scale, top+j/scale, colour)
 		}
 	}
-	c.DrawImage(area, pixels)
-	outline(c, area)
+	return pixels
+}
+
+// drawCells draws a few cells with their figures, and many as one image.
+func (s shading) drawCells(c draw.Canvas, area vg.Rectangle) {
+	defer outline(c, area)
 	if s.side > pictureHeatFigures {
+		c.DrawImage(area, s.image())
 		return
 	}
+	half := area.Size().Scale(0.5 / vg.Length(s.side)).Sub(vg.Point{X: 0.4, Y: 0.4})
 	for i, value := range s.worst {
+		centre := s.centre(area, i/s.side, i%s.side)
+		c.SetColor(s.colour(value))
+		c.Fill(vg.Rectangle{Min: centre.Sub(half), Max: centre.Add(half)}.Path())
 		style, label := lettering(ink, heatLabelSize, draw.XCenter, draw.YCenter), units.Number(value)
 		if math.IsNaN(value) {
 			label = "failed"
@@ -104,7 +118,7 @@ func (s shading) drawCells(c draw.Canvas, area vg.Rectangle) {
 			style.Color = color.White
 		}
 		if value != 0 {
-			c.FillText(style, s.centre(area, i/s.side, i%s.side), label)
+			c.FillText(style, centre, label)
 		}
 	}
 }

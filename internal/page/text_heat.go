@@ -23,12 +23,16 @@ type heatLevel struct {
 
 var (
 	heatLevels = []heatLevel{{1.1, ".", "32"}, {1.25, "+", "33"}, {2, "*", "1;33"}, {math.Inf(1), "#", "1;31"}}
+	heatBetter = heatLevel{1 / 1.1, "o", "36"}
 	heatFailed = heatLevel{sign: "X", style: "1;37;41"}
 )
 
 func (p pooled) level(value float64) heatLevel {
 	if value == 0 {
 		return heatLevel{sign: " "}
+	}
+	if p.badness(value) < heatBetter.upTo {
+		return heatBetter
 	}
 	for _, level := range heatLevels {
 		if p.badness(value) <= level.upTo {
@@ -71,7 +75,7 @@ func (t *terminal) heatCell(p pooled, value float64) string {
 	if value > 0 {
 		figure = units.Number(value)
 	}
-	if level == heatLevels[0] {
+	if level == heatLevels[0] || level == heatBetter {
 		level = heatLevel{sign: " "}
 	}
 	return strings.Repeat(" ", max(8-len(figure), 1)) + t.paint(level.style, figure+level.sign)
@@ -101,16 +105,19 @@ func (p pooled) key() string {
 	for _, value := range p.worst {
 		used[p.level(value)] = true
 	}
-	beyond := "over"
+	beyond, within := "over", "under"
 	if p.HigherIsBetter {
-		beyond = "under"
+		beyond, within = within, beyond
 	}
 	var parts []string
 	if p.median > 0 {
 		parts = append(parts, "Median "+units.Number(p.median))
 	}
 	if used[heatLevels[0]] && p.side > textHeatFigures {
-		parts = append(parts, "[.] within 10% of it, or better")
+		parts = append(parts, "[.] within 10% of it")
+	}
+	if used[heatBetter] && p.side > textHeatFigures {
+		parts = append(parts, fmt.Sprintf("[%s] better, %s %s", heatBetter.sign, within, units.Number(p.valueAt(heatBetter.upTo))))
 	}
 	for i, level := range heatLevels[1:] {
 		if used[level] {

@@ -27,7 +27,12 @@ func Result(rs ...*results.Result) page.Document {
 	doc := page.Document{Title: o.title()}
 	headline, notices := o.headline(), o.notices()
 
-	full := slices.Concat(page.Full{page.Heading("Summary")}, o.incomplete(), headline, notices, o.allFacts(), o.everyCurve())
+	var advice []page.Block
+	if len(rs) == 1 {
+		advice = Recommendation(rs[0])
+	}
+
+	full := slices.Concat(page.Full{page.Heading("Summary")}, o.incomplete(), headline, notices, o.allFacts(), o.everyCurve(), advice)
 	for _, group := range curves.ByProbe(o.curves) {
 		full = append(full, o.section(group)...)
 	}
@@ -36,7 +41,7 @@ func Result(rs ...*results.Result) page.Document {
 	if headline == nil {
 		headline = o.everyCurve()
 	}
-	brief := slices.Concat(o.allFacts(), o.briefFigures(), o.notMeasured())
+	brief := slices.Concat(o.allFacts(), o.briefFigures(), o.notMeasured(), advice)
 	doc.Add(page.Brief(slices.Concat(brief, []page.Block{page.Heading("Summary")}, headline, notices, o.incomplete())))
 	return doc
 }
