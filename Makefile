@@ -1,10 +1,9 @@
-PREFIX ?= /usr/local
 COMMIT := $(shell git rev-parse --short=12 HEAD 2>/dev/null)
 LDFLAGS := -X github.com/mpibench/mpibench/internal/version.commit=$(COMMIT)
 
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-.PHONY: build run test lint cross install clean
+.PHONY: build run test lint cross clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/mpibench ./cmd/mpibench
@@ -26,10 +25,7 @@ cross:
 		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -o /dev/null ./cmd/mpibench || exit; \
 	done
 
-install: build
-	install -D bin/mpibench $(DESTDIR)$(PREFIX)/bin/mpibench
-
 clean:
 	rm -rf bin dist
 
-include $(wildcard bench/*.mk)
+include packaging/packaging.mk $(wildcard bench/*.mk)

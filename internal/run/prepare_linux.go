@@ -69,6 +69,13 @@ func Prepare(ctx context.Context, cluster *job.Cluster, plan results.Plan) (*Run
 			}
 		}
 	}
+	warned := map[results.Path]bool{}
+	for _, g := range slices.Backward(r.Groups) { // the most hosts have all the troubles of fewer
+		if !warned[g.Path] {
+			r.warnOfLayout(g)
+		}
+		warned[g.Path] = true
+	}
 	if len(r.Groups) == 0 {
 		return nil, errors.New("one-sided probes need RDMA; give --path rdma to see why it is not used")
 	}
@@ -122,15 +129,28 @@ func (r *Run) addGroup(path results.Path, nodes []*job.Node) (err error) {
 	if g.Layout, err = r.cluster.Lay(g.spec); err != nil {
 		return err
 	}
-	for _, sweep := range g.Sweeps {
+	g.spec.Sweeps = slices.DeleteFunc(slices.Clone(g.Sweeps), func(s results.Sweep) bool { return r.repeats(g, s) })
+	if len(g.spec.Sweeps) == 0 {
+		return nil
+	}
+	for _, sweep := range g.spec.Sweeps {
 		probe, _ := catalog.Find(sweep.Probe)
 		for _, size := range sweep.Sizes {
 			g.items = append(g.items, &item{probe: probe, size: size, left: g.Launches})
 		}
 	}
 	r.Groups = append(r.Groups, g)
-	r.warnOfLayout(g)
 	return nil
+}
+
+// repeats reports whether an earlier group has this curve already, as a pair's is the same on any number of hosts.
+func (r *Run) repeats(g *Group, sweep results.Sweep) bool {
+	probe, _ := catalog.Find(sweep.Probe)
+	this := g.Point(probe, 0, 0)
+	return slices.ContainsFunc(r.Groups, func(earlier *Group) bool {
+		that := earlier.Point(probe, 0, 0)
+		return that.Path == this.Path && that.Ranks == this.Ranks && that.Hosts == this.Hosts
+	})
 }
 
 // sweepsFor leaves the one-sided probes to rdma.

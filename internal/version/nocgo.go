@@ -1,0 +1,6 @@
+//go:build !cgo
+
+package version
+
+// Cgo is set in a build that can open C libraries.
+const Cgo = false

@@ -1,0 +1,35 @@
+# Installing and packaging. Both lay out the same tree under a prefix.
+PREFIX ?= /usr/local
+NFPM ?= go run github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
+VERSION := $(shell sed -n 's/^\tversion = "\(.*\)"/\1/p' internal/version/version.go)
+ARCH = $(shell go env GOARCH)
+TREE := bin/tree
+
+.PHONY: tree install dist
+
+tree: build
+	rm -rf $(TREE)
+	mkdir -p $(addprefix $(TREE)/,bin share/man/man1 share/doc/mpibench share/bash-completion/completions share/zsh/site-functions share/fish/vendor_completions.d)
+	cp bin/mpibench $(TREE)/bin/
+	cp -r README.md docs $(TREE)/share/doc/mpibench/
+	go run -tags manual ./cmd/mpibench manual $(TREE)/share/man/man1
+	bin/mpibench completion bash >$(TREE)/share/bash-completion/completions/mpibench
+	bin/mpibench completion zsh >$(TREE)/share/zsh/site-functions/_mpibench
+	bin/mpibench completion fish >$(TREE)/share/fish/vendor_completions.d/mpibench.fish
+	chmod -R u=rwX,go=rX $(TREE)
+
+install: tree
+	install -D $(TREE)/bin/mpibench '$(DESTDIR)$(PREFIX)/bin/mpibench'
+	find $(TREE)/share -type f -printf '%P\n' | xargs -I{} install -D -m 644 $(TREE)/share/{} '$(DESTDIR)$(PREFIX)/share/{}'
+
+# tarball packs the tree as dist/$(1).tar.gz.
+tarball = tar -czf dist/$(1).tar.gz --owner=0 --group=0 -C $(TREE) --transform 's,^,$(1)/,' bin share
+
+dist: tree
+	rm -rf dist && mkdir dist
+	export VERSION=$(VERSION) ARCH=$(ARCH) GLIBC=$$(objdump -T bin/mpibench | grep -o 'GLIBC_[0-9.]*' | sort -V | tail -1 | cut -c7-) && \
+		$(NFPM) package -f packaging/nfpm.yaml -p deb -t dist && $(NFPM) package -f packaging/nfpm.yaml -p rpm -t dist
+	$(call tarball,mpibench-$(VERSION)-linux-$(ARCH))
+	$(foreach arch,amd64 arm64,CGO_ENABLED=0 GOARCH=$(arch) go build -ldflags '$(LDFLAGS)' -o $(TREE)/bin/mpibench ./cmd/mpibench && \
+		cp $(TREE)/bin/mpibench dist/mpibench-static-$(arch) && $(call tarball,mpibench-$(VERSION)-linux-$(arch)-static) &&) rm -r $(TREE)
+	cd dist && sha256sum mpibench* >SHA256SUMS
