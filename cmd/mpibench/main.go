@@ -9,12 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-
-	"github.com/spf13/cobra"
 )
-
-// commands is filled by each command's file, so that a build has those that its system can run.
-var commands []func() *cobra.Command
 
 // Exit codes. A signal gives 128 and its number.
 const (
@@ -79,20 +74,4 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		fmt.Fprintln(stderr, "mpibench:", exit.err)
 	}
 	return exit.code
-}
-
-func newRoot() *cobra.Command {
-	root := &cobra.Command{
-		Use:           "mpibench",
-		Short:         "Measure and diagnose a cluster's interconnect",
-		SilenceUsage:  true,
-		SilenceErrors: true,
-	}
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see '%s --help'", err, cmd.CommandPath())
-	})
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
-	return root
 }

@@ -1,0 +1,22 @@
+//go:build !linux
+
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+)
+
+func init() {
+	for _, name := range []string{"run", "check", "doctor", "profile"} {
+		commands = append(commands, func() *cobra.Command {
+			return &cobra.Command{
+				Use: name, Hidden: true, DisableFlagParsing: true,
+				RunE: func(*cobra.Command, []string) error {
+					return fmt.Errorf("%s needs Linux; here, use report, compare, import or advise on results from there", name)
+				},
+			}
+		})
+	}
+}
