@@ -259,3 +259,16 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestTCPBetweenHostsGetsARecommendation(t *testing.T) {
+	r := typical()
+	for _, format := range []string{"table", "markdown", "html"} {
+		wantTexts(t, write(t, format, r), "Would RDMA pay?")
+	}
+	for i := range r.Points {
+		r.Points[i].Hosts = 1
+	}
+	if out := write(t, "table", r); strings.Contains(out, "RDMA") {
+		t.Errorf("loopback got a recommendation:\n%s", out)
+	}
+}

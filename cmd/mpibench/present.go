@@ -74,9 +74,15 @@ func resultsDocument(rs []*results.Result) page.Document {
 }
 
 func verdictDocument(r *results.Result) page.Document {
+	if r.Kind == results.KindDoctor {
+		return views.Doctor(r)
+	}
 	return views.Check(r, views.CheckVerdict(r))
 }
 
 func printSavedVerdict(w io.Writer, format string, r *results.Result) error {
+	if r.Kind == results.KindDoctor {
+		return printDoctor(w, format, r)
+	}
 	return printCheck(w, format, r)
 }

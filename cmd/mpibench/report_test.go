@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mpibench/mpibench/internal/store"
+	"github.com/mpibench/mpibench/internal/views"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -116,4 +117,11 @@ func TestReportJudgesASavedCheck(t *testing.T) {
 	wantReport(t, call(t, "report", path), 0, "Check of 2 hosts")
 	wantReport(t, call(t, "report", path, "--format", "json"), 0, `"findings": [`)
 	wantReport(t, call(t, "report", path, "--format", "osu"), exitFailed, "no curves")
+}
+
+func TestReportShowsASavedDoctor(t *testing.T) {
+	r := results.Result{Kind: results.KindDoctor, Complete: true, Hosts: []results.Host{{Name: "n1", Setup: &results.Setup{}}}}
+	path := saveForReport(t, filepath.Join(t.TempDir(), "d"), r)
+	wantReport(t, call(t, "report", path), 0, views.Doctor(&r).Title)
+	wantReport(t, call(t, "report", path, "--format", "json"), 0, `"kind": "doctor"`, `"findings": [`)
 }

@@ -95,11 +95,11 @@ func (p Point) Tail(quantile float64) float64 {
 	return 0
 }
 
-// CPUSecondsPerGB is all ranks' processor time for each 10^9 bytes. It is known only where ranks
-// block, since a rank that polls is always busy.
+// CPUSecondsPerGB is all ranks' processor time for each 10^9 bytes. It is known only for streams
+// whose ranks block, since a rank that polls is always busy.
 func (p Point) CPUSecondsPerGB() float64 {
 	cpu, ok := p.CPUMicroseconds()
-	if !ok || p.Wait != results.WaitBlock || p.Size == 0 {
+	if !ok || p.Wait != results.WaitBlock || p.Size == 0 || p.Unit == results.Microseconds {
 		return 0
 	}
 	return cpu / float64(p.Size) * 1e3

@@ -80,6 +80,8 @@ type Table struct {
 	Caption string
 	Columns []Column
 	Rows    [][]string
+	// Keys counts the columns that name a row, if more than the first do. A table that is split repeats them.
+	Keys int
 	// Tones colours the rows. It may be shorter than Rows.
 	Tones []Tone
 }

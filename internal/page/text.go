@@ -19,9 +19,10 @@ const (
 var toneColours = map[Tone]string{Good: "32", Warn: "33", Bad: "31"}
 
 // IsTerminal reports whether w is a terminal that understands escape sequences.
+// Open MPI gives each rank a pseudo-terminal even when mpirun's output goes to a file.
 func IsTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" && os.Getenv("OMPI_COMM_WORLD_RANK") == ""
 }
 
 // WriteText writes the document in 80 columns. It uses colour only on a terminal, unless NO_COLOR is set.

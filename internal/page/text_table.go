@@ -23,7 +23,7 @@ type span struct {
 	width             int
 }
 
-// table writes one table, or several that repeat the first column where one cannot fit.
+// table writes one table, or several that repeat the key columns where one cannot fit.
 func (t *terminal) table(table Table) {
 	if len(table.Columns) == 0 {
 		return
@@ -32,16 +32,17 @@ func (t *terminal) table(table Table) {
 	if table.Caption != "" {
 		caption = t.paintAll(bold, wrap(table.Caption, textWidth))
 	}
+	keys := max(table.Keys, 1)
 	for spans := measure(table); ; caption = nil {
 		n := len(spans)
-		for n > 2 && total(spans[:n], func(s span) int { return s.least }) > textWidth {
+		for n > keys+1 && total(spans[:n], func(s span) int { return s.least }) > textWidth {
 			n--
 		}
 		t.add(append(caption, t.grid(table, fit(spans[:n]))...))
 		if n == len(spans) {
 			return
 		}
-		spans = append(spans[:1], spans[n:]...)
+		spans = append(spans[:keys], spans[n:]...)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/mpibench/mpibench/internal/curves"
 	"github.com/mpibench/mpibench/internal/page"
 	"github.com/mpibench/mpibench/internal/units"
+	"github.com/mpibench/mpibench/results"
 )
 
 const (
@@ -34,7 +35,7 @@ func (o overlay) briefFigures() []page.Block {
 			blocks = append(blocks, comparisonTable(group), tailTable(group))
 		}
 	}
-	blocks = append(blocks, o.collectiveTables(collectives)...)
+	blocks = append(blocks, collectiveTables(collectives)...)
 	if slices.ContainsFunc(o.curves, func(c curves.Curve) bool { return c.Points[0].HasInterval() }) {
 		blocks = append(blocks, page.Paragraph("A figure is the median launch. Spread is the width of the interval across launches."))
 	}
@@ -106,10 +107,11 @@ func tailTable(group []curves.Curve) page.Table {
 	return tabulate(probeTitle(group[0].Probe)+", each message timed alone", timed, columns...)
 }
 
-// collectiveTables gives each path a table of all its collectives, or sets many paths side by side.
-func (o overlay) collectiveTables(all []curves.Curve) []page.Block {
+// collectiveTables gives each path a table of all its collectives, or sets them side by side where
+// there are many, or one path has several: from several results, or for several numbers of hosts.
+func collectiveTables(all []curves.Curve) []page.Block {
 	paths := curves.Group(all, func(c curves.Curve) string { return c.Label })
-	if len(paths) > sideBySide || len(paths) > 1 && len(o.results) > 1 {
+	if len(paths) > sideBySide || len(paths) > len(curves.Group(all, func(c curves.Curve) results.Path { return c.Path })) {
 		return []page.Block{collectiveComparison(all, paths)}
 	}
 	var blocks []page.Block
@@ -145,11 +147,11 @@ func collectiveComparison(all []curves.Curve, paths [][]curves.Curve) page.Table
 			places = append(places, place{group[0].Probe, size})
 		}
 	}
-	columns := []columnOf[place]{rightColumn("Probe and size", func(at place) string {
+	columns := []columnOf[place]{textColumn("Probe", func(at place) string { return at.probe }), rightColumn("Size", func(at place) string {
 		if at.probe == "barrier" {
-			return at.probe
+			return ""
 		}
-		return at.probe + " " + units.Bytes(at.size)
+		return units.Bytes(at.size)
 	})}
 	for _, path := range paths {
 		columns = append(columns, figureColumn(path[0].Label+" (us)", func(at place) float64 {
@@ -161,5 +163,7 @@ func collectiveComparison(all []curves.Curve, paths [][]curves.Curve) page.Table
 			return 0
 		}))
 	}
-	return tabulate(briefCaption("Collectives", all), places, columns...)
+	table := tabulate(briefCaption("Collectives", all), places, columns...)
+	table.Keys = 2
+	return table
 }
