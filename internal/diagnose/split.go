@@ -55,8 +55,8 @@ func (m *matrix) narrowest() (split int, across stream) {
 		var weaker stream
 		ways := m.rounds(i+1, results.PurposeAcross, func(r reading) int { return int(passes(groups[r.from] > groups[r.to])) })
 		for way := range 2 {
-			if best := bestStream(ways[way]); best.flows > 0 && (weaker.flows == 0 || best.each() < weaker.each()) {
-				weaker = best
+			if _, s := ranked(ways[way]); s.flows > 0 && (weaker.flows == 0 || s.each() < weaker.each()) {
+				weaker = s
 			}
 		}
 		if slices.Equal(groups, m.uplinks.groups) {

@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -34,7 +35,7 @@ func (s stream) each() float64 { return s.mbit / float64(max(s.flows, 1)) }
 // uplinks is a split that was loaded, and the groups in it whose uplink is thin.
 type uplinks struct {
 	groups partition
-	// thin holds the best round out of a group, and into it.
+	// thin holds the median round out of a group, and into it.
 	thin [2]map[int]stream
 	// within is the rate of a pair while as many stay within their groups.
 	within float64
@@ -82,13 +83,13 @@ func (m *matrix) rounds(split int, purpose results.Purpose, key func(reading) in
 	return streams
 }
 
-func bestStream(streams []stream) (best stream) {
-	for _, s := range streams {
-		if s.each() > best.each() {
-			best = s
-		}
+// ranked returns the best of some rounds, which decides, and the median one, which is quoted.
+func ranked(streams []stream) (best, median stream) {
+	if len(streams) == 0 {
+		return best, median
 	}
-	return best
+	slices.SortFunc(streams, func(a, b stream) int { return cmp.Compare(a.each(), b.each()) })
+	return streams[len(streams)-1], streams[len(streams)/2]
 }
 
 // weighSplit finds the groups that were slow in every one of at least so many rounds. Once there
@@ -104,8 +105,8 @@ func (m *matrix) weighSplit(split, turns int) uplinks {
 	}
 	for _, r := range []role{sender, receiver} {
 		for g, streams := range m.rounds(split, results.PurposeAcross, func(x reading) int { return u.groups[x.end(r)] }) {
-			if best := bestStream(streams); g != noGroup && len(streams) >= turns && best.each() < thinShare*u.within {
-				u.thin[r][g] = best
+			if best, median := ranked(streams); g != noGroup && len(streams) >= turns && best.each() < thinShare*u.within {
+				u.thin[r][g] = median
 			}
 		}
 	}

@@ -12,17 +12,10 @@ import (
 )
 
 const (
-	latencyBytes = 8
-	// A window is up to 64 messages: small ones on a slow link, large ones on a fast link.
-	smallBytes, largeBytes, fullWindow = 64 << 10, 1 << 20, 64
-	// The window that warms up must also use up the burst that a shaped link lets through.
-	leastWindow = 4 * smallBytes
-
+	latencyBytes                 = 8
 	latencyShare, bandwidthShare = 30 * time.Millisecond, 250 * time.Millisecond
-	// Streams that share a link need longer to settle.
-	splitShare = 500 * time.Millisecond
-	// Latency under load is timed in the middle of the streams.
-	loadShare, loadMargin = time.Second, 200 * time.Millisecond
+	// Streams that share a link need longer to settle, and latency under load waits for them to fill its queue.
+	splitShare, loadShare, loadDelay = time.Second, time.Second, 200 * time.Millisecond
 	// roundTimeouts ends a round in which bytes still move, but hardly.
 	roundTimeouts = 6
 )
@@ -54,8 +47,8 @@ func (c *Cluster) Measure(ctx context.Context, round []results.Pair, forLoss boo
 		each(tests, func(t *test) error { return t.timeLatency(bounded, loadShare/2, nil) })
 	case results.PurposeLoaded:
 		tests[0].window = 0
-		stream(bounded, tests, loadShare+2*loadMargin, func(t *test, ready func()) error {
-			return t.timeLatency(bounded, loadShare, func() { ready(); time.Sleep(loadMargin) })
+		stream(bounded, tests, loadDelay+loadShare, func(t *test, ready func()) error {
+			return t.timeLatency(bounded, loadShare, func() { ready(); time.Sleep(loadDelay) })
 		})
 	case results.PurposeAcross, results.PurposeWithin:
 		stream(bounded, tests, splitShare, nil)
@@ -128,65 +121,6 @@ func (t *test) timeLatency(ctx context.Context, share time.Duration, ready func(
 	t.P99Microseconds, _ = m.TailMicroseconds(0.99)
 	if t.LatencyMicroseconds, _ = m.TailMicroseconds(0.5); t.LatencyMicroseconds == 0 {
 		t.LatencyMicroseconds = t.MeanMicroseconds // too slow for a pass that times each round trip
-	}
-	return nil
-}
-
-// stream times the bandwidth of the tests that have a window, all at once. The others run beside, if there is such a step.
-func stream(ctx context.Context, tests []*test, share time.Duration, beside func(t *test, ready func()) error) {
-	each(tests, func(t *test) error { return t.fitWindow(ctx) })
-	var gate sync.WaitGroup
-	for _, t := range tests {
-		if t.Error == "" {
-			gate.Add(1)
-		}
-	}
-	each(tests, func(t *test) error {
-		arrive := sync.OnceFunc(gate.Done)
-		defer arrive()
-		ready := func() { arrive(); gate.Wait() }
-		if t.window == 0 {
-			if beside == nil {
-				return nil
-			}
-			return beside(t, ready)
-		}
-		request := t.request()
-		request.Share, request.Ready = share, ready
-		m, err := t.launch.Measure(ctx, request)
-		if err == nil {
-			t.BandwidthMBPerS, _ = m.Value(m.Samples[0])
-		}
-		return err
-	})
-}
-
-func (t *test) request() job.Request {
-	size := smallBytes
-	if t.window > fullWindow*smallBytes {
-		size = largeBytes
-	}
-	return job.Request{Probe: "bandwidth", Size: size, Window: t.window / size}
-}
-
-// fitWindow finds a window that is long against a round trip and short against the time to spend.
-// It grows in steps, since a link that lets a burst through makes a small window look fast.
-func (t *test) fitWindow(ctx context.Context) error {
-	const shortest, longest, roundTrips, mostGrowth = 20 * time.Millisecond, 500 * time.Millisecond, 30, 8
-	const full = fullWindow * largeBytes
-	roundTrip := time.Duration(2 * t.LatencyMicroseconds * float64(time.Microsecond))
-	length := min(max(shortest, roundTrips*roundTrip), longest)
-	for t.window > 0 && t.window < full {
-		request := t.request()
-		request.Iterations = 1
-		m, err := t.launch.Measure(ctx, request)
-		if err != nil {
-			return err
-		}
-		growth := min(float64(length)/float64(max(m.Iteration, 1)), mostGrowth)
-		if t.window = min(max(int(growth*float64(t.window)), leastWindow), full); growth < 2 {
-			break
-		}
 	}
 	return nil
 }

@@ -68,6 +68,6 @@ func (s *scanner) measureUnderLoad(ctx context.Context) {
 	}
 	s.done, s.stage = 0.95, "measuring latency under load"
 	if idle := s.measure(ctx, round[:1], results.Pair{Purpose: results.PurposeIdle}, false); len(idle) > 0 && idle[0].Error == "" {
-		s.measure(ctx, round, results.Pair{Purpose: results.PurposeLoaded}, false)
+		s.measure(ctx, round, results.Pair{Purpose: results.PurposeLoaded, Split: split}, false)
 	}
 }

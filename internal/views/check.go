@@ -79,7 +79,7 @@ func checkHeadline(r *results.Result, v diagnose.Verdict) page.Notice {
 	switch {
 	case len(v.Failing) > 0:
 		notice = page.Notice{Tone: page.Bad, Label: "FAULTY", Lines: []string{
-			fmt.Sprintf("%s, in %d of %s: %s.", faults, len(v.Failing), hosts, hostlist.Compact(v.Failing)),
+			fmt.Sprintf("%s. Failing, %d of %s: %s.", faults, len(v.Failing), hosts, hostlist.Compact(v.Failing)),
 		}}
 	case counts[results.SeverityFail] > 0:
 		notice = page.Notice{Tone: page.Bad, Label: "FAULTY", Lines: []string{fmt.Sprintf("%s among %s, which no one host explains.", faults, hosts)}}

@@ -35,6 +35,9 @@ type Fault struct {
 	Hosts []string `json:"hosts"`
 	// Flags must be given to check for it to see the fault.
 	Flags []string `json:"flags,omitempty"`
+
+	// otherVictims counts the hosts that other faults make suspects, which check leaves out of its groups.
+	otherVictims int
 }
 
 // Plant plants the fault that gives a code. It takes the victims that it needs from the front of a
@@ -115,8 +118,8 @@ func (f Fault) matches(found results.Finding) bool {
 	case f.Code != found.Code:
 		return false
 	case f.Code == diagnose.Oversubscribed:
-		shared := slices.ContainsFunc(hosts, func(h string) bool { return slices.Contains(f.Hosts, h) })
-		return slices.Equal(hosts, f.Hosts) || !shared && len(hosts) == len(f.Hosts)
+		behind := len(slices.DeleteFunc(slices.Clone(hosts), func(h string) bool { return !slices.Contains(f.Hosts, h) }))
+		return (behind == 0 || behind == len(hosts)) && len(hosts) >= len(f.Hosts)-f.otherVictims
 	}
 	return found.Severity == results.SeverityFail && (f.Hosts == nil || slices.Equal(hosts, f.Hosts))
 }
@@ -124,6 +127,14 @@ func (f Fault) matches(found results.Finding) bool {
 // Score lists the faults that were not found, and the findings that blame what was not planted.
 // Other warnings, such as doctor's about the machine that the lab runs on, blame nothing.
 func Score(faults []Fault, findings []results.Finding) (missed []Fault, wrong []results.Finding) {
+	faults = slices.Clone(faults)
+	for i := range faults {
+		for j, other := range faults {
+			if j != i && len(other.Hosts) == 1 {
+				faults[i].otherVictims++
+			}
+		}
+	}
 	for _, f := range faults {
 		if !slices.ContainsFunc(findings, f.matches) {
 			missed = append(missed, f)
