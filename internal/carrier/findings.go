@@ -27,13 +27,16 @@ func Findings(r *results.Result) []results.Finding {
 // scope is the measured points of a result that lie within one host, or those that do not.
 type scope struct {
 	between bool
-	points  map[results.Path][]*results.Point
+	// alone is set where no other path was asked for.
+	alone  bool
+	points map[results.Path][]*results.Point
 	// hosts are those that MPI's points ran on.
 	hosts []results.Host
 }
 
 func newScope(r *results.Result, between bool) scope {
 	s := scope{between: between, points: map[results.Path][]*results.Point{}}
+	s.alone = !slices.ContainsFunc(r.Points, func(p results.Point) bool { return p.Path != results.PathMPI })
 	used := map[string]bool{}
 	for i := range r.Points {
 		p := &r.Points[i]
@@ -91,7 +94,7 @@ func (s scope) finding() results.Finding {
 		f.Advice = "Check which adapter the library picks (UCX_NET_DEVICES, FI_PROVIDER), and that ranks run on CPUs near it."
 	default:
 		f.Severity, f.Code = results.SeverityInfo, "mpi-network"
-		if len(s.points) == 1 {
+		if s.alone {
 			f.Advice = "To see how much of the link's speed MPI reaches, measure both: --path mpi," + string(s.bestPath()) + "."
 		}
 	}

@@ -30,7 +30,11 @@ func (l *Launch) watchCarrier(ctx context.Context, ranks []int) func(*results.Po
 		if cached {
 			time.Sleep(time.Until(fresh))
 		}
-		return carrier.Tell(p, p.Samples[0], hosts, l.changesSince(ctx, before))
+		changes := l.changesSince(ctx, before)
+		if slices.ContainsFunc(before, func(read []results.Counter) bool { return len(read) == 0 }) {
+			return results.Carrier{} // counters that cannot be read are not quiet ones
+		}
+		return carrier.Tell(p, p.Samples[0], hosts, changes)
 	}
 }
 

@@ -3,15 +3,25 @@ package job
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"slices"
+	"strings"
+	"sync/atomic"
 
+	"github.com/mpibench/mpibench/internal/job/worker"
 	"github.com/mpibench/mpibench/internal/launch"
 	"github.com/mpibench/mpibench/internal/transport/mpi"
+	"github.com/mpibench/mpibench/results"
 )
 
 // mpiStart returns how to start ranks that can call MPI_Init, or why that cannot be done.
 func (c *Cluster) mpiStart() (launch.Spec, error) {
-	if err := mpi.Available(); err != nil || c.Outer {
+	if err := mpi.Available(); err != nil {
+		return launch.Spec{}, err
+	}
+	if c.Outer {
+		_, err := mpi.Find("", c.Network.MPILibrary)
 		return launch.Spec{}, err
 	}
 	spec, err := c.group.Spec.ForMPI()
@@ -50,9 +60,44 @@ func (l *Launch) startMPIAgents(ctx context.Context) error {
 			spec.Hosts[rank] = n.Name
 		}
 	}
+	layout, err := c.Lay(l.LaunchSpec)
+	if err != nil {
+		return err
+	}
+	spec.Env = slices.Concat(spec.Env, yieldSetting(spec, layout.Crowded != ""))
 	if l.group, err = launch.Start(ctx, spec); err != nil {
 		return err
 	}
 	l.Nodes = c.greet(ctx, l.group.Links, false)
 	return l.group.Err()
+}
+
+// yieldSetting tells Open MPI whether ranks share CPUs, unless the user has. It would judge that
+// by the slots in its hostfile, which are only a list of ranks.
+func yieldSetting(spec launch.Spec, crowded bool) []string {
+	const parameter = "mpi_yield_when_idle"
+	typed := strings.Contains(strings.Join(spec.LauncherArgs, " "), parameter)
+	if spec.Family != launch.OpenMPI || typed || os.Getenv("OMPI_MCA_"+parameter) != "" {
+		return nil
+	}
+	return []string{fmt.Sprintf("OMPI_MCA_%s=%t", parameter, crowded)}
+}
+
+// unfinalised is set in an agent from when its worker starts MPI until that worker has closed.
+var unfinalised atomic.Bool
+
+// noteMPI follows a request that an agent passes to its worker.
+func noteMPI(r worker.Request, reply worker.Reply) {
+	if r.Open != nil && r.Open.Path == results.PathMPI {
+		unfinalised.Store(true)
+	} else if r.Close && reply.Fault == nil {
+		unfinalised.Store(false)
+	}
+}
+
+// leave is the last thing that a rank of an outer launcher does.
+func (c *Cluster) leave() {
+	if step, outer := launch.Outer(); outer && c.UsesMPI {
+		step.Leave(!unfinalised.Load())
+	}
 }

@@ -11,11 +11,13 @@ type MPI struct {
 	Name, Launcher string
 	// Version is how the library's own description starts.
 	Version string
-	// Root is the top of the installation, and Plugin the value of srun --mpi that it needs.
-	Root, Plugin string
+	// Root is the top of the installation, and Library what --mpi-library takes for it.
+	Root, Library string
+	// Plugin is the value of srun --mpi that it needs.
+	Plugin string
 }
 
-// MPIs returns Debian's two libraries, and lets them run as root on few CPUs. With
+// MPIs returns Debian's Open MPI and MPICH, in that order, and lets them run as root on few CPUs. With
 // MPIBENCH_TEST_CONDA set, it returns those that "make bench-conda" installed in that folder.
 func MPIs(t *testing.T) []MPI {
 	t.Helper()
@@ -26,11 +28,14 @@ func MPIs(t *testing.T) []MPI {
 	folder := os.Getenv("MPIBENCH_TEST_CONDA")
 	if folder == "" {
 		Need(t, "mpirun.openmpi", "mpirun.mpich")
-		return []MPI{{"openmpi", "mpirun.openmpi", "Open MPI", "/usr", "pmix"}, {"mpich", "mpirun.mpich", "MPICH", "/usr", "pmi2"}}
+		return []MPI{
+			{"openmpi", "mpirun.openmpi", "Open MPI", "/usr", "libmpi.so.40", "pmix"},
+			{"mpich", "mpirun.mpich", "MPICH", "/usr", "libmpich.so.12", "pmi2"},
+		}
 	}
 	installed := func(name, version, plugin string) MPI {
 		root := filepath.Join(folder, name)
-		return MPI{name, filepath.Join(root, "bin", "mpiexec"), version, root, plugin}
+		return MPI{name, filepath.Join(root, "bin", "mpiexec"), version, root, root, plugin}
 	}
 	return []MPI{installed("openmpi5", "Open MPI 5", "pmix"), installed("mpich5", "MPICH 5", "pmi2"), installed("intel", "Intel(R) MPI", "pmi2")}
 }

@@ -69,9 +69,10 @@ func SlurmPlugin(library string) string {
 	return "pmi2"
 }
 
-// Advice for failures that the library cannot report itself, since its process is gone or stuck.
+// Advice for failures. The exported ones are for those that leave a rank's process gone or stuck.
 const (
-	StartAdvice = "the library must belong to the launcher: load one MPI module only, or give --launcher and --mpi-library " +
+	StartAdvice = "the library may have printed the reason above. If not, " + matchAdvice
+	matchAdvice = "the library must belong to the launcher: load one MPI module only, or give --launcher and --mpi-library " +
 		"from the same installation. Under srun, Open MPI needs --mpi=pmix and MPICH --mpi=pmi2"
 	HangAdvice = "MPI may be using a network on which the hosts cannot reach each other: check them with mpibench doctor, and name " +
 		"the interface in OMPI_MCA_btl_tcp_if_include, UCX_NET_DEVICES or FI_TCP_IFACE. If MPI is only slow, raise --timeout"
