@@ -9,7 +9,7 @@ import (
 )
 
 func init() {
-	for _, name := range []string{"run", "check", "doctor", "profile"} {
+	for _, name := range []string{"run", "check", "profile"} {
 		commands = append(commands, func() *cobra.Command {
 			return &cobra.Command{
 				Use: name, Hidden: true, DisableFlagParsing: true,
