@@ -80,6 +80,7 @@ func (c *Cluster) link(ctx context.Context) (_ []launch.Link, err error) {
 	}
 	if step.Rank > 0 {
 		serve(ctx, links[0].Conn)
+		c.leave()
 		return nil, ErrServed
 	}
 	ours, theirs := net.Pipe()
@@ -172,6 +173,7 @@ func (c *Cluster) Err() error {
 func (c *Cluster) Close() {
 	dismiss(c.Nodes, c.group)
 	c.ownAgent.Wait()
+	c.leave()
 }
 
 func dismiss(nodes []*Node, group *launch.Group) {

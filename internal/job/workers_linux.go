@@ -24,6 +24,7 @@ var askWorker = NewTask("ask a worker", func(ctx context.Context, r workerReques
 	}
 	defer context.AfterFunc(ctx, func() { a.killWorker(r.ID) })()
 	reply := process.Ask(r.Request)
+	noteMPI(r.Request, reply)
 	if r.Close {
 		a.killWorker(r.ID)
 	}
