@@ -39,10 +39,15 @@ type endpoint struct {
 	looked    time.Time
 	events    int // the descriptor that a sleeping rank wakes for
 
-	requested       int
+	requested int
+	*scratch
+}
+
+// scratch is what the library reads and writes. It stands apart, since C may see no Go pointer.
+type scratch struct {
+	batch           verbs.Batch
 	sendRequests    [sendDepth]verbs.SendRequest
 	receiveRequests [slots]verbs.ReceiveRequest
-	batch           verbs.Batch
 }
 
 var _ transport.OneSided = (*endpoint)(nil)
@@ -71,7 +76,7 @@ func Open(cfg transport.Config, choice *results.RDMAChoice, network results.Netw
 	if err != nil {
 		return nil, explainDevice(choice.Device, err)
 	}
-	e := &endpoint{cfg: cfg, choice: choice, network: network, device: device}
+	e := &endpoint{cfg: cfg, choice: choice, network: network, device: device, scratch: new(scratch)}
 	e.name = fmt.Sprintf("%s:%d", choice.Device, choice.Port)
 	if err := e.readPort(); err != nil {
 		return nil, errors.Join(err, device.Close())

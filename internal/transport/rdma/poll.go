@@ -47,8 +47,7 @@ func (e *endpoint) serve() {
 func (e *endpoint) reap() {
 	for _, queue := range e.queues {
 		for {
-			queue.Poll(&e.batch)
-			completions, err := e.batch.Completions()
+			completions, err := queue.Poll(&e.batch)
 			if err != nil {
 				e.fail(err)
 			}

@@ -3,17 +3,8 @@
 package verbs
 
 /*
+#include "datapath.h"
 #include "library.h"
-
-enum { BATCH = 32 };
-struct batch { int count; struct abi_wc completions[BATCH]; };
-
-// On the data path handles cross as integers, which spares cgo's check of each pointer,
-// and nothing is returned, which spares it another call.
-static void poll_cq(uintptr_t handle, struct batch *b) {
-	struct abi_cq *cq = (struct abi_cq *)handle;
-	b->count = cq->context->poll_cq(cq, BATCH, b->completions);
-}
 
 static int notify_cq(uintptr_t handle) {
 	struct abi_cq *cq = (struct abi_cq *)handle;
@@ -111,15 +102,14 @@ const BatchSize = C.BATCH
 // Batch is room for what one Poll takes.
 type Batch C.struct_batch
 
-// Poll fills a batch, which Completions then reads.
-func (q CompletionQueue) Poll(b *Batch) { C.poll_cq(q.address(), (*C.struct_batch)(b)) }
-
-// Completions returns what the last Poll took.
-func (b *Batch) Completions() ([]Completion, error) {
-	if b.count < 0 {
+// Poll returns the completions that have come, in a part of the batch.
+func (q CompletionQueue) Poll(b *Batch) ([]Completion, error) {
+	b.cq = q.address()
+	n := call(poll, unsafe.Pointer(b))
+	if n < 0 {
 		return nil, errPoll
 	}
-	return (*[BatchSize]Completion)(unsafe.Pointer(&b.completions))[:b.count], nil
+	return (*[BatchSize]Completion)(unsafe.Pointer(&b.completions))[:n], nil
 }
 
 // Notify asks for one event, at the next completion.

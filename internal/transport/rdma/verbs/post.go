@@ -2,34 +2,7 @@
 
 package verbs
 
-/*
-#include "library.h"
-
-struct send { struct abi_send_wr wr; struct abi_sge sge; int result; };
-struct receive { struct abi_recv_wr wr; struct abi_sge sge; };
-
-// The requests are Go's memory, which the library reads only during the call.
-#define CHAIN(list, count) \
-	for (int i = 0; i < count; i++) { \
-		list[i].wr.sg_list = (uintptr_t)&list[i].sge; \
-		list[i].wr.next = i + 1 < count ? (uintptr_t)&list[i + 1].wr : 0; \
-	}
-
-// The result goes into the first request, since returning one costs cgo another call.
-static void post_sends(uintptr_t handle, struct send *list, int count) {
-	struct abi_qp *qp = (struct abi_qp *)handle;
-	struct abi_send_wr *refused;
-	CHAIN(list, count)
-	list->result = qp->context->post_send(qp, &list->wr, &refused);
-}
-
-static int post_receives(uintptr_t handle, struct receive *list, int count) {
-	struct abi_qp *qp = (struct abi_qp *)handle;
-	struct abi_recv_wr *refused;
-	CHAIN(list, count)
-	return qp->context->post_recv(qp, &list->wr, &refused);
-}
-*/
+// #include "datapath.h"
 import "C"
 
 import "unsafe"
@@ -90,14 +63,18 @@ func entry(buffer []byte, key uint32) C.struct_abi_sge {
 	return C.struct_abi_sge{addr: C.uint64_t(Address(buffer)), length: C.uint32_t(len(buffer)), lkey: C.uint32_t(key)}
 }
 
+var postSends, postReceives, poll = unsafe.Pointer(C.verbs_post_sends), unsafe.Pointer(C.verbs_post_receives), unsafe.Pointer(C.verbs_poll)
+
 // PostSends posts one request or more, in one call into the library.
 func (qp *QueuePair) PostSends(requests []SendRequest) error {
-	first := (*C.struct_send)(&requests[0])
-	C.post_sends(qp.address(), first, C.int(len(requests)))
-	return check("ibv_post_send", first.result)
+	first := &requests[0]
+	first.qp, first.count = qp.address(), C.int(len(requests))
+	return check("ibv_post_send", C.int(call(postSends, unsafe.Pointer(first))))
 }
 
 // PostReceives is PostSends for the receive queue.
 func (qp *QueuePair) PostReceives(requests []ReceiveRequest) error {
-	return check("ibv_post_recv", C.post_receives(qp.address(), (*C.struct_receive)(&requests[0]), C.int(len(requests))))
+	first := &requests[0]
+	first.qp, first.count = qp.address(), C.int(len(requests))
+	return check("ibv_post_recv", C.int(call(postReceives, unsafe.Pointer(first))))
 }
