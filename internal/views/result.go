@@ -123,9 +123,10 @@ func (o overlay) notMeasured() []page.Block {
 	if table.Rows == nil {
 		return nil
 	}
-	if reasons := curves.Group(table.Rows, func(row []string) string { return row[3] }); len(reasons) == 1 {
-		table.Columns = table.Columns[:3]
-		return []page.Block{page.Heading("Not measured"), table, page.Paragraph("Why: " + table.Rows[0][3])}
+	for i := len(table.Rows) - 1; i > 0; i-- {
+		if why := &table.Rows[i][3]; *why == table.Rows[i-1][3] {
+			*why = "the same"
+		}
 	}
 	return []page.Block{page.Heading("Not measured"), table}
 }

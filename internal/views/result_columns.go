@@ -84,10 +84,17 @@ func pointSpread(p curves.Point) string {
 	if !p.HasInterval() {
 		return ""
 	}
-	if spread := 100 * (p.High - p.Low) / p.Value(); spread >= 0.95 {
-		return fmt.Sprintf("%.0f%%", spread)
+	return wholePercent((p.High - p.Low) / p.Value())
+}
+
+func wholePercent(share float64) string {
+	switch {
+	case share < 0.0095:
+		return "<1%"
+	case share > 9.99:
+		return ">999%"
 	}
-	return "<1%"
+	return fmt.Sprintf("%.0f%%", 100*share)
 }
 
 func intervalColumns(unit results.Unit) []pointColumn {
@@ -172,10 +179,7 @@ func shareOfLine(c curves.Curve, p curves.Point) string {
 	if c.LineRate() == 0 {
 		return ""
 	}
-	if share := 100 * p.Value() / c.LineRate(); share >= 0.95 {
-		return fmt.Sprintf("%.0f%%", share)
-	}
-	return "<1%"
+	return wholePercent(p.Value() / c.LineRate())
 }
 
 func countOrBlank(n int) string {
