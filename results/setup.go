@@ -52,7 +52,8 @@ type Setup struct {
 	// VerbsError says why a host with an RDMA device cannot use it.
 	VerbsError string `json:"verbs_error,omitempty"`
 
-	// MPI is the library that a job would load, and MPIVersion what its mpirun says of itself.
+	// MPI is the library that a job would load. It has a Name only if the user gave one.
+	// MPIVersion is what its mpirun says of itself.
 	MPI        *File  `json:"mpi_library,omitempty"`
 	MPIVersion string `json:"mpi_version,omitempty"`
 	// LibraryPath is LD_LIBRARY_PATH.

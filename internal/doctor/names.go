@@ -11,7 +11,8 @@ import (
 )
 
 func checkNames(e *exam) string {
-	for _, g := range e.tally(func(h results.Host) string { return h.Setup.Hostname }).groups() {
+	bearers := e.tally(func(h results.Host) string { return h.Setup.Hostname })
+	for _, g := range bearers.groups() {
 		if len(g.hosts) > 1 {
 			e.add(fail, "name-duplicate", g.hosts, fmt.Sprintf("%s all call themselves %q.", list(g.hosts), g.value),
 				"MPI takes ranks with one host name to share memory. Give each host a name of its own.")
@@ -19,7 +20,9 @@ func checkNames(e *exam) string {
 	}
 	owners := map[string]results.Host{}
 	for _, h := range e.hosts {
-		owners[h.Setup.Hostname] = h
+		if len(bearers[h.Setup.Hostname]) == 1 {
+			owners[h.Setup.Hostname] = h
+		}
 	}
 	// A name that most of its askers fail on is the fault of the host that has it, not of theirs.
 	asked, unknownTo := map[string]int{}, tally{}
@@ -45,9 +48,7 @@ func checkNames(e *exam) string {
 			return len(l.Addresses) == 0 && !unlisted(l.Name)
 		})
 	})
-	if len(e.hosts) > 1 {
-		e.checkAnswers(owners)
-	}
+	e.checkAnswers(owners)
 	if lookups == 0 {
 		return ""
 	}
@@ -67,8 +68,7 @@ func (e *exam) checkAnswers(owners map[string]results.Host) {
 			return namesWhere(h, "the resolver gives an address that the named host does not have for ", func(l results.Lookup) bool {
 				owner, known := owners[l.Name]
 				ownLoopback := l.Name == h.Setup.Hostname && isLoopback(l)
-				return known && len(l.Addresses) > 0 && !ownLoopback && !hasAnyAddress(owner, l.Addresses) &&
-					!(l.Name == h.Setup.Hostname && hasAnyAddress(h, l.Addresses))
+				return known && len(l.Addresses) > 0 && !ownLoopback && !hasAnyAddress(owner, l.Addresses)
 			})
 		})
 }

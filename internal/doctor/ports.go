@@ -64,7 +64,7 @@ func (e *exam) checkPortsOfKind(kind string) {
 	}
 	want := usual(counts)
 	short := func(h results.Host) string {
-		return fmt.Sprintf("%d of the usual %s are active", working(h), units.Count(want, kind+" port"))
+		return fmt.Sprintf("a job has %s where other hosts have %d", units.Count(working(h), "active "+kind+" port"), want)
 	}
 	advice := cableAdvice
 	ownFabric := kind == results.PortInfiniBand || kind == results.PortOmniPath
@@ -125,7 +125,7 @@ type rate struct {
 
 // checkRates compares like with like: hosts with the same number of one model of port, and interfaces on one network.
 func checkRates(e *exam) string {
-	rates, seen := map[string][]rate{}, tally{}
+	rates, minor, seen := map[string][]rate{}, map[string]bool{}, tally{}
 	for _, h := range e.hosts {
 		alike := map[string][]results.RDMAPort{}
 		for _, p := range portsWhere(h, func(p results.RDMAPort) bool { return isActive(p) && p.SpeedMbit > 0 && p.Kind != results.PortSoftware }) {
@@ -140,13 +140,14 @@ func checkRates(e *exam) string {
 			onPort := slices.ContainsFunc(h.RDMAPorts, func(p results.RDMAPort) bool { return p.Interface == f.Name && p.Kind != results.PortSoftware })
 			if f.SpeedMbit > 0 && !onPort {
 				key := network + " " + f.PCI.ID
+				minor[key] = network != jobNetwork
 				rates[key] = append(rates[key], rate{h.Name, f.Name + " runs at " + bitRate(f.SpeedMbit), f.SpeedMbit})
 				seen.add(h.Name, f.Name+" at "+bitRate(f.SpeedMbit))
 			}
 		}
 	}
 	for _, key := range slices.Sorted(maps.Keys(rates)) {
-		e.compareRates(rates[key])
+		e.compareRates(rates[key], minor[key])
 	}
 	return seen.String()
 }
@@ -165,7 +166,8 @@ func rateOfPorts(host string, ports []results.RDMAPort) rate {
 	return r
 }
 
-func (e *exam) compareRates(rates []rate) {
+// compareRates fails a host only against a majority, and never for a minor network, which jobs do not use.
+func (e *exam) compareRates(rates []rate, minor bool) {
 	speeds := make([]int, len(rates))
 	for i, r := range rates {
 		speeds[i] = r.mbit
@@ -179,7 +181,7 @@ func (e *exam) compareRates(rates []rate) {
 		}
 	}
 	severity := warn
-	if 2*len(sound) > len(rates) {
+	if 2*len(sound) > len(rates) && !minor {
 		severity = fail
 	}
 	for _, g := range slow.groups() {

@@ -29,20 +29,24 @@ func checkMPI(e *exam) string {
 		}
 		return describeFile(*h.Setup.MPI)
 	})
+	named := false
 	missing := e.tally(func(h results.Host) string {
 		if h.Setup.MPI == nil {
 			return ""
 		}
-		return when(!found(h), "mpibench "+h.Setup.MPI.Problem)
+		named = named || h.Setup.MPI.Name != ""
+		problem, _, _ := strings.Cut(h.Setup.MPI.Problem, "; ") // the rest is advice
+		return when(!found(h), "mpibench "+problem)
 	})
-	if len(libraries) == 0 {
-		if len(missing) > 0 {
-			e.add(info, "mpi-missing", e.names(), "No host has an MPI library, so MPI was not checked.",
-				"If your jobs use MPI, load its module on the hosts or give --mpi-library.")
-		}
-		return ""
+	switch {
+	case len(libraries) > 0:
+		e.report(fail, "mpi-missing", "Other hosts have "+libraries.groups()[0].value+". Install or mount it here too.", missing)
+	case named:
+		e.report(fail, "mpi-missing", "Give --mpi-library the libmpi.so of your MPI installation, or that installation's folder.", missing)
+	case len(missing) > 0:
+		e.add(info, "mpi-missing", e.names(), "No host has an MPI library, so MPI was not checked.",
+			"If your jobs use MPI, load its module on the hosts or give --mpi-library.")
 	}
-	e.report(fail, "mpi-missing", "Other hosts have "+libraries.groups()[0].value+". Install or mount it here too.", missing)
 	const advice = "All ranks of a job must load the same build. Install one MPI package everywhere, or load the same module."
 	versions := e.tally(func(h results.Host) string { return h.Setup.MPIVersion })
 	if e.agree(fail, "mpi-differs", "MPI", versions, advice); len(versions) < 2 {

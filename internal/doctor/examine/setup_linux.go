@@ -38,8 +38,8 @@ var readSetup = job.NewTask("read the setup", func(ctx context.Context, r setupR
 	s.Memlock, s.OpenFiles = limit(unix.RLIMIT_MEMLOCK), inheritedOpenFiles(ctx) // before opening a device raises the first
 	s.VerbsError = tryVerbs(r.Inventory, r.Network)
 	if library, err := mpi.Find(r.Launcher, r.Network.MPILibrary); err != nil {
-		s.MPI = &results.File{Name: "MPI", Problem: err.Error()}
-	} else if s.MPI = new(program.Describe("MPI", library)); r.AskVersion && r.Network.MPILibrary == "" {
+		s.MPI = &results.File{Name: r.Network.MPILibrary, Problem: err.Error()}
+	} else if s.MPI = new(program.Describe(r.Network.MPILibrary, library)); r.AskVersion && r.Network.MPILibrary == "" {
 		s.MPIVersion = mpiVersion(output(ctx, r.Launcher, "--version"))
 	}
 	if r.Program != "" {

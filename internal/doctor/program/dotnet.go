@@ -81,7 +81,7 @@ func (p *inspection) addModule(ctx context.Context, module, caller string, isMon
 	if path == "" {
 		problem := "is not found, and " + filepath.Base(caller) + " calls it"
 		if name == "msmpi.dll" {
-			problem += ": that is Windows' MPI, so use a build of MPI.NET for Linux"
+			problem += ". That is Windows' MPI; on Linux, MPI.NET must be built for your MPI library"
 		}
 		p.addLibrary(results.File{Name: name, Problem: problem})
 		return
