@@ -187,10 +187,7 @@ func TestDoctorComparesAProgram(t *testing.T) {
 }
 
 // Only guests have clocks of their own, and real ports that can go down.
-func TestDoctorOnTwoKernels(t *testing.T) {
-	if !lab.InGuestPair(t) {
-		return
-	}
+func doctorOnTwoKernels(t *testing.T) {
 	fabricShell(t, doctorHideMPI+`; ssh g2 '`+doctorHideMPI+`
 		date -s "+10 minutes"; rdma link delete rxe0; ip link add idle type veth peer name idle2; rdma link add rxe0 type rxe netdev idle'`)
 	got := doctorFinds(t, mpibench(t, t.TempDir(), "doctor", "--hosts", "g1,g2", "--timeout", "1m", "--format", "json").want(t, 1))

@@ -68,7 +68,8 @@ func fabricAgreesWithTools(t *testing.T, host results.Host) {
 		for _, a := range link.Addresses {
 			addresses = append(addresses, fmt.Sprintf("%s/%d", a.Local, a.Prefixlen))
 		}
-		want := fmt.Sprintln(link.Ifname, cmp.Or(link.Linkinfo.Kind, link.LinkType), state, link.MTU, link.Master, addresses,
+		kind := cmp.Or(link.Linkinfo.Kind, strings.Replace(link.LinkType, "ether", "ethernet", 1))
+		want := fmt.Sprintln(link.Ifname, kind, state, link.MTU, link.Master, addresses,
 			cmp.Or(find(`Speed: (\d+)Mb/s`), "0"), find(`driver: (.*)`))
 		f := host.Interfaces[i]
 		if got := fmt.Sprintln(f.Name, f.Kind, f.State, f.MTU, f.Master, f.Addresses, f.SpeedMbit, f.Driver); got != want {
@@ -125,11 +126,16 @@ func TestFabricOfASavedTree(t *testing.T) {
 		want(t, 0, "Active fabric InfiniBand", "mlx5_9:1 InfiniBand active 400 4X NDR", "mlx5_bond_0:1 RoCE active 200")
 }
 
-func TestFabricOnSoftRoCE(t *testing.T) {
+// The two commands share one boot.
+func TestFabricAndDoctorOnSoftRoCE(t *testing.T) {
 	lab.Need(t, "ethtool")
-	if !lab.InGuest(t) {
-		return
+	if lab.InGuestPair(t) {
+		t.Run("doctor", doctorOnTwoKernels)
+		t.Run("fabric", fabricOnSoftRoCE)
 	}
+}
+
+func fabricOnSoftRoCE(t *testing.T) {
 	fabricShell(t, `sysctl -qw net.ipv6.conf.default.addr_gen_mode=1
 		ip link add bond1 type bond mode balance-xor
 		for n in 1 2; do ip link add m$n type veth peer name far$n; ip link set m$n master bond1; ip link set far$n up; done
@@ -145,7 +151,7 @@ func TestFabricOnSoftRoCE(t *testing.T) {
 	if want := fmt.Sprintf("GID[%3d]:\t\t::ffff:10.7.0.1, RoCE v2", s.RDMA.GIDIndex); !strings.Contains(fabricShell(t, "ibv_devinfo -v -d rxebond"), want) {
 		t.Errorf("ibv_devinfo lacks %q", want)
 	}
-	t.Log(mpibench(t, ".", "fabric").want(t, 0, "rxe1:1 software RoCE active", "balance-xor, bonds m1 and m2", "VLAN 7, on bond1").stdout)
+	t.Log(mpibench(t, ".", "fabric").want(t, 0, "rxe0:1 software RoCE active", "balance-xor, bonds m1 and m2", "VLAN 7, on bond1").stdout)
 	mpibench(t, ".", "fabric", "--device", "rxeidle").want(t, 2, "rxeidle:1 is down", "that idle is up")
 	if !slices.ContainsFunc(fabric.Counters(nil), func(c results.Counter) bool { return c.Device == "rxe0:1" && c.Name == "sent_pkts" }) {
 		t.Error("rxe0:1 has no sent_pkts")
