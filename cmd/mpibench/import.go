@@ -6,14 +6,15 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/internal/importer"
+	"github.com/mpibench/mpibench/internal/page"
 	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/internal/textfile"
-	"github.com/mpibench/mpibench/internal/version"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -80,9 +81,7 @@ func importFiles(ctx context.Context, options importer.Options, files []string) 
 			return nil, err
 		}
 	}
-	result := logs.Result()
-	result.Tool = version.Tool()
-	return result, nil
+	return logs.Result()
 }
 
 func saveImport(cmd *cobra.Command, format, out string, result *results.Result) error {
@@ -97,6 +96,11 @@ func saveImport(cmd *cobra.Command, format, out string, result *results.Result) 
 	result.Name = resultName(folder.Path(store.ResultFile))
 	if err := errors.Join(printResults(cmd.OutOrStdout(), format, result), saveReport(folder, result)); err != nil {
 		return err
+	}
+	if !slices.Contains([]string{"table", "markdown", "html"}, format) { // which list them
+		for _, warning := range result.Warnings {
+			cmd.PrintErrln("mpibench:", page.Printable(warning.Message))
+		}
 	}
 	cmd.PrintErrln("Saved in", folder)
 	return nil

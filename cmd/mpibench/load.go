@@ -14,7 +14,6 @@ import (
 	"github.com/mpibench/mpibench/internal/importer"
 	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/internal/textfile"
-	"github.com/mpibench/mpibench/internal/version"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -70,9 +69,7 @@ func readAnyResult(file string) (*results.Result, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	result := logs.Result()
-	result.Tool = version.Tool()
-	return result, nil
+	return logs.Result()
 }
 
 func readSaved(file string, from io.Reader) (*results.Result, error) {

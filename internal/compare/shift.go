@@ -3,6 +3,7 @@ package compare
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -70,8 +71,20 @@ func (s shift) spread(alpha, a, b float64) float64 {
 	return quantile(alpha, freedom) * math.Sqrt(a+b)
 }
 
+// quantiles remembers values of Student's t, since finding one costs more than the rest of a test.
+var quantiles sync.Map
+
+// quantile returns the t that is exceeded at the rate alpha. It rounds the freedom down, which errs on the safe side.
 func quantile(alpha, freedom float64) float64 {
-	return -distuv.StudentsT{Sigma: 1, Nu: freedom}.Quantile(alpha)
+	fraction, exponent := math.Frexp(freedom + 1e-9)
+	key := [2]float64{alpha, math.Ldexp(math.Floor(fraction*64)/64, exponent)}
+	known, _ := quantiles.Load(key)
+	t, ok := known.(float64)
+	if !ok {
+		t = -distuv.StudentsT{Sigma: 1, Nu: key[1]}.Quantile(alpha)
+		quantiles.Store(key, t)
+	}
+	return t
 }
 
 // bounds are the logarithms of a fall and of a rise by some percentage.

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/mpibench/mpibench/internal/version"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -66,7 +67,7 @@ type Importer struct {
 func New(options Options) *Importer {
 	return &Importer{
 		options:  options,
-		result:   results.Result{Kind: results.KindImport, Complete: true},
+		result:   results.Result{Kind: results.KindImport, Complete: true, Tool: version.Tool()},
 		points:   map[pointKey]int{},
 		variants: map[curveKey]variant{},
 		launches: map[string]int{},
@@ -83,32 +84,31 @@ func (im *Importer) Import(ctx context.Context, file, text string) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}
-	warnings := s.skips.findings(file)
-	if s.figures == 0 {
-		messages := []string{file + " holds no figure that can be read."}
-		for _, w := range warnings {
-			messages = append(messages, w.Message)
-		}
-		return errors.New(strings.Join(messages, "\n"))
-	}
-	im.result.Warnings = append(im.result.Warnings, warnings...)
+	im.result.Warnings = append(im.result.Warnings, s.skips.findings(file)...)
 	return nil
 }
 
-// Result returns all that was imported. The importer must not be used afterwards.
-func (im *Importer) Result() *results.Result {
+// Result returns all that was imported, or why every table was skipped. The importer must not be used afterwards.
+func (im *Importer) Result() (*results.Result, error) {
 	im.separateTools()
 	im.finishPairs()
-	return &im.result
+	if len(im.result.Points)+len(im.result.Pairs) > 0 {
+		return &im.result, nil
+	}
+	messages := []string{"found no figure that can be read"}
+	for _, w := range im.result.Warnings {
+		messages = append(messages, w.Message)
+	}
+	return nil, errors.New(strings.Join(messages, "\n"))
 }
 
 // source is one file while it is read.
 type source struct {
 	*Importer
-	file            string
-	hints           hints
-	skips           skips
-	tables, figures int
+	file   string
+	hints  hints
+	skips  skips
+	tables int
 }
 
 // readLog keeps a parser for each label that a launcher put on lines, since labelled lines interleave.

@@ -47,10 +47,11 @@ var (
 // matrix is the layout of an all-pairs CSV file: a row for each sender and receiver.
 type matrix struct {
 	separator          rune
+	headerLine         line
 	header             []string
 	from, to           int
 	latency, bandwidth figureColumn
-	// fractions is set if the row before ended in a figure with decimals, as one that was cut short does not.
+	// fractions is set once a row has ended in a figure with decimals, as one that was cut short does not.
 	fractions bool
 }
 
@@ -66,6 +67,7 @@ func (s *source) readMatrix(ctx context.Context, text string) error {
 	if err != nil {
 		return err
 	}
+	known := len(s.pairs)
 	for l := range lines(ctx, text) {
 		fields := m.split(l.text)
 		if slices.Equal(fields, m.header) || !slices.ContainsFunc(fields, func(f string) bool { return f != "" }) {
@@ -81,7 +83,9 @@ func (s *source) readMatrix(ctx context.Context, text string) error {
 		}
 		pair.Path = s.options.Path
 		s.pairs = append(s.pairs, pair)
-		s.figures++
+	}
+	if len(s.pairs) == known {
+		s.skips.add(emptyTable, m.headerLine)
 	}
 	return ctx.Err()
 }
@@ -96,7 +100,7 @@ func findMatrix(ctx context.Context, text string) (matrix, error) {
 			continue
 		}
 		for _, separator := range ",;\t|" {
-			m := matrix{separator: separator}
+			m := matrix{separator: separator, headerLine: l}
 			m.header = m.split(l.text)
 			m.from, m.to = m.column(senderColumn), m.column(receiverColumn)
 			if m.from < 0 || m.to < 0 {
@@ -168,7 +172,7 @@ func (m *matrix) pair(fields []string, unended bool) (results.Pair, *reason, err
 		len(fields)-1 == max(m.latency.index, m.bandwidth.index) && m.fractions && !strings.ContainsAny(last, ".,")) {
 		return results.Pair{}, &cutRow, nil
 	}
-	m.fractions = strings.ContainsAny(fields[len(fields)-1], ".,")
+	m.fractions = m.fractions || strings.ContainsAny(fields[len(fields)-1], ".,")
 	latency, err1 := m.figure(fields, m.latency)
 	bandwidth, err2 := m.figure(fields, m.bandwidth)
 	pair := results.Pair{From: fields[m.from], To: fields[m.to], LatencyMicroseconds: latency, BandwidthMBPerS: bandwidth}

@@ -130,7 +130,10 @@ func (p *nccl) flush() {
 // keepRows makes a table of each run of rows with one datatype and operation.
 func (p *nccl) keepRows() {
 	largest := slices.MaxFunc(p.rows, func(a, b ncclRow) int { return cmp.Compare(a.size, b.size) })
-	program, launch := cmp.Or(p.program, p.identify(largest)), fmt.Sprint("nccl ", len(p.result.Launches))
+	program, launch := p.program, fmt.Sprint("nccl ", len(p.result.Launches))
+	if program == "" {
+		program = p.identify(largest)
+	}
 	ranks := p.placement.ranks
 	if blocks := largest.blocks(); ranks == 0 && blocks > 1 {
 		ranks = blocks

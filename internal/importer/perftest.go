@@ -44,7 +44,7 @@ func startsPerftest(text string) bool {
 // perftest reads ib_write_bw and its kin. Client and server both print, at times into one file.
 type perftest struct {
 	*source
-	title    string
+	title    line
 	program  string
 	settings map[string]string
 	// ends names the queue pairs at both ends, which the client and the server of one launch share.
@@ -63,9 +63,9 @@ func (p *perftest) read(l line) {
 	}
 	text := strings.Join(strings.Fields(l.text), " ")
 	if m := perftestTitle.FindStringSubmatch(text); m != nil {
-		p.flush()
+		p.keepTables()
 		verb := strings.ToLower(strings.TrimPrefix(m[1], "RDMA_"))
-		p.title, p.program = text, "ib_"+verb+map[string]string{"BW": "_bw", "Latency": "_lat"}[m[3]]
+		p.title, p.program = line{number: l.number, text: text}, "ib_"+verb+map[string]string{"BW": "_bw", "Latency": "_lat"}[m[3]]
 		if mode := strings.Trim(notWord.ReplaceAllString(strings.ToLower(m[2]), "-"), "-"); mode != "" {
 			p.program += "-" + mode
 		}
@@ -84,7 +84,7 @@ func (p *perftest) begin(header line, columns []string) {
 	if p.columns != nil && p.printed.Len() == 0 {
 		return // the other end's copy
 	}
-	p.flush()
+	p.keepTables()
 	hints := p.hints.take()
 	if p.program = cmp.Or(p.program, hints.program, p.programInFileName()); !strings.HasPrefix(p.program, "ib_") {
 		p.program = "ib_unnamed"
@@ -93,6 +93,9 @@ func (p *perftest) begin(header line, columns []string) {
 	p.columns, p.tables = columns, map[int]*table{}
 	for i, column := range columns {
 		if figure, ok := perftestFigures[column]; ok {
+			if slices.Contains(columns, "tps average") { // a timed run trims nothing
+				figure.statistic = results.StatisticMean
+			}
 			p.tables[i] = p.describe(header, figure, hints.gpu)
 		}
 	}
@@ -112,7 +115,7 @@ func (p *perftest) describe(header line, figure perftestFigure, gpu bool) *table
 			Unit: figure.unit, Statistic: figure.statistic, Memory: hostMemory,
 		},
 		header: header,
-		origin: results.Origin{Tool: "perftest", Test: cmp.Or(p.title, p.program)},
+		origin: results.Origin{Tool: "perftest", Test: cmp.Or(p.title.text, p.program)},
 		carrier: results.Carrier{
 			Network: results.PathRDMA, Device: device,
 			Software: strings.HasPrefix(device, "rxe") || strings.HasPrefix(device, "siw"),
@@ -152,6 +155,13 @@ func (p *perftest) readRow(l line) {
 }
 
 func (p *perftest) flush() {
+	if p.columns == nil && p.title.text != "" { // as from the server of a read test
+		p.keep(table{header: p.title})
+	}
+	p.keepTables()
+}
+
+func (p *perftest) keepTables() {
 	if p.columns == nil {
 		return
 	}

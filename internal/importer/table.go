@@ -82,7 +82,6 @@ func (s *source) keep(t table) {
 	s.complete(&t)
 	launch, copied := s.launchID(t), false
 	for _, r := range averaged(t.rows) {
-		s.figures++
 		p := s.point(t, r.size)
 		if n := len(p.Samples); n > 0 && p.Samples[n-1].Launch >= launch {
 			copied = true

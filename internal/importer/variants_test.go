@@ -25,9 +25,17 @@ func readText(t testing.TB, path string) string {
 
 func mustImport(t testing.TB, options Options, file, text string) *results.Result {
 	t.Helper()
+	result, err := importText(t, options, file, text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func importText(t testing.TB, options Options, file, text string) (*results.Result, error) {
 	im := New(options)
 	if err := im.Import(t.Context(), file, text); err != nil {
-		t.Fatal(err)
+		return nil, err
 	}
 	return im.Result()
 }

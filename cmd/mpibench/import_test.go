@@ -1,0 +1,70 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestImportSavesAResult(t *testing.T) {
+	out := filepath.Join(t.TempDir(), "old")
+	first, second := writeOSULog(t, "1.txt", 1), writeOSULog(t, "2.txt", 1.1, 1.2)
+	crashed := writeTestFile(t, "3.txt", "# OSU MPI Allreduce Latency Test\nSegmentation fault\n")
+	call(t, "import", first, second, crashed, "--path", "TCP", "--out", out, "--format", "csv").
+		expect(t, 0, "bandwidth,tcp,2,65536,1100,MB/s,1000,1200,3,", "3.txt, line 1: a table without figures")
+	if _, err := os.Stat(filepath.Join(out, "report.html")); err != nil {
+		t.Error(err)
+	}
+	call(t, "compare", out, filepath.Join(out, "result.json")).expect(t, 0, "Of 3 points")
+	call(t, "import", first, "--out", out).expect(t, exitFailed, "never overwritten")
+}
+
+func TestImportRefusesBadInputAndSavesNothing(t *testing.T) {
+	good, out := writeOSULog(t, "good.txt", 1), filepath.Join(t.TempDir(), "out")
+	for want, args := range map[string][]string{
+		"give the files":          {},
+		"notes.txt: holds no":     {good, writeTestFile(t, "notes.txt", "hello\n")},
+		"is given twice":          {good, good},
+		"is a folder":             {t.TempDir()},
+		"no-such-file":            {"no-such-file"},
+		"--ranks: give a count":   {good, "--ranks", "0"},
+		"is not one short word":   {good, "--path", "shm,tcp"},
+		"is larger than 512 MiB,": {sparseFile(t, 600<<20)},
+	} {
+		call(t, append([]string{"import", "--out", out}, args...)...).expect(t, exitFailed, want)
+		if _, err := os.Stat(out); err == nil {
+			t.Fatalf("%q left a folder", args)
+		}
+	}
+}
+
+func sparseFile(t *testing.T, size int64) string {
+	t.Helper()
+	path := writeTestFile(t, "large.log", "")
+	if err := os.Truncate(path, size); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestLoadExplainsADamagedResult(t *testing.T) {
+	log, out := writeOSULog(t, "log.txt", 1), filepath.Join(t.TempDir(), "out")
+	call(t, "import", log, "--out", out).expect(t, 0)
+	saved, err := os.ReadFile(filepath.Join(out, "result.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	newer := strings.Replace(string(saved), `"format_version":1`, `"format_version":99`, 1)
+	for path, want := range map[string]string{
+		writeTestFile(t, "result.json", string(saved[:len(saved)/2])): "is cut off",
+		writeTestFile(t, "renamed", string(saved[:len(saved)/2])):     "is cut off",
+		writeTestFile(t, "result.json", newer):                        "use a newer mpibench",
+		filepath.Dir(writeTestFile(t, "result.json", "")):             "has saved nothing yet",
+		t.TempDir():    "holds no result.json",
+		"no-such-path": "does not exist",
+	} {
+		call(t, "compare", path, log).expect(t, exitFailed, path, want)
+	}
+	call(t, "compare", writeTestFile(t, "renamed", "\ufeff"+string(saved)), log).expect(t, 0, "NO-CHANGE")
+}
