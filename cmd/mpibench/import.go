@@ -81,7 +81,7 @@ func importFiles(ctx context.Context, options importer.Options, files []string) 
 			return nil, err
 		}
 	}
-	return logs.Result()
+	return logs.Result(), logs.Err()
 }
 
 func saveImport(cmd *cobra.Command, format, out string, result *results.Result) error {

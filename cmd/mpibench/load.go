@@ -69,7 +69,7 @@ func readAnyResult(file string) (*results.Result, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return logs.Result()
+	return logs.Result(), logs.Err()
 }
 
 func readSaved(file string, from io.Reader) (*results.Result, error) {

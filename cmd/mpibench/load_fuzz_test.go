@@ -48,7 +48,7 @@ func FuzzImport(f *testing.F) {
 		if logs.Import(t.Context(), "log", string(textfile.Clean(data))) != nil {
 			return
 		}
-		result, err := logs.Result()
+		result, err := logs.Result(), logs.Err()
 		if err != nil {
 			return
 		}

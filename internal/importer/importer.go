@@ -88,18 +88,23 @@ func (im *Importer) Import(ctx context.Context, file, text string) error {
 	return nil
 }
 
-// Result returns all that was imported, or why every table was skipped. The importer must not be used afterwards.
-func (im *Importer) Result() (*results.Result, error) {
+// Result returns all that was imported. The importer must not be used afterwards.
+func (im *Importer) Result() *results.Result {
 	im.separateTools()
 	im.finishPairs()
-	if len(im.result.Points)+len(im.result.Pairs) > 0 {
-		return &im.result, nil
+	return &im.result
+}
+
+// Err says why every table was skipped, or is nil once some file has given a figure.
+func (im *Importer) Err() error {
+	if len(im.result.Points)+len(im.pairs) > 0 {
+		return nil
 	}
 	messages := []string{"found no figure that can be read"}
 	for _, w := range im.result.Warnings {
 		messages = append(messages, w.Message)
 	}
-	return nil, errors.New(strings.Join(messages, "\n"))
+	return errors.New(strings.Join(messages, "\n"))
 }
 
 // source is one file while it is read.

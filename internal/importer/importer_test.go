@@ -96,7 +96,7 @@ func TestFilesBecomeRepeatsButToolsDoNot(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	result, err := im.Result()
+	result, err := im.Result(), im.Err()
 	want := []string{"efa PingPong ranks=2 8B [3] us", "efa latency ranks=2 8B [1 2] us"}
 	if err != nil || !slices.Equal(digest(result), want) {
 		t.Errorf("got %q, %v; want %q", digest(result), err, want)

@@ -37,7 +37,7 @@ func importText(t testing.TB, options Options, file, text string) (*results.Resu
 	if err := im.Import(t.Context(), file, text); err != nil {
 		return nil, err
 	}
-	return im.Result()
+	return im.Result(), im.Err()
 }
 
 func prefixed(prefix func(line int) string) func(string) string {
