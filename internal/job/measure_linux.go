@@ -33,6 +33,8 @@ type Measurement struct {
 	results.Point
 	// Iteration is the wall time of one, barriers included. Overhead is the time outside the share.
 	Iteration, Overhead time.Duration
+	// Span is the timed time with the pauses between batches. Rates over it add up, among launches that share a link.
+	Span time.Duration
 	// Busy is the least share of its timed time for which a rank had a CPU.
 	Busy float64
 }
@@ -85,6 +87,7 @@ func (l *Launch) measure(ctx context.Context, r Request, probe *catalog.Probe, m
 	}
 	m.Carrier = tell(&m.Point)
 	m.Iteration, m.Busy = timings[0].Wall/time.Duration(timings[0].Iterations), 1
+	m.Span = timings[0].Span
 	for _, t := range timings {
 		if t.Wall > timings[0].Wall/2 { // the target of a one-sided probe is idle
 			m.Busy = min(m.Busy, float64(t.CPU)/float64(t.Wall))

@@ -13,15 +13,16 @@ import (
 type item struct {
 	probe *catalog.Probe
 	size  int
-	// window and volume, the bytes of an iteration, are fixed by the first launch.
+	// window and volume, the bytes of an iteration, are fixed by the first launch that measures it.
 	window int
 	volume int64
 	// left counts the launches that have yet to measure it.
 	left int
 	// iteration and overhead are forecasts until the point has been measured.
 	iteration, overhead time.Duration
-	// index is its place in the result, once carriers has an entry for a launch.
-	index    int
+	// index is its place in the result, from its group's first launch on.
+	index int
+	// carriers has an entry for each launch that measured it.
 	carriers []results.Carrier
 }
 
@@ -42,9 +43,12 @@ func (g *Group) demands() []demand {
 	return demands
 }
 
-// forecast fixes each point's window, and guesses its cost, from the pilot.
+// forecast chooses the window, and guesses the cost, of each point that has not been measured.
 func (g *Group) forecast(speed job.Speed, share time.Duration, fixedWindow bool) {
 	for _, it := range g.items {
+		if it.measured() {
+			continue
+		}
 		if it.window = g.FullWindow(it.probe); it.window > 0 && !fixedWindow {
 			it.window = speed.Window(it.window, it.size*g.Streams, share)
 		}

@@ -77,7 +77,8 @@ func (m *measuring) launch(ctx context.Context, g *Group) (err error) {
 		m.Result.Launches[l.Record.ID] = l.Record
 	}()
 
-	if g.started == 1 {
+	// A skipped point is considered again, in case the last forecast was made in a bad moment.
+	if slices.ContainsFunc(g.items, func(it *item) bool { return !it.measured() }) {
 		speed, err := l.Pilot(ctx)
 		if err != nil {
 			return err
@@ -85,10 +86,8 @@ func (m *measuring) launch(ctx context.Context, g *Group) (err error) {
 		g.forecast(speed, m.share(), m.plan.Window > 0 || m.plan.Iterations > 0)
 	}
 	for _, it := range g.items {
-		if it.left > 0 {
-			if err := m.point(ctx, l, g, it); err != nil {
-				return err
-			}
+		if err := m.point(ctx, l, g, it); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -102,8 +101,9 @@ func (m *measuring) announce(g *Group, what string) error {
 func (m *measuring) point(ctx context.Context, l *job.Launch, g *Group, it *item) error {
 	if reason := m.reasonToSkip(g, it); reason != "" {
 		skipped := l.Point(it.probe, it.size, 0)
-		skipped.Status, skipped.Reason, skipped.Messages, it.left = results.StatusSkipped, reason, 0, 0
-		m.Result.Points = append(m.Result.Points, skipped)
+		skipped.Status, skipped.Reason, skipped.Messages = results.StatusSkipped, reason, 0
+		m.place(g, it, skipped)
+		it.left--
 		return nil
 	}
 	if err := m.announce(g, it.probe.Name+" "+units.Bytes(it.size)); err != nil {
@@ -122,8 +122,7 @@ func (m *measuring) point(ctx context.Context, l *job.Launch, g *Group, it *item
 	sample := got.Samples[0]
 	sample.Launch, got.Samples = l.Record.ID, nil
 	if !it.measured() {
-		it.index = len(m.Result.Points)
-		m.Result.Points = append(m.Result.Points, got.Point)
+		m.place(g, it, got.Point)
 	}
 	it.left, it.carriers = it.left-1, append(it.carriers, got.Carrier)
 	point := &m.Result.Points[it.index]
@@ -131,12 +130,21 @@ func (m *measuring) point(ctx context.Context, l *job.Launch, g *Group, it *item
 	return nil
 }
 
+// place puts an item's point in the result, in place of one that was skipped.
+func (m *measuring) place(g *Group, it *item, point results.Point) {
+	if g.started > 1 {
+		m.Result.Points[it.index] = point
+		return
+	}
+	it.index, m.Result.Points = len(m.Result.Points), append(m.Result.Points, point)
+}
+
 func (m *measuring) reasonToSkip(g *Group, it *item) string {
 	if it.probe.Name == "write-latency" && g.Wait == results.WaitBlock {
 		return "an RDMA write wakes nobody, so it cannot be waited for with --wait block"
 	}
 	if d := it.demand(); m.plan.Iterations == 0 && !d.fits(m.limit(g)) {
-		return fmt.Sprintf("it needs about %v on this path; raise --budget", d.cost().Round(10*time.Millisecond))
+		return fmt.Sprintf("it needs about %v of each launch on this path; raise --budget", (d.floor + d.overhead).Round(10*time.Millisecond))
 	}
 	return ""
 }

@@ -133,6 +133,9 @@ func (p *prepared) time(effort Effort) (*Timing, error) {
 
 // command has all ranks carry out an order. Orders travel on the path itself, so that no rank sleeps between batches.
 func (p *prepared) command(o order) (batch, error) {
+	if o.phase == timed {
+		defer func(start time.Time) { p.timing.Span += time.Since(start) }(time.Now())
+	}
 	message := p.streams[0].memory
 	message[0], message[1] = byte(o.phase), byte(o.protocol)
 	binary.LittleEndian.PutUint64(message[8:], uint64(o.iterations))

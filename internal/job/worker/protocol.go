@@ -79,7 +79,9 @@ type Reply struct {
 type Timing struct {
 	Iterations int64
 	// Elapsed is the timed time. Wall adds the barriers between iterations, and CPU was used during Wall.
-	Elapsed, Wall, CPU   time.Duration
+	Elapsed, Wall, CPU time.Duration
+	// Span adds the pauses between batches to Wall. Only the leader has it.
+	Span                 time.Duration
 	CacheLineNanoseconds float64           `json:",omitempty"`
 	Protocol             string            `json:",omitempty"`
 	Tail                 results.Histogram `json:",omitempty"`
