@@ -49,6 +49,8 @@ func Read(from io.Reader) (*Result, error) {
 	case header.FormatVersion > formatVersion:
 		return nil, fmt.Errorf("saved in format version %d, and this mpibench reads up to %d; use a newer mpibench",
 			header.FormatVersion, formatVersion)
+	case header.Kind == "advice":
+		return nil, errors.New("this is saved advice, not a result; its page is report.html in the same folder")
 	case header.Kind == "profile":
 		return nil, errors.New("this is an application's profile, not a result; give it to advise --profile")
 	}

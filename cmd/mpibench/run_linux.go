@@ -43,6 +43,7 @@ Flags override it. The result, a report and the plots are saved in --out.`,
 		Example: `  mpibench run
   mpibench run --path shm,tcp --probe latency,allreduce --sizes 8,1KiB:1MiB
   mpibench run regression --hosts 'n[1-4]' --ranks-per-host 2 --out before
+  mpibench run --hostfile nodes.txt --baseline before
   mpirun -np 2 mpibench run --path mpi`,
 		Args: cobra.MaximumNArgs(1),
 	}}

@@ -83,7 +83,10 @@ func (n *Node) read(conn io.Reader) {
 	defer n.lose(errStreamEnded)
 	for frames := json.NewDecoder(conn); ; {
 		var f frame
-		if frames.Decode(&f) != nil {
+		if err := frames.Decode(&f); errors.Is(err, io.EOF) {
+			return
+		} else if err != nil {
+			n.lose(fmt.Errorf("%w: %w", errStreamEnded, err))
 			return
 		}
 		n.silent.Store(0)

@@ -71,7 +71,7 @@ func (m *measuring) launch(ctx context.Context, g *Group) (err error) {
 	defer func() {
 		closing := time.Now()
 		if closeErr := l.Close(ctx); err == nil && closeErr != nil {
-			err = fmt.Errorf("ending %s: %w", g.Path, closeErr)
+			err = m.badEnding(ctx, g, closeErr)
 		}
 		g.overhead += time.Since(closing)
 		m.Result.Launches[l.Record.ID] = l.Record
@@ -173,4 +173,14 @@ func (m *measuring) share() time.Duration {
 		all = append(all, slices.DeleteFunc(g.demands(), func(d demand) bool { return !d.fits(limit) })...)
 	}
 	return fairShare(all, m.timeLeft())
+}
+
+// badEnding forgives a library that cannot finalise, as MPICH 4.0 over TCP sometimes cannot.
+func (m *measuring) badEnding(ctx context.Context, g *Group, err error) error {
+	if g.Path != results.PathMPI || ctx.Err() != nil {
+		return fmt.Errorf("ending %s: %w", g.Path, err)
+	}
+	m.note(results.SeverityWarn, "finalize-failed", fmt.Sprintf("MPI_Finalize did not end: %v.", err),
+		"The figures were finished and verified before that. Applications may hang at their end too; try a newer library.")
+	return nil
 }
