@@ -63,8 +63,8 @@ func Judge(r *results.Result, others ...results.Finding) Verdict {
 	v := Verdict{
 		Findings: []results.Finding{}, Failing: []string{},
 		Coverage: m.coverage(), Groups: m.describeGroups(), Bisection: m.bisection(), Load: m.load(),
-		BandwidthMbit:       quantile(m.collect(func(p *path) float64 { return p.mbit }), 0.5),
-		LatencyMicroseconds: quantile(m.collect(func(p *path) float64 { return p.latency }), 0.5),
+		BandwidthMbit:       median(m.collect(func(p *path) float64 { return p.mbit })),
+		LatencyMicroseconds: median(m.collect(func(p *path) float64 { return p.latency })),
 		NotTested:           m.notTested(),
 	}
 	v.Hosts, v.Cells = m.cells()
@@ -132,6 +132,15 @@ func sentences(parts ...string) string {
 }
 
 func distinct(hosts []int) []int { return slices.Compact(slices.Sorted(slices.Values(hosts))) }
+
+// median is for figures that are quoted. It is zero if there are no values.
+func median(values []float64) float64 {
+	if len(values) == 0 {
+		return 0
+	}
+	slices.Sort(values)
+	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+}
 
 // quantile sorts values and returns the one nearest to q, or zero if there are none.
 func quantile(values []float64, q float64) float64 {

@@ -84,9 +84,9 @@ func (m *matrix) rounds(split int, purpose results.Purpose, key func(reading) in
 }
 
 // ranked returns the best of some rounds, which decides, and the median one, which is quoted.
-func ranked(streams []stream) (best, median stream) {
+func ranked(streams []stream) (best, middle stream) {
 	if len(streams) == 0 {
-		return best, median
+		return best, middle
 	}
 	slices.SortFunc(streams, func(a, b stream) int { return cmp.Compare(a.each(), b.each()) })
 	return streams[len(streams)-1], streams[len(streams)/2]
@@ -105,8 +105,8 @@ func (m *matrix) weighSplit(split, turns int) uplinks {
 	}
 	for _, r := range []role{sender, receiver} {
 		for g, streams := range m.rounds(split, results.PurposeAcross, func(x reading) int { return u.groups[x.end(r)] }) {
-			if best, median := ranked(streams); g != noGroup && len(streams) >= turns && best.each() < thinShare*u.within {
-				u.thin[r][g] = median
+			if best, middle := ranked(streams); g != noGroup && len(streams) >= turns && best.each() < thinShare*u.within {
+				u.thin[r][g] = middle
 			}
 		}
 	}

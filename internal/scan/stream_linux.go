@@ -52,7 +52,10 @@ func (t *test) timeBandwidth(ctx context.Context, share time.Duration, ready fun
 	request.Share, request.Ready = share, ready
 	m, err := t.launch.Measure(ctx, request)
 	if err == nil {
-		t.BandwidthMBPerS, _ = m.Value(m.Samples[0])
+		// The pauses between batches count. A full queue makes them long, and other streams take the link meanwhile.
+		sample := m.Samples[0]
+		sample.Elapsed = m.Span
+		t.BandwidthMBPerS, _ = m.Value(sample)
 	}
 	return err
 }

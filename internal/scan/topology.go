@@ -42,10 +42,11 @@ func (s *scanner) loadSplits(ctx context.Context) {
 			for _, round := range [][]link{crossing, reversed(crossing)} {
 				s.measure(ctx, round, results.Pair{Purpose: results.PurposeAcross, Split: split}, false)
 			}
-			if !diagnose.MayBeThin(s.result) {
+			inside := s.usable(within(groups, turn, len(crossing)))
+			if len(inside) == 0 || !diagnose.MayBeThin(s.result) {
 				break
 			}
-			s.measure(ctx, s.usable(within(groups, turn, len(crossing))), results.Pair{Purpose: results.PurposeWithin, Split: split}, false)
+			s.measure(ctx, inside, results.Pair{Purpose: results.PurposeWithin, Split: split}, false)
 		}
 	}
 }
