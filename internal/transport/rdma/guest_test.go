@@ -143,7 +143,7 @@ func testStreamsAreNotCopied(t *testing.T) {
 }
 
 func testBacklogBlocksNoInvitation(t *testing.T) {
-	const backlog = 2 * queueRoom
+	const backlog = 2 * slots
 	s := newStar(t, 2, 100_000, hangLimit)
 	for range backlog {
 		s[0].Send(1, nil)

@@ -9,9 +9,8 @@ import (
 	"github.com/mpibench/mpibench/internal/transport/rdma/verbs"
 )
 
-// queueRoom is how many operations of one direction can wait for a peer without an allocation.
-// Only the part that is used takes up RAM.
-const queueRoom = 2048
+// queueRoom holds the default windows. A longer one allocates, the first time that it is posted.
+const queueRoom = 128
 
 // link is the connection to one peer.
 type link struct {
