@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/internal/job"
+	"github.com/mpibench/mpibench/internal/page"
 	"github.com/mpibench/mpibench/internal/run"
 	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/results"
@@ -28,8 +29,8 @@ type runCommand struct {
 	dryRun bool
 
 	baselinePath string
-	baseline *results.Result
-	gate *gateFlags
+	baseline     *results.Result
+	gate         *gateFlags
 }
 
 func newRunCommand() *cobra.Command {
@@ -126,7 +127,16 @@ func (c *runCommand) measure(prepared *run.Run) error {
 	}
 	defer folder.Release()
 	result, bar := prepared.Result, newProgress(c.ErrOrStderr())
-	result.Name = string(folder)
+	result.Name = resultName(folder.Path(store.ResultFile))
+	told := 0
+	tellWarnings := func() {
+		// On a terminal the tables end with the same warnings.
+		for ; told < len(result.Warnings) && (c.format.value != "table" || !page.IsTerminal(c.OutOrStdout())); told++ {
+			w := result.Warnings[told]
+			bar.note(strings.TrimSpace(fmt.Sprintf("mpibench: %s: %s %s", w.Severity, w.Message, w.Advice)))
+		}
+	}
+	tellWarnings()
 	saver := store.NewSaver(folder, result.Write)
 	failure := prepared.Measure(c.Context(), func(done float64, next string) error {
 		bar.update(done, next)
@@ -136,6 +146,7 @@ func (c *runCommand) measure(prepared *run.Run) error {
 		return saver.SaveEvery(time.Second)
 	})
 	bar.done()
+	tellWarnings()
 	if failure != nil && len(result.Points) == 0 {
 		return failure
 	}

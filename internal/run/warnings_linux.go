@@ -82,6 +82,15 @@ func (r *Run) conclude(c contention, took time.Duration) {
 			fmt.Sprintf("The run took %v, over its budget of %v: every launch starts, and times each quick point at least once.", took.Round(100*time.Millisecond), budget),
 			"Raise --budget for steadier figures, or ask for fewer points or --repeats.")
 	}
+	skipped := 0
+	for _, p := range r.Result.Points {
+		if p.Status == results.StatusSkipped {
+			skipped++
+		}
+	}
+	if skipped > 0 {
+		r.note(results.SeverityInfo, "points-skipped", fmt.Sprintf("%d of %d points were skipped, each with its reason.", skipped, len(r.Result.Points)), "")
+	}
 	r.warnOfTrouble()
 	for _, finding := range carrier.Findings(r.Result) {
 		r.Result.Warn(finding)
