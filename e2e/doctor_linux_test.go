@@ -141,6 +141,22 @@ func TestDoctorFindsWhoCannotBeReached(t *testing.T) {
 	doctorWants(t, 1, "", "info mpi-missing n[1,3-4]", "fail unreachable n2")
 }
 
+func TestDoctorFindsANetworkThatDoesNotWork(t *testing.T) {
+	if !doctorLab(t, false) {
+		return
+	}
+	// Its larger MTU puts this network first, and its route refuses at once.
+	for host := range 4 {
+		lab.On(t, fmt.Sprint("n", host+1), fmt.Sprintf(`ip link add fast0 mtu 9000 up type veth peer name loose; ip link set loose up
+			ip address add 10.5.0.%d/24 dev fast0; ip route add prohibit 10.5.0.0/25
+			until ip link show fast0 | grep -q 'state UP'; do sleep 0.05; done`, host+1))
+	}
+	doctorWants(t, 0, "", doctorNoMPI, "warn network-unusable")
+	lab.On(t, "n3", "ip link set fast0 down")
+	doctorWants(t, 1, "--interface fast0", doctorNoMPI, "fail no-network", "warn port-down n3")
+	mpibench(t, t.TempDir(), "doctor", "--hosts", "n1,n2", "--interface", "fats0").want(t, 2, "--interface fats0", "it has eth0")
+}
+
 func TestDoctorComparesAdapters(t *testing.T) {
 	if !doctorLab(t, false) {
 		return

@@ -35,7 +35,7 @@ func newDoctorCommand() *cobra.Command {
 It looks from inside a rank on each host, names the odd one out, and exits with 1 on a fault.
 With --azure-pool and no hosts, it checks only that file.`,
 		Example: `  mpibench doctor --hosts 'n[1-8]'
-  srun mpibench doctor --program ./solver
+  srun --mpi=pmix mpibench doctor --program ./solver
   mpibench doctor --azure-pool pool.json`,
 		Args: cobra.NoArgs,
 	}}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mpibench/mpibench/fabric"
 	"github.com/mpibench/mpibench/internal/doctor/examine"
 	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/internal/launch"
@@ -62,9 +63,24 @@ func (s *doctorSite) visit(ctx context.Context, use func(examine func(context.Co
 		return err
 	}
 	defer cluster.Close()
+	if err := unknownInterface(cluster); err != nil {
+		return err
+	}
 	return use(func(ctx context.Context, r *results.Result) error {
 		return examine.Run(ctx, cluster, r, examine.Options{Program: program})
 	})
+}
+
+// unknownInterface refuses an --interface that no host has. That is a slip of the user's, not a fault in the hosts.
+func unknownInterface(cluster *job.Cluster) (err error) {
+	for _, n := range cluster.Hosts() {
+		if cluster.Network.Interface != "" && n.Err() == nil {
+			if _, err = fabric.Preferred(n.Inventory, cluster.Network.Interface); err == nil {
+				break
+			}
+		}
+	}
+	return err
 }
 
 // programPath makes a path absolute, since other hosts start in other folders. A bare name that is no file here is left for their PATH.
