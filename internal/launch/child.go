@@ -25,8 +25,10 @@ type command struct {
 	omit []string // names of our variables that it must not see
 	// label goes before each line of its stderr. Until release, labelled lines are only kept.
 	label string
-	// grace is how long it has to end by itself, and then again after SIGTERM.
+	// grace is how long it has to end by itself once its work is over.
 	grace time.Duration
+	// tidying is how long it has after SIGTERM, where that is longer.
+	tidying time.Duration
 	// worker is set for our own binary, which has nothing to tidy when we die.
 	worker bool
 	// collective is set for srun and mpirun, whose pipes are not a process's stream.
@@ -109,10 +111,13 @@ func (c *child) run(cmd *exec.Cmd, started chan<- error) {
 	close(c.ended)
 }
 
+// exitLag is how long a program may take from closing its stdout to having ended.
+const exitLag = 2 * time.Second
+
 // Read gives io.EOF only for a program that ended well. For any other, it says how it ended.
 func (c *child) Read(p []byte) (int, error) {
 	n, err := c.output.Read(p)
-	if errors.Is(err, io.EOF) && c.endsWithin(c.grace) && c.status != nil {
+	if errors.Is(err, io.EOF) && c.endsWithin(exitLag) && c.status != nil {
 		err = c.failure()
 	}
 	return n, err
@@ -125,7 +130,7 @@ func (c *child) Close() error { return errors.Join(c.stdin.Close(), c.stdout.Clo
 // failure describes a program that ended too soon, in its own last words if it had any.
 func (c *child) failure() error {
 	how := "ended"
-	if c.endsWithin(c.grace) && c.status != nil {
+	if c.endsWithin(exitLag) && c.status != nil {
 		how = fmt.Sprintf("ended (%v)", c.status)
 	}
 	return fmt.Errorf("%s %s%s", c.name(), how, c.stderr.lastWords())
@@ -169,6 +174,6 @@ func (c *child) terminate() {
 			return
 		}
 		_ = syscall.Kill(-c.pid, signal) // it may have just ended
-		c.endsWithin(c.grace)
+		c.endsWithin(max(c.grace, c.tidying))
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/mpibench/mpibench/internal/launch/hostlist"
@@ -124,7 +125,15 @@ func (s Spec) isHere(host string) bool {
 	return strings.EqualFold(host, "localhost") || strings.EqualFold(host, own) || strings.EqualFold(host, short)
 }
 
+// knownFamilies saves asking a program again for each launch.
+var knownFamilies sync.Map
+
 func familyOf(program string) (Family, error) {
+	ask, _ := knownFamilies.LoadOrStore(program, sync.OnceValues(func() (Family, error) { return askFamily(program) }))
+	return ask.(func() (Family, error))()
+}
+
+func askFamily(program string) (Family, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), defaultTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, "--version")

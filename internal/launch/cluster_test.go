@@ -3,10 +3,10 @@
 package launch
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -119,71 +119,92 @@ func TestMPIRanksKeepTheLaunchersExchange(t *testing.T) {
 	})
 }
 
-// hideBinary covers this binary's folder on a host.
-func hideBinary(t *testing.T, host string) {
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
+func TestDeadHostsAreNamed(t *testing.T) {
+	if !lab.InCluster(t, lab.Cluster{Hosts: 2, Slurm: true}) {
+		return
 	}
-	lab.On(t, host, "mount -t tmpfs empty "+filepath.Dir(self))
+	eachLauncher(t, func(t *testing.T, spec Spec) {
+		mend := lab.Freeze(t, "n2")
+		spec.Hosts, spec.Timeout = []string{"n1", "n2"}, 2*time.Second
+		g := try(t, spec)
+		if err := g.Links[1].Err; err == nil || !strings.Contains(err.Error(), "timed out") && !strings.Contains(err.Error(), "no answer") {
+			t.Errorf("the frozen host has the error %v", err)
+		}
+		mend()
+	})
 }
 
-func TestHostsThatLackThisBuildGetACopy(t *testing.T) {
-	if !lab.InCluster(t, lab.Cluster{Hosts: 3, Slurm: true}) {
+func TestFirewalledPortIsToldFromADeadHost(t *testing.T) {
+	lab.Need(t, "nft")
+	if !lab.InCluster(t, lab.Cluster{Hosts: 2, Slurm: true}) {
+		return
+	}
+	lab.On(t, "n2", `nft 'add table ip wall; add chain ip wall in { type filter hook input priority 0; }; add rule ip wall in tcp dport 50000 reject'`)
+	g := try(t, Spec{Launcher: Srun, Hosts: []string{"n1", "n2"}, Ports: handshake.Ports{Low: 50000, High: 50000}})
+	wantError(t, g.Links[1].Err, "login cannot reach it", "198.18.0.2:50000", "refused", "--port-range")
+	if got := ask(t, g.Links[0], "host"); got != "n1" {
+		t.Errorf("the open host said %q", got)
+	}
+	g.Close()
+	awaitNoAgents(t)
+}
+
+func TestTimeInTheQueueIsNotATimeout(t *testing.T) {
+	if !lab.InCluster(t, lab.Cluster{Hosts: 1, Slurm: true}) {
+		return
+	}
+	const timeout = 4 * time.Second
+	first := started(t, Spec{Launcher: Srun, Hosts: []string{"n1"}})
+	time.AfterFunc(timeout+time.Second, first.Close)
+	var stderr screen
+	wantHosts(t, started(t, Spec{Launcher: Srun, Hosts: []string{"n1"}, Timeout: timeout, Stderr: &stderr}), "n1")
+	if !strings.Contains(stderr.String(), "queued") {
+		t.Errorf("the user was told only %q", stderr.String())
+	}
+}
+
+// starter starts agents on the hosts through a launcher, says so, and waits to be killed.
+func starter(ctx context.Context) error {
+	spec, err := Spec{Hosts: os.Args[3:], Args: []string{"agent"}, Timeout: patience}.WithLauncher(os.Args[2])
+	if err != nil {
+		return err
+	}
+	g, err := Start(ctx, spec)
+	if err != nil {
+		return err
+	}
+	fmt.Println(g.Err())
+	time.Sleep(patience)
+	return nil
+}
+
+func TestKilledStarterLeavesNothingEvenInMidStart(t *testing.T) {
+	if !lab.InCluster(t, lab.Cluster{Hosts: 2, Slurm: true}) {
 		return
 	}
 	self, _ := os.Executable()
 	hideBinary(t, "n2")
-	lab.On(t, "n3", "mount --bind /bin/true "+self) // another build at the same path
-	eachLauncher(t, func(t *testing.T, spec Spec) {
-		spec.Hosts = []string{"n1", "n2", "n2", "n3"}
-		g := started(t, spec)
-		wantHosts(t, g, spec.Hosts...)
-		for i, link := range g.Links {
-			path := strings.TrimSuffix(ask(t, link, "link /proc/self/exe"), " (deleted)")
-			if (path == self) != (i == 0) {
-				t.Errorf("%s runs %s", link.Host, path)
-			} else if i > 0 {
-				eventually(t, "the removal of "+path, func() bool { return exec.Command("on", link.Host, "test", "-e", path).Run() != nil })
+	lab.SlowReceiver(t, "n2", "2mbit")
+	for _, launcher := range launchers(t) {
+		t.Run(launcher, func(t *testing.T) {
+			scratch := t.TempDir()
+			cmd := exec.CommandContext(t.Context(), self, "starter", launcher, "n1", "n2")
+			cmd.Env = append(os.Environ(), "TMPDIR="+scratch)
+			if err := cmd.Start(); err != nil {
+				t.Fatal(err)
 			}
-			if got := ask(t, link, "child host"); got != link.Host {
-				t.Errorf("a child of a removed copy ran on %q", got)
+			var copies []string
+			eventually(t, "a copy to begin", func() bool {
+				copies = strings.Fields(lab.On(t, "n2", "readlink /proc/[0-9]*/fd/1 | grep -o '.*[.]part' || true"))
+				return len(copies) > 0
+			})
+			_ = cmd.Process.Kill()
+			_ = cmd.Wait() // killed
+			awaitNoAgents(t)
+			eventually(t, "the scripts to end", func() bool { return len(lab.Running(t, "sh", "head")) == 0 })
+			if left := lab.On(t, "n2", "ls "+copies[0]+" "+scratch+"/mpibench* 2>/dev/null || true"); left != "" {
+				t.Errorf("left behind: %s", left)
 			}
-		}
-	})
-}
-
-func TestHostsThatCannotRunTheBinarySayWhy(t *testing.T) {
-	if !lab.InCluster(t, lab.Cluster{Hosts: 3, Slurm: true}) {
-		return
+		})
 	}
-	lab.On(t, "n2", `printf '#!/bin/sh\n[ "$1" = -sm ] && echo Linux riscv64 || hostname\n' >/var/tmp/uname
-		chmod +x /var/tmp/uname; mount --bind /var/tmp/uname /usr/bin/uname`)
-	hideBinary(t, "n3")
-	lab.On(t, "n3", `for folder in /tmp /var/tmp ~; do mount --rbind $folder $folder; mount -o remount,bind,noexec $folder; done`)
-	eachLauncher(t, func(t *testing.T, spec Spec) {
-		spec.Hosts = []string{"n1", "n2", "n3"}
-		g := try(t, spec)
-		if got := ask(t, g.Links[0], "host"); got != "n1" {
-			t.Errorf("the sound host said %q", got)
-		}
-		wantError(t, g.Links[1].Err, "architecture is Linux riscv64")
-		wantError(t, g.Links[2].Err, "noexec", "/var/tmp")
-	})
-}
-
-func TestDeadHostsAreNamed(t *testing.T) {
-	if !lab.InCluster(t, lab.Cluster{Hosts: 3, Slurm: true}) {
-		return
-	}
-	eachLauncher(t, func(t *testing.T, spec Spec) {
-		defer lab.Freeze(t, "n2")()
-		spec.Hosts, spec.Timeout = []string{"n1", "n2", "n3"}, 3*time.Second
-		g := try(t, spec)
-		t.Log(g.Err())
-		if err := g.Links[1].Err; err == nil || !strings.Contains(err.Error(), "timed out") && !strings.Contains(err.Error(), "no answer") {
-			t.Errorf("the frozen host has the error %v", err)
-		}
-		g.Close()
-	})
 }

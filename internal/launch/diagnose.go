@@ -15,7 +15,7 @@ var remedies = []struct {
 	remedy string
 }{
 	{regexp.MustCompile(`GLIBC_[\d.]+' not found`), "its C library is older than this build needs; " + otherLibc},
-	{regexp.MustCompile(`error while loading shared libraries|mpibench\S*: (not found|No such file|cannot execute: required)`),
+	{regexp.MustCompile(`error while loading shared libraries|=> not found|symbol not found|mpibench\S*: (not found|No such file|cannot execute: required)`),
 		"it lacks the C library that this build needs; " + otherLibc},
 	{regexp.MustCompile(`Host key verification failed`), "its key is unknown or has changed; log in to it once by hand"},
 	{regexp.MustCompile(`Permission denied \(`), "ssh must get in with no prompt; use a key or an agent"},

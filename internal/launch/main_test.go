@@ -30,7 +30,7 @@ func TestMain(m *testing.M) {
 	}
 }
 
-var roles = map[string]func(context.Context) error{"agent": agent}
+var roles = map[string]func(context.Context) error{"agent": agent, "starter": starter, "meeter": meeter}
 
 // agent answers each line that it is sent, until its stream ends.
 func agent(ctx context.Context) error {

@@ -25,7 +25,7 @@ func (s Spec) mpirun(count int) command {
 	return command{
 		argv:  []string{s.Program, "-np", strconv.Itoa(count)},
 		env:   append(slices.Clone(sharedStep), pathWith(s.Program)), // in a Slurm job, it starts its daemons through srun
-		grace: launcherGrace,
+		grace: launcherGrace, tidying: launcherTidying,
 	}
 }
 
@@ -42,6 +42,8 @@ func openMPI(s Spec, hosts []string, hostfile string) (command, string) {
 		cmd.argv = append(cmd.argv, "--allow-run-as-root") // it runs only what root is running already
 	}
 	cmd.argv = append(cmd.argv, s.LauncherArgs...)
+	// We say why a rank ended, and our ranks need no pause between signals.
+	cmd.env = append(cmd.env, "OMPI_MCA_orte_allowed_exit_without_sync=1", "OMPI_MCA_odls_base_sigkill_timeout=0")
 	if !s.usesPlainSSH() {
 		shell := strings.Join(s.RemoteShell, " ")
 		cmd.env = append(cmd.env, "OMPI_MCA_plm_rsh_agent="+shell, "PRTE_MCA_plm_ssh_agent="+shell)

@@ -26,6 +26,8 @@ type rollCall struct {
 	me       handshake.Identity
 	copyName string
 	launcher *child
+	// begun is called whenever a process speaks, by when the launcher has read its files.
+	begun func()
 
 	events    chan func()
 	tasks     sync.WaitGroup
@@ -98,6 +100,7 @@ func (r *rollCall) answer(ctx context.Context, said []string) {
 	if err != nil || rank < 0 || rank >= len(r.Links) || r.heard[rank] {
 		return
 	}
+	r.begun()
 	if _, err := strconv.Atoi(said[2]); err == nil && r.Spec.allocates() {
 		r.Spec.slurmJob = said[2]
 	}
@@ -108,7 +111,7 @@ func (r *rollCall) answer(ctx context.Context, said []string) {
 	case sayLacking:
 		r.supply(ctx, r.Links[rank].Host, said)
 	case sayFailed:
-		r.settle(rank, Link{Err: errors.New(strings.Join(said[3:], " "))})
+		r.settle(rank, Link{Err: diagnose(errors.New(strings.Join(said[3:], " ")))})
 	}
 }
 

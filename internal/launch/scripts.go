@@ -26,15 +26,20 @@ lacking() { say ` + sayLacking + ` "$1" "${SLURM_JOB_ID:--}" "$(uname -sm)"; }
 `
 	folders = `${TMPDIR:+"$TMPDIR"} /tmp /var/tmp "$HOME"`
 
-	// set -C creates a file only if nobody else has.
-	receive = `receive() {
+	// set -C creates a file only if nobody else has. The copy has no name while it crosses the
+	// network, so that SIGKILL, which is how Slurm ends a step, leaves nothing.
+	receive = `create() { (umask 077; set -C; "$@" >"$copy.part") && chmod 700 "$copy.part"; }
+receive() {
 	trap 'rm -f "$copy" "$copy.part"' EXIT
 	trap exit HUP INT TERM PIPE
 	for folder in ` + folders + `; do
 		copy=$folder/$name
-		if (umask 077; set -C; : >"$copy.part") 2>/dev/null && chmod 700 "$copy.part" && [ -x "$copy.part" ]; then
-			say ` + saySend + `
-			head -c "$size" >"$copy.part" && [ "$(wc -c <"$copy.part")" -eq "$size" ] && mv "$copy.part" "$copy" || exit
+		if create true 2>/dev/null && [ -x "$copy.part" ]; then
+			{
+				rm "$copy.part"
+				say ` + saySend + `
+				head -c "$size" >&3 && [ "$(wc -c </proc/self/fd/3)" -eq "$size" ] && create cat /proc/self/fd/3
+			} 3<>"$copy.part" && mv "$copy.part" "$copy" || exit
 			say ` + sayStaged + `
 			return
 		fi
@@ -58,14 +63,20 @@ receive
 read -r line
 exit 0
 `
-	// rankBody runs the binary, or waits ten minutes at most to be lent a copy.
-	rankBody = `installed && exec "$binary" "$@" </dev/null
+	// rankBody runs the binary, or waits ten minutes at most to be lent a copy. It asks the loader
+	// first, since a rank that fails takes mpirun down, and nobody could tell on which host.
+	rankBody = `run() {
+	why=$(ldd "$1" 2>&1 | grep -m 1 'not found') || exec "$@" </dev/null
+	say ` + sayFailed + ` "$rank" - "$why"
+	exit 0
+}
+installed && run "$binary" "$@"
 lacking "$rank"
 tries=0
 while [ $((tries += 1)) -le 6000 ]; do
 	for folder in ` + folders + `; do
 		copy=$folder/$name
-		[ -O "$copy" ] && [ ! -L "$copy" ] && exec "$copy" "$@" </dev/null
+		[ -O "$copy" ] && [ ! -L "$copy" ] && run "$copy" "$@"
 	done
 	sleep 0.1
 done

@@ -11,8 +11,11 @@ import (
 	"time"
 )
 
-// launcherGrace lets srun and mpirun tidy up on every host.
-const launcherGrace = 3 * time.Second
+// These let srun and mpirun tidy up on every host.
+const (
+	launcherGrace   = time.Second
+	launcherTidying = 3 * time.Second
+)
 
 // sharedStep lets a step use all of the job's CPUs on its nodes, beside our other steps.
 // They are variables, since a Slurm before 20.11 would refuse the options.
@@ -34,7 +37,7 @@ func (s Spec) srunStep(program string, tasks, nodes int) command {
 	if s.slurmJob != "" {
 		argv = append(argv, "--jobid="+s.slurmJob)
 	}
-	return command{argv: argv, env: slices.Clone(sharedStep), omit: jobShape, grace: launcherGrace}
+	return command{argv: argv, env: slices.Clone(sharedStep), omit: jobShape, grace: launcherGrace, tidying: launcherTidying}
 }
 
 // srun places each task on its line of the hostfile. One task's end does not end the others.

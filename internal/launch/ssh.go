@@ -93,7 +93,8 @@ func (s Spec) remoteShell(host string) command {
 		seconds := math.Max(1, math.Floor(0.9*s.Timeout.Seconds()))
 		argv = append(argv, "-T", "-x", "-o", "BatchMode=yes", "-o", fmt.Sprintf("ConnectTimeout=%.0f", seconds), "--")
 	}
-	return command{argv: append(argv, host, "sh"), label: host + ": ", grace: 2 * time.Second}
+	// Ending ssh early does no harm: the far side sees its stream end all the same.
+	return command{argv: append(argv, host, "sh"), label: host + ": ", grace: 500 * time.Millisecond}
 }
 
 // run sends a script to a shell, and returns its first marked line.

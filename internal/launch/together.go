@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/mpibench/mpibench/internal/handshake"
 )
@@ -45,6 +46,7 @@ func (g *Group) startTogether(ctx context.Context) error {
 	cmd.env = append(cmd.env, invitationVariable+"="+pack(invitation{
 		Secret: call.me.Secret, Family: g.Spec.Family, Ports: g.Spec.Ports, Loopback: g.Spec.allHere(), Timeout: g.Spec.Timeout,
 	}))
+	call.begun = sync.OnceFunc(func() { os.Remove(hostfile.Name()) })
 	cmd.collective = true
 	if call.launcher, err = g.spawn(cmd); err != nil {
 		return err

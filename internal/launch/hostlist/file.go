@@ -2,7 +2,10 @@ package hostlist
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -39,6 +42,9 @@ func (l *list) addLine(line string) error {
 	if len(entries) == 0 && len(settings) > 0 {
 		return fmt.Errorf("%.60q has no host in front", strings.TrimSpace(line))
 	}
+	if err := checkEntries(entries, l.mentions == 0); err != nil {
+		return err
+	}
 	slots, err := slotsOf(settings)
 	if err != nil {
 		return err
@@ -51,13 +57,29 @@ func (l *list) addLine(line string) error {
 	return nil
 }
 
-func splitLine(line string) (entries, settings []string) {
-	// Spreadsheets quote cells, and people put spaces around "=".
-	sides := strings.Split(strings.ReplaceAll(line, `"`, ""), "=")
-	for i, side := range sides {
-		sides[i] = strings.TrimSpace(side)
+var headings = []string{"host", "hosts", "hostname", "hostnames", "node", "nodes", "nodelist", "name", "slots"}
+
+// checkEntries refuses lines that would otherwise send us to hosts that the user never meant.
+func checkEntries(entries []string, first bool) error {
+	if first && len(entries) > 0 && !slices.ContainsFunc(entries, func(word string) bool { return !slices.Contains(headings, strings.ToLower(word)) }) {
+		return fmt.Errorf("%.60q is a heading; put # in front of it", strings.Join(entries, ","))
 	}
-	all := words(strings.Join(sides, "="))
+	if len(entries) > 1 && isAddress(entries[0]) && !isAddress(entries[1]) {
+		return errors.New("an address followed by names is the form of /etc/hosts; name each host once")
+	}
+	return nil
+}
+
+func isAddress(word string) bool {
+	_, err := netip.ParseAddr(word)
+	return err == nil
+}
+
+// Spreadsheets quote cells, and people put spaces around signs.
+var looseSign = regexp.MustCompile(`\s*([=:])\s*`)
+
+func splitLine(line string) (entries, settings []string) {
+	all := words(looseSign.ReplaceAllString(strings.ReplaceAll(line, `"`, ""), "$1"))
 	first := slices.IndexFunc(all, func(word string) bool {
 		key, _, isSetting := strings.Cut(word, "=")
 		return isSetting && !strings.Contains(key, ":") || strings.Trim(word, "-0123456789") == ""

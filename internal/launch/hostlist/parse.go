@@ -2,7 +2,6 @@ package hostlist
 
 import (
 	"fmt"
-	"net/netip"
 	"strconv"
 	"strings"
 	"unicode"
@@ -43,10 +42,11 @@ func (l *list) addEntry(entry string, slots int) error {
 	if name, rest, found := strings.Cut(entry, "@"); found && name != "" {
 		user, entry = name, rest
 	}
-	if _, err := netip.ParseAddr(entry); err != nil {
+	if !isAddress(entry) {
 		// What follows a second colon is Hydra's, such as ifhn=NAME.
 		pattern, rest, found := strings.Cut(entry, ":")
 		if count, _, _ := strings.Cut(rest, ":"); found && slots == 0 {
+			var err error
 			if slots, err = parseSlots(count); err != nil {
 				return fmt.Errorf("%.60q: %w", entry, err)
 			}
