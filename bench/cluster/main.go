@@ -1,0 +1,88 @@
+//go:build linux
+
+// Command cluster measures mpibench from the login host of internal/lab/cluster, and fails if a target is missed.
+//
+//	cluster link MBIT        the quick scenario on two hosts whose links are shaped to that rate
+//	cluster scale HOSTS...   an 8 B allreduce through ssh on each number of hosts
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/mpibench/mpibench/results"
+)
+
+var (
+	binary = flag.String("mpibench", "bin/mpibench", "the `program` to measure")
+	rounds = flag.Int("rounds", 3, "`number` of runs on each number of hosts")
+)
+
+func main() {
+	flag.Parse()
+	if err := dispatch(flag.Args()); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func dispatch(args []string) error {
+	usage := errors.New("usage, inside internal/lab/cluster: cluster [flags] link MBIT | scale HOSTS HOSTS [HOSTS]")
+	if len(args) < 2 || os.Getenv("LAB_DIR") == "" {
+		return usage
+	}
+	var numbers []int
+	for _, arg := range args[1:] {
+		n, err := strconv.Atoi(arg)
+		if err != nil {
+			return usage
+		}
+		numbers = append(numbers, n)
+	}
+	switch args[0] {
+	case "link":
+		return link(numbers[0])
+	case "scale":
+		return scale(numbers)
+	}
+	return usage
+}
+
+// run is a finished mpibench run.
+type run struct {
+	*results.Result
+	began time.Time
+	took  time.Duration
+	// peakMemory is the coordinator's, in bytes.
+	peakMemory int64
+}
+
+func mpibench(hosts int, args ...string) (run, error) {
+	folder, err := os.MkdirTemp(os.Getenv("LAB_DIR"), "")
+	if err != nil {
+		return run{}, err
+	}
+	cmd := exec.Command(*binary, append([]string{"run", "--hosts", fmt.Sprintf("n[1-%d]", hosts), "--out", folder}, args...)...)
+	r := run{began: time.Now()}
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return r, fmt.Errorf("%v: %w\n%s", cmd, err, output)
+	}
+	r.took = time.Since(r.began)
+	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
+		r.peakMemory = int64(usage.Maxrss) << 10 //nolint:unconvert // it is narrower on 32-bit systems
+	}
+	file, err := os.Open(filepath.Join(folder, "result.json"))
+	if err != nil {
+		return r, err
+	}
+	defer file.Close()
+	r.Result, err = results.Read(file)
+	return r, err
+}
