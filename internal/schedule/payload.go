@@ -37,19 +37,19 @@ var allOnes = bytes.Repeat([]byte{0xff}, blockBytes)
 // Fill writes the inputs, over outputs that are wrong in every byte.
 func (s *Schedule) Fill(memory []byte, ranks int) {
 	for _, r := range s.Outputs {
-		r.walk(memory, ranks, func(_ int, have, want []byte) bool {
+		s.walk(r, memory, ranks, func(_ int, have, want []byte) bool {
 			return subtle.XORBytes(have, want, allOnes) > 0
 		})
 	}
 	for _, r := range s.Inputs {
-		r.walk(memory, ranks, func(_ int, have, want []byte) bool { return copy(have, want) > 0 })
+		s.walk(r, memory, ranks, func(_ int, have, want []byte) bool { return copy(have, want) > 0 })
 	}
 }
 
 // Check returns an error for the first output that is wrong.
 func (s *Schedule) Check(memory []byte, ranks int) (err error) {
 	for _, r := range s.Outputs {
-		r.walk(memory, ranks, func(at int, have, want []byte) bool {
+		s.walk(r, memory, ranks, func(at int, have, want []byte) bool {
 			if string(have) != string(want) {
 				err = r.mismatch(at, have, want)
 			}
@@ -74,8 +74,8 @@ func (r Region) mismatch(at int, have, want []byte) error {
 	return fmt.Errorf("%w: byte %d of %d in %s is %#02x, not %#02x", ErrWrongData, at+i, r.Length, what, have[i], want[i])
 }
 
-// walk passes the region to visit piece by piece, beside what belongs there, until visit says stop.
-func (r Region) walk(memory []byte, ranks int, visit func(at int, have, want []byte) bool) {
+// walk passes a region to visit piece by piece, beside what belongs there, until visit says stop.
+func (s *Schedule) walk(r Region, memory []byte, ranks int, visit func(at int, have, want []byte) bool) {
 	const word = 8
 	var block [blockBytes]byte
 	count, weight := r.weights(ranks)
@@ -96,7 +96,9 @@ func (r Region) walk(memory []byte, ranks int, visit func(at int, have, want []b
 		if !visit(at, memory[r.Offset+at:][:n], block[skip:][:n]) {
 			return
 		}
-		at += n
+		if at += n; s.Beat != nil {
+			s.Beat()
+		}
 	}
 }
 

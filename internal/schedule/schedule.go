@@ -47,6 +47,8 @@ type Schedule struct {
 	Memory int
 	// Inputs are filled before the first iteration. Outputs must then hold after each one.
 	Inputs, Outputs []Region
+	// Beat, if it is set, is called as Fill and Check go, since gigabytes take them longer than a watchdog waits.
+	Beat func()
 }
 
 // Traffic returns the bytes that the steps send, receive, write and read.

@@ -65,9 +65,10 @@ func (p *prepared) sharesMemory(participants []int) bool {
 func (p *prepared) load(s schedule.Schedule) error {
 	p.timed = make([]*engine.Program, p.StreamsFor(p.probe))
 	return p.onStreams(len(p.timed), func(st *stream) (err error) {
-		s.Fill(st.memory, len(p.Hosts))
-		p.pulses[st.index].Beat()
-		p.timed[st.index], err = st.engine.Load(s)
+		own := s
+		own.Beat = p.pulses[st.index].Beat
+		own.Fill(st.memory, len(p.Hosts))
+		p.timed[st.index], err = st.engine.Load(own)
 		return err
 	})
 }
