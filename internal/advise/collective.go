@@ -14,8 +14,7 @@ type shape struct {
 }
 
 // modelled is the time that a collective spends between nodes, for a library that first combines
-// within each node and picks the better of its algorithms for small and for large sizes. Those are
-// from Thakur, Rabenseifner and Gropp, "Optimization of Collective Communication Operations in MPICH".
+// within each node and picks the better of its algorithms for small and for large sizes.
 // largest is the largest message that it needs.
 func (n *Network) modelled(op workload.Op, bytes float64, s shape, o outlook) (seconds, largest float64) {
 	steps, perNode := math.Ceil(math.Log2(s.nodes)), s.ranks/s.nodes

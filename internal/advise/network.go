@@ -72,13 +72,17 @@ type collectiveCurve struct {
 // flowRate is the bytes a second of one flow, or zero if no large size was measured.
 func (n *Network) flowRate() float64 { return cmp.Or(n.streaming.rate(), n.pingPong.rate()) }
 
-// alone is the time for a message that nothing overlaps.
+// alone is the time for a message that nothing overlaps. A link that is rate-limited, as in a cloud,
+// lets a ping-pong through on the credit that it earns while idle; a job's traffic gets no such rest.
 func (n *Network) alone(bytes float64, o outlook) float64 {
 	if last := n.pingPong.last(); bytes > last.bytes {
 		if rate := n.flowRate(); rate > 0 {
-			return last.seconds[o] + (bytes-last.bytes)/rate
+			return n.alone(last.bytes, o) + (bytes-last.bytes)/rate
 		}
 		return last.seconds[o]
+	}
+	if rate := n.streaming.rate(); rate > 0 {
+		return max(n.pingPong.at(bytes, o), bytes/rate)
 	}
 	return n.pingPong.at(bytes, o)
 }

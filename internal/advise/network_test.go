@@ -45,6 +45,13 @@ func TestTransferTimes(t *testing.T) {
 	}
 }
 
+func TestPingPongOnCreditDoesNotBeatTheStream(t *testing.T) {
+	n := network(t, results.PathTCP, 10, 1000)
+	n.streaming = network(t, results.PathTCP, 10, 100).streaming
+	near(t, "a small message", n.alone(100, expected), 10.1e-6)
+	near(t, "a large message", n.alone(1e6, expected), 0.01)
+}
+
 func TestCollectiveUsesItsOwnCurveOnlyAtItsOwnShape(t *testing.T) {
 	r := wire(new(results.Result), results.PathTCP, 2, results.Carrier{}, 90, 100)
 	allreduce := r.Points[0]

@@ -128,7 +128,7 @@ func networkOf(r *results.Result, pingPong results.Curve, curves []results.Curve
 		n.caveats = append(n.caveats, warning("incomplete-result", r.Name+" was cut short, so its curves may rest on a single launch.", "Measure again."))
 	}
 	for _, w := range r.Warnings {
-		if strings.Contains(w.Code, "shared-cpu") || strings.Contains(w.Code, "oversubscri") {
+		if w.Code == "oversubscribed-cpus" || w.Code == "cpus-busy" {
 			n.caveats = append(n.caveats, warning(w.Code, r.Name+": "+w.Message, w.Advice))
 		}
 	}

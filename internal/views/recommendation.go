@@ -1,7 +1,9 @@
 package views
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -31,18 +33,12 @@ func Recommendation(r *results.Result) []page.Block {
 	return []page.Block{
 		heading,
 		page.Paragraph(fmt.Sprintf("Five assumed workloads on the TCP measured here, against %s. "+
-			"RDMA pays where its nodes cost less than the break-even ratio times a standard node. Collectives at other rank counts are modelled.", against)),
+			"RDMA pays where its nodes cost less than the break-even ratio times a standard node. Collectives at other rank counts are modelled, "+
+			"and where only one flow was measured, a node's ranks are assumed to fill its link together.", against)),
 		table,
 		page.Paragraph("For your own application and prices:"),
-		page.Code("mpibench profile --out job -- mpirun YOUR-PROGRAM\nmpibench advise --profile job --standard " + shellescape.Quote(resultArgument(r)) + " --standard-price P --rdma-price P"),
+		page.Code("mpibench profile --out job -- mpirun YOUR-PROGRAM\nmpibench advise --profile job --standard " + shellescape.Quote(cmp.Or(r.Name, "RESULT")) + " --standard-price P --rdma-price P"),
 	}
-}
-
-func resultArgument(r *results.Result) string {
-	if r.Name == "" {
-		return "RESULT"
-	}
-	return r.Name
 }
 
 func recommendations(r *results.Result, standard *advise.Network) (table page.Table, rdma *advise.Network, err error) {
@@ -67,10 +63,8 @@ func recommendations(r *results.Result, standard *advise.Network) (table page.Ta
 		}
 		table.Rows = append(table.Rows, row)
 	}
-	for _, row := range table.Rows {
-		if row[2] != "" {
-			return table, rdma, nil
-		}
+	if slices.ContainsFunc(table.Rows, func(row []string) bool { return row[2] != "" }) {
+		return table, rdma, nil
 	}
 	return table, nil, failure
 }
