@@ -77,7 +77,8 @@ type Pair struct {
 	Split int `json:"split,omitempty"`
 	// Error says why the pair could not be measured.
 	Error string `json:"error,omitempty"`
-	// LatencyMicroseconds is half the median round trip. An import holds the other tool's figure.
+	// LatencyMicroseconds is half the median round trip, or half the mean where too few fitted for a median.
+	// An import holds the other tool's figure.
 	LatencyMicroseconds float64 `json:"latency_us,omitempty"`
 	MeanMicroseconds    float64 `json:"latency_mean_us,omitempty"`
 	P99Microseconds     float64 `json:"latency_p99_us,omitempty"`

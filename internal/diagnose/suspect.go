@@ -227,6 +227,11 @@ func (s *survey) suspectHosts() []*suspect {
 			host := s.claim(c.role, unexplained)
 			host.host, host.of, host.paths = c.host, c.of, c.paths
 			found = append(found, host)
+			for _, p := range c.paths {
+				if !s.symptom.oneWay { // replies share the fault
+					delete(s.bad, s.pathOf[p.reversed()])
+				}
+			}
 		}
 	}
 	return found

@@ -2,13 +2,14 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/mpibench/mpibench/internal/units"
 )
 
 // Each symptom's code, what was seen, and the next step. blame.go adds the retests and the evidence.
 
-// subject names a suspect at the start of a sentence that goes on in the plural.
+// subject says where a suspect's paths run, as in "from n5 to 7 of 7 peers".
 func (m *matrix) subject(s *suspect) string {
 	switch s.role {
 	case sender:
@@ -101,9 +102,12 @@ func wordLatency(m *matrix, s *suspect) blame {
 
 func wordLoss(m *matrix, s *suspect) blame {
 	seen := fmt.Sprintf("RDMA packets %s are lost or damaged.", m.subject(s))
-	if sent, lost := countDatagrams(s.readings()); lost > 0 {
+	// Lost acknowledgements move RDMA's counters in the sound direction too. That must not thin the rate.
+	losing := *s
+	losing.paths = slices.DeleteFunc(slices.Clone(s.paths), func(p *path) bool { _, lost := countDatagrams(p.readings); return lost == 0 })
+	if sent, lost := countDatagrams(losing.readings()); lost > 0 {
 		seen = fmt.Sprintf("%s%% of packets %s are lost on an idle path (%s of %s datagrams).",
-			units.Number(100*float64(lost)/float64(sent)), m.subject(s), count(lost), count(sent))
+			units.Digits(100*float64(lost)/float64(sent), 2), m.subject(&losing), count(lost), count(sent))
 	}
 	return blame{
 		code: PacketLoss, message: []string{seen, m.slowToo(s)},

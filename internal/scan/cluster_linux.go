@@ -44,9 +44,17 @@ func Connect(ctx context.Context, cluster *job.Cluster, result *results.Result) 
 			alive = append(alive, n)
 		}
 	}
-	choices, err := c.choosePath(alive, result)
-	if err != nil {
-		return nil, err
+	var choices map[*job.Node]results.RDMAChoice
+	if c.path = results.PathTCP; plan.Path != results.PathTCP {
+		var whyNot error
+		switch choices, whyNot = c.chooseRDMA(alive); {
+		case whyNot == nil:
+			c.path = results.PathRDMA
+		case plan.Path == results.PathRDMA || len(cluster.Network.Devices) > 0:
+			return nil, fmt.Errorf("path rdma: %w", whyNot)
+		default:
+			plan.WhyNotRDMA = whyNot.Error()
+		}
 	}
 	c.openPosts(ctx, alive)
 	kernels := map[string]bool{"": false}
@@ -62,11 +70,8 @@ func Connect(ctx context.Context, cluster *job.Cluster, result *results.Result) 
 	return c, context.Cause(ctx)
 }
 
-// choosePath does not let a few hosts without a working port turn the scan to TCP: they are what it should find.
-func (c *Cluster) choosePath(alive []*job.Node, result *results.Result) (map[*job.Node]results.RDMAChoice, error) {
-	if c.path = results.PathTCP; result.Scan.Path == results.PathTCP {
-		return nil, nil
-	}
+// chooseRDMA does not fail for a few hosts without a working port: they are what a scan should find.
+func (c *Cluster) chooseRDMA(alive []*job.Node) (map[*job.Node]results.RDMAChoice, error) {
 	var able []*job.Node
 	var whyNot error
 	for _, n := range alive {
@@ -76,18 +81,13 @@ func (c *Cluster) choosePath(alive []*job.Node, result *results.Result) (map[*jo
 			whyNot = err
 		}
 	}
-	var choices []results.RDMAChoice
-	if 2*len(able) >= len(alive) {
-		choices, whyNot = c.cluster.ChooseRDMA(able)
+	if len(able) == 0 || 2*len(able) < len(alive) {
+		return nil, cmp.Or(whyNot, errors.New("no host is left"))
 	}
-	switch {
-	case whyNot != nil && (result.Scan.Path == results.PathRDMA || len(c.cluster.Network.Devices) > 0):
-		return nil, fmt.Errorf("path rdma: %w", whyNot)
-	case whyNot != nil:
-		result.Scan.WhyNotRDMA = whyNot.Error()
-		return nil, nil
+	choices, err := c.cluster.ChooseRDMA(able)
+	if err != nil {
+		return nil, err
 	}
-	c.path = results.PathRDMA
 	byNode := map[*job.Node]results.RDMAChoice{}
 	for i, n := range able {
 		byNode[n] = choices[i]

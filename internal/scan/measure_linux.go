@@ -82,7 +82,7 @@ func each(tests []*test, step func(*test) error) {
 
 func (t *test) fail(err error) {
 	if err != nil && t.Error == "" {
-		t.Error, _, _ = strings.Cut(err.Error(), "; mpibench check") // advice that is of no use here
+		t.Error, _, _ = strings.Cut(err.Error(), "; mpibench check") // that advice is of no use here
 	}
 }
 

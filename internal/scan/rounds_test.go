@@ -1,41 +1,45 @@
 package scan
 
-import "testing"
+import (
+	"slices"
+	"testing"
+)
 
 func TestMatchingsAreDisjointAndHoldEveryPairOnce(t *testing.T) {
 	for hosts := 2; hosts <= 33; hosts++ {
 		for good := range hosts {
-			fresh := hosts - good
-			seen, covered := map[link]bool{}, map[int]bool{}
-			rounds := 0
-			for round := range matchings(hosts, good) {
-				busy := map[int]bool{}
-				for _, l := range round {
-					if busy[l.from] || busy[l.to] || l.from >= l.to || seen[l] || good > 0 && l.to < fresh {
-						t.Fatalf("%d hosts, %d good: round %v repeats a host or a pair, or joins new hosts", hosts, good, round)
-					}
-					busy[l.from], busy[l.to], covered[l.from], covered[l.to] = true, true, true, true
-					if l.from < fresh {
-						seen[l] = true
-					}
-				}
-				if rounds++; rounds == 2 && good == 0 || good > 0 && rounds == 1+(fresh+good-1)/good {
-					for h := range fresh {
-						if !covered[h] {
-							t.Fatalf("%d hosts, %d good: host %d has not run after %d rounds", hosts, good, h, rounds)
-						}
-					}
-				}
+			want, covering := hosts*(hosts-1)/2, 2
+			if good > 0 {
+				want, covering = (hosts-good)*good, 1+(hosts-1)/good
 			}
-			want := fresh * good
-			if good == 0 {
-				want = hosts * (hosts - 1) / 2
-			}
-			if len(seen) != want {
-				t.Fatalf("%d hosts, %d good: %d pairs, want %d", hosts, good, len(seen), want)
+			if got := countPairs(t, hosts, good, covering); got != want {
+				t.Fatalf("%d hosts, %d good: %d pairs, want %d", hosts, good, got, want)
 			}
 		}
 	}
+}
+
+// countPairs counts the pairs that hold a new host. Every such host must run within the covering rounds.
+func countPairs(t *testing.T, hosts, good, covering int) int {
+	t.Helper()
+	fresh, rounds := hosts-good, 0
+	seen, covered := map[link]bool{}, make([]bool, hosts)
+	for round := range matchings(hosts, good) {
+		busy := map[int]bool{}
+		for _, l := range round {
+			if busy[l.from] || busy[l.to] || l.from >= l.to || seen[l] || good > 0 && l.to < fresh {
+				t.Fatalf("%d hosts, %d good: round %v repeats a host or a pair, or joins new hosts", hosts, good, round)
+			}
+			busy[l.from], busy[l.to], covered[l.from], covered[l.to] = true, true, true, true
+			if l.from < fresh {
+				seen[l] = true
+			}
+		}
+		if rounds++; rounds == covering && slices.Contains(covered[:fresh], false) {
+			t.Fatalf("%d hosts, %d good: a host has not run after %d rounds", hosts, good, rounds)
+		}
+	}
+	return len(seen)
 }
 
 func TestFirstRoundsChainNeighbours(t *testing.T) {

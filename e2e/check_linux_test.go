@@ -1,0 +1,224 @@
+package e2e
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/mpibench/mpibench/internal/diagnose"
+	"github.com/mpibench/mpibench/internal/lab"
+	"github.com/mpibench/mpibench/internal/lab/planted"
+	"github.com/mpibench/mpibench/results"
+)
+
+// checkVerdict is the part of check's JSON that scripts rely on.
+type checkVerdict struct {
+	Complete bool              `json:"complete"`
+	Findings []results.Finding `json:"findings"`
+	Failing  string            `json:"failing_host_list"`
+}
+
+func checkJSON(t *testing.T, o outcome) (v checkVerdict) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(o.stdout), &v); err != nil {
+		t.Fatalf("%v in:\n%s\n%s", err, o.stdout, o.stderr)
+	}
+	return v
+}
+
+func (v checkVerdict) want(t *testing.T, faults ...planted.Fault) {
+	t.Helper()
+	if missed, wrong := planted.Score(faults, v.Findings); len(missed)+len(wrong) > 0 {
+		t.Fatalf("missed %v, and wrongly found %v, in:\n%+v", missed, wrong, v.Findings)
+	}
+}
+
+// checkLab runs the test in a cluster with links so slow that the hosts hardly need a CPU.
+func checkLab(t *testing.T, hosts int) (planted.Cluster, bool) {
+	t.Helper()
+	c := planted.Cluster{Hosts: hosts, Mbit: 100}
+	if os.Getenv("LAB_DIR") == "" {
+		t.Parallel()
+	} else {
+		name, value, _ := strings.Cut(planted.OwnMPISessions(), "=")
+		t.Setenv(name, value)
+	}
+	return c, lab.InCluster(t, lab.Cluster{Hosts: hosts, Rate: fmt.Sprint(c.Mbit, "mbit")})
+}
+
+func checkPlant(t *testing.T, c planted.Cluster, code string, victims ...int) planted.Fault {
+	t.Helper()
+	fault, err := c.Plant(code, victims, 0.25)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return fault
+}
+
+// checkStart starts a check that saves in dir/out and prints JSON.
+func checkStart(t *testing.T, dir string, args ...string) *process {
+	t.Helper()
+	return start(t, dir, lab.Binary(t), append([]string{"check", "--out", "out", "--format", "json"}, args...)...)
+}
+
+func checkAwaitPairs(t *testing.T, dir string, holds func([]results.Pair) bool) {
+	t.Helper()
+	await(t, "saved pairs", func() bool {
+		result, err := readResult(filepath.Join(dir, "out"))
+		return err == nil && len(result.Pairs) > 0 && holds(result.Pairs)
+	})
+}
+
+func TestCheckNamesSlowHostsAndPairs(t *testing.T) {
+	c, inside := checkLab(t, 6)
+	if !inside {
+		return
+	}
+	dir := t.TempDir()
+	faults := []planted.Fault{
+		checkPlant(t, c, diagnose.SlowSender, 5), checkPlant(t, c, diagnose.SlowReceiver, 2), checkPlant(t, c, diagnose.SlowPair, 6, 3),
+	}
+	checkJSON(t, checkStart(t, dir, "--hosts", "n[1-6]").wait().want(t, 1)).want(t, faults...)
+	lab.AwaitQuiet(t)
+
+	checkJSON(t, mpibench(t, dir, "report", "out", "--format", "json").want(t, 0)).want(t, faults...)
+	text := mpibench(t, dir, "report", "out").want(t, 0, "n5 sends at", "retests alone", "Bandwidth (Mbit/s)", "Bisection", "Under load",
+		"scontrol update NodeName='n[2,5]' State=DRAIN").stdout
+	if strings.Index(text, "FAULTY") > strings.Index(text, "Bandwidth (Mbit/s)") {
+		t.Errorf("the verdict does not come first:\n%s", text)
+	}
+	if html, err := os.ReadFile(filepath.Join(dir, "out", "report.html")); err != nil || !strings.Contains(string(html), "<svg") {
+		t.Errorf("report.html has no heat map (%v)", err)
+	}
+}
+
+func TestCheckNamesLossDelayAndABlackHole(t *testing.T) {
+	c, inside := checkLab(t, 6)
+	if !inside {
+		return
+	}
+	lab.Need(t, "nft")
+	faults := []planted.Fault{checkPlant(t, c, diagnose.PathMTU, 1), checkPlant(t, c, diagnose.PacketLoss, 4), checkPlant(t, c, diagnose.HighLatency, 6)}
+	checkJSON(t, checkStart(t, t.TempDir(), "--hosts", "n[1-6]").wait().want(t, 1, "larger than 1,50")).want(t, faults...)
+}
+
+func TestCheckBlamesNoHostForAThinUplinkOrASlowCluster(t *testing.T) {
+	c, inside := checkLab(t, 6)
+	if !inside {
+		return
+	}
+	uplink, slow := checkPlant(t, c, diagnose.Oversubscribed, 4, 5, 6), checkPlant(t, c, diagnose.BelowExpected, 1)
+	v := checkJSON(t, checkStart(t, t.TempDir(), append(slow.Flags, "--hosts", "n[1-6]")...).wait().want(t, 1))
+	if v.want(t, uplink, slow); v.Failing != "" {
+		t.Errorf("%s would be drained", v.Failing)
+	}
+}
+
+func TestCheckCarriesOnPastHostsThatAreDeadOrDie(t *testing.T) {
+	c, inside := checkLab(t, 5)
+	if !inside {
+		return
+	}
+	dir, dead := t.TempDir(), checkPlant(t, c, diagnose.Unreachable, 2)
+	running := checkStart(t, dir, "--hosts", "n[1-5]", "--timeout", "10s")
+	checkAwaitPairs(t, dir, func([]results.Pair) bool { return true })
+	lab.On(t, "n4", "kill -KILL $(pgrep -x mpibench)")
+	v := checkJSON(t, running.wait().want(t, 1, "n4 stopped answering"))
+	if v.want(t, dead, planted.Fault{Code: diagnose.Unreachable, Hosts: []string{"n4"}}); !v.Complete || v.Failing != "n[2,4]" {
+		t.Errorf("got %+v", v)
+	}
+}
+
+func TestCheckAgainstKnownGoodHostsThenCompare(t *testing.T) {
+	c, inside := checkLab(t, 4)
+	if !inside {
+		return
+	}
+	dir := t.TempDir()
+	args := []string{"check", "--hosts", "n[1-2]", "--against", "n[3-4]", "--port-range", "50000-50020", "--format", "json", "--out"}
+	checkJSON(t, mpibench(t, dir, append(args, "before")...).want(t, 0)).want(t)
+	faults := []planted.Fault{checkPlant(t, c, diagnose.SlowSender, 1), checkPlant(t, c, diagnose.SlowSender, 2)}
+	checkJSON(t, mpibench(t, dir, append(args, "after")...).want(t, 1)).want(t, faults...)
+	for _, p := range saved(t, dir, "after").Pairs {
+		if p.From <= "n2" && p.To <= "n2" {
+			t.Errorf("two new hosts were paired: %+v", p)
+		}
+	}
+	mpibench(t, dir, "compare", "before", "after").want(t, 1, "n1's sending went from")
+}
+
+// The fault lasts until it has been retested, which on an idle machine takes about three seconds.
+func TestCheckSoakCatchesAPassingFaultAndSavesWhenInterrupted(t *testing.T) {
+	c, inside := checkLab(t, 4)
+	if !inside {
+		return
+	}
+	dir := t.TempDir()
+	running := checkStart(t, dir, "--hosts", "n[1-4]", "--soak", "1h")
+	checkAwaitPairs(t, dir, func(pairs []results.Pair) bool { return len(pairs) >= 12 })
+	fault, began := checkPlant(t, c, diagnose.SlowSender, 3), time.Now()
+	checkAwaitPairs(t, dir, func(pairs []results.Pair) bool {
+		return slices.ContainsFunc(pairs, func(p results.Pair) bool {
+			return p.Retest && p.From == "n3" && p.Started.After(began) && pairs[len(pairs)-1].Round > p.Round+2
+		})
+	})
+	if err := c.Reshape(); err != nil {
+		t.Fatal(err)
+	}
+	mended := time.Now()
+	checkAwaitPairs(t, dir, func(pairs []results.Pair) bool {
+		return slices.ContainsFunc(pairs, func(p results.Pair) bool { return p.From == "n3" && !p.Retest && p.Started.After(mended) })
+	})
+	if err := running.Process.Signal(syscall.SIGINT); err != nil {
+		t.Fatal(err)
+	}
+	v := checkJSON(t, running.wait().want(t, 130, "For a time: n3 sends at"))
+	if v.want(t, fault); v.Complete || saved(t, dir, "out").StopReason != "interrupted" {
+		t.Error("the result does not say that it was interrupted")
+	}
+	lab.AwaitQuiet(t)
+}
+
+func TestCheckFindsLossOnAnRDMAWire(t *testing.T) {
+	if !lab.InGuestPair(t) {
+		return
+	}
+	dir := t.TempDir()
+	start(t, dir, "bash", "-ec", `tc qdisc add dev eth0 root netem loss 3%; ln -s "$(command -v ssh)" ssh`).wait().want(t, 0)
+	t.Setenv("PATH", dir) // without mpirun, doctor skips an MPI start that takes minutes under emulation
+	o := checkStart(t, dir, "--hosts", "g[1-2]", "--timeout", "2m").wait().want(t, 1, "over rdma", "too few")
+	v := checkJSON(t, o)
+	v.want(t, planted.Fault{Code: diagnose.PacketLoss, Hosts: []string{"g1", "g2"}})
+	if message := v.Findings[0].Message; !strings.Contains(message, "seq") || !strings.Contains(message, "rxe0:1") {
+		t.Errorf("no port counter is given as evidence: %s", message)
+	}
+}
+
+func TestCheckRefusesWhatItCannotDo(t *testing.T) {
+	dir := t.TempDir()
+	for text, args := range map[string][]string{
+		"two hosts or more": {},
+		"--min-bandwidth":   {"--min-bandwidth", "fast"},
+		"--soak":            {"--soak", "-1s"},
+		"--against":         {"--against", "n[1-"},
+		"one device":        {"--device", "mlx5_0,mlx5_1"},
+		"auto, tcp, rdma":   {"--path", "shm"},
+	} {
+		mpibench(t, dir, append([]string{"check"}, args...)...).want(t, 2, text)
+	}
+	if left, _ := os.ReadDir(dir); len(left) > 0 {
+		t.Errorf("left %v behind", left)
+	}
+}
+
+func TestCheckJudgesAnImportedMatrix(t *testing.T) {
+	dir := t.TempDir()
+	mpibench(t, dir, "import", lab.Sample(t, "matrix/alaska-roce-16nodes-nxnlatbw.csv"), "--out", "alaska").want(t, 0)
+	mpibench(t, dir, "report", "alaska").want(t, 0, "No fault among 16 hosts", "2 groups")
+}
