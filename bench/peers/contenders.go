@@ -41,7 +41,7 @@ func (b bench) mpibench(name string, w work, environment []string, flags ...stri
 		sizes = append(sizes, strconv.Itoa(size))
 	}
 	if slices.Contains(flags, "mpi") {
-		budget += time.Second // for mpirun and MPI_Init
+		budget += 200 * time.Millisecond // for mpirun and MPI_Init
 	}
 	command := slices.Concat([]string{"env"}, environment, []string{
 		filepath.Join(*programs, "mpibench"), "run", "--probe", strings.Join(w.probes, ","), "--sizes", strings.Join(sizes, ","),

@@ -61,6 +61,32 @@ static int blame(struct batch *b, const struct call *c, const struct workspace *
 	return code;
 }
 
+// ping_pong is repeat for a send and a receive, in either order, with no branch that alternates.
+// Those are hard to predict after the library has spun, and would lie between a message and its answer.
+static int ping_pong(struct batch *b, const struct call *calls, const struct workspace *w, uint64_t *progress) {
+	const int leads = calls[0].function == call_send;
+	const struct call *send = &calls[!leads], *recv = &calls[leads];
+	const char *from = w->memory + send->from;
+	char *to = w->memory + recv->to;
+	uint64_t done = __atomic_load_n(progress, __ATOMIC_RELAXED);
+	int code;
+	int64_t start = now_ns();
+	for (int64_t i = b->iterations; i > 0; i--) {
+		if (leads && (code = mpi->Send(from, send->count, mpi->byte, send->peer, tag, mpi->world))) return blame(b, send, w, code);
+		__atomic_store_n(progress, ++done, __ATOMIC_RELAXED);
+		if ((code = mpi->Recv(to, recv->count, mpi->byte, recv->peer, tag, mpi->world, mpi->status_ignore))) return blame(b, recv, w, code);
+		if (!leads && (code = mpi->Send(from, send->count, mpi->byte, send->peer, tag, mpi->world))) return blame(b, send, w, code);
+	}
+	b->elapsed_ns = now_ns() - start;
+	return 0;
+}
+
+static int is_ping_pong(const struct batch *b, const struct call *calls) {
+	if (b->calls != 2 || b->fenced) return 0;
+	enum function first = calls[0].function, second = calls[1].function;
+	return (first == call_send && second == call_recv) || (first == call_recv && second == call_send);
+}
+
 static int repeat(struct batch *b, const struct call *calls, const struct workspace *w, int64_t *each_ns, uint64_t *progress) {
 	static const struct call fence = {.function = call_barrier, .peer = -1};
 	const struct call *end = calls + b->calls;
@@ -96,7 +122,7 @@ int mpibench_run(struct batch *b, const struct call *calls, char *memory, const 
 		.statuses = calloc(b->requests + 1, max_status_ints * sizeof(int)),
 	};
 	if (!w.requests || !w.statuses) abort(); // as Go does when it cannot allocate
-	int code = repeat(b, calls, &w, each_ns, progress);
+	int code = !each_ns && is_ping_pong(b, calls) ? ping_pong(b, calls, &w, progress) : repeat(b, calls, &w, each_ns, progress);
 	free(w.requests);
 	free(w.statuses);
 	return code;

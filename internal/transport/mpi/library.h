@@ -77,5 +77,5 @@ struct batch {
 };
 
 // mpibench_run returns an MPI error code. shares are the counts for MPI_Reduce_scatter.
-// each_ns may be NULL. progress rises with every call that returns.
+// each_ns may be NULL. progress rises as calls return.
 int mpibench_run(struct batch *, const struct call *, char *memory, const int *shares, int64_t *each_ns, uint64_t *progress);
