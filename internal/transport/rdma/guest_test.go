@@ -41,6 +41,7 @@ func TestInGuest(t *testing.T) {
 		testHuge(t, func(s star) { s[0].Send(1, s[0].memory); s[1].Receive(0, s[1].memory) })
 	})
 	t.Run("many peers", testManyPeers)
+	t.Run("no peers and no memory", func(t *testing.T) { must(t, newStar(t, 1, 0, 0).finish(t)) })
 	t.Run("close", testClose)
 	t.Run("no receiver was ever unready", func(t *testing.T) {
 		if n := counter(t, "send_rnr_err"); n != 0 {

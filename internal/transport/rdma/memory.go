@@ -31,12 +31,14 @@ type pinned struct {
 
 // Allocate only maps the memory. Offer pins it, when the whole need is known.
 func (e *endpoint) Allocate(size int) (_ []byte, err error) {
-	e.memory, err = e.pages.Allocate(size)
-	return e.memory, err
+	if e.memory, err = e.pages.Allocate(max(size, 1)); err != nil { // nothing empty can be registered
+		return nil, err
+	}
+	return e.memory[:size], nil
 }
 
 func (e *endpoint) pin(peers int) (err error) {
-	if e.linkMemory, err = e.linkPages.Allocate(peers * linkBytes); err != nil {
+	if e.linkMemory, err = e.linkPages.Allocate(max(peers*linkBytes, 1)); err != nil {
 		return err
 	}
 	e.need = int64(len(e.memory) + len(e.linkMemory) + peers*queueBytes)

@@ -140,7 +140,7 @@ type Keys struct{ Local, Remote uint32 }
 
 const allAccess = C.ABI_ACCESS_LOCAL_WRITE | C.ABI_ACCESS_REMOTE_WRITE | C.ABI_ACCESS_REMOTE_READ
 
-// Register pins memory, which must be whole mappings outside the Go heap.
+// Register pins memory, which must start on a page, outside the Go heap.
 func (d *Device) Register(memory []byte) (Keys, error) {
 	// On older kernels, a fork would leave the adapter with pages that the process no longer sees.
 	if err := unix.Madvise(memory, unix.MADV_DONTFORK); err != nil {
