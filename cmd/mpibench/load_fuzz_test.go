@@ -2,9 +2,12 @@ package main
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"testing"
 
 	"github.com/mpibench/mpibench/internal/compare"
@@ -74,6 +77,24 @@ func FuzzReadResult(f *testing.F) {
 			useResult(t, result, draw && len(data)%16 == 0)
 		}
 	})
+}
+
+// Few random changes leave JSON valid, so each number is also given each extreme value in turn.
+func TestExtremeNumbersInAResult(t *testing.T) {
+	for _, file := range []string{"testdata/seed-run.json", "testdata/seed-check.json"} {
+		data, err := os.ReadFile(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, at := range regexp.MustCompile(`":([\d.]+)`).FindAllSubmatchIndex(data, -1) {
+			for _, extreme := range []string{"0", "-1", "9223372036854775807", "1e308", "1e-308"} {
+				changed := slices.Concat(data[:at[2]], []byte(extreme), data[at[3]:])
+				if result, err := results.Read(bytes.NewReader(changed)); err == nil {
+					t.Run(fmt.Sprintf("%s/%d/%s", filepath.Base(file), at[2], extreme), func(t *testing.T) { useResult(t, result, false) })
+				}
+			}
+		}
+	}
 }
 
 // useResult sends a result through all that reads one. Charts are slow, so they are drawn only if asked for.

@@ -149,6 +149,14 @@ func TestASlowerTailAloneIsARegression(t *testing.T) {
 	if mean, tail := c.Curves[0], c.Curves[1]; mean.Verdict != NoChange || tail.Verdict != Regression || tail.Name != "TCP latency p99" || tail.Points[0].New != 40.1 {
 		t.Errorf("got %+v", c.Curves)
 	}
+
+	sparse := withTail(80 * time.Microsecond)
+	for i := range 4 {
+		sparse.Points[0].Samples[i].Tail = nil
+	}
+	if c := mustCompare(t, withTail(40*time.Microsecond), sparse); c.Verdict != NoChange {
+		t.Errorf("the tail of one launch in five gave %s", c.Verdict)
+	}
 }
 
 func TestUnlikeCPUsGiveNoVerdict(t *testing.T) {

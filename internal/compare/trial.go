@@ -67,7 +67,12 @@ func (c *Comparison) trials(m match, before, after *results.Result) []*trial {
 		software := both[0].Carrier.Software || both[1].Carrier.Software
 		for t, value := range map[*trial]func(*results.Point, results.Sample) (float64, bool){figures: (*results.Point).Value, tails: tail} {
 			next := cell{size: both[0].Size, before: collect(both[0], value), after: collect(both[1], value), limit: c.Threshold}
-			if len(next.before.ids) == 0 || len(next.after.ids) == 0 {
+			// Only the quickest launches may have timed enough round trips for a tail, and one of many proves nothing.
+			least := 1
+			if t.curve.Tail {
+				least = min(2, max(len(both[0].Samples), len(both[1].Samples)))
+			}
+			if min(len(next.before.ids), len(next.after.ids)) < least {
 				continue
 			}
 			if next.single() {

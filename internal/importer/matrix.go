@@ -165,6 +165,9 @@ func (m *matrix) split(text string) []string {
 
 // pair reads a row, or gives the reason to skip it.
 func (m *matrix) pair(fields []string, unended bool) (results.Pair, *reason, error) {
+	if len(fields) < 3 && !unended { // such as a title
+		return results.Pair{}, &otherText, nil
+	}
 	if len(fields) > len(m.header) || len(fields) <= max(m.from, m.to) || fields[m.from] == "" || fields[m.to] == "" {
 		return results.Pair{}, &unreadableRow, nil
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 var (
-	osuTitle  = regexp.MustCompile(`^(?:# *)?OSU +(.*?Test.*?)(?: +[vV]?(\d+(?:\.\d+)+)\S*)?$`)
+	osuTitle  = regexp.MustCompile(`^(?:# *)?OSU +(.*?Test)\b(?: +[vV]?(\d+(?:\.\d+)+))?`)
 	osuHeader = regexp.MustCompile(`^# *(?:Size\s+)?(?:(?:Avg )?Latency ?\(us\)|Bandwidth \(MB/s\)|Bi-Bandwidth \(MB/s\)|Overall\(us\)|MB/s\s+Messages/s)`)
 	osuColumn = regexp.MustCompile(`Size|Iterations|Validation|Messages/s|MB/s|\w[^()]*\([^)]*\)`)
 	osuPairs  = regexp.MustCompile(`pairs: (\d+) \] \[ window size: (\d+)`)

@@ -24,6 +24,7 @@ var (
 	failedRow     = reason{results.SeverityWarn, "import-skipped", "skipped, since the tool ran out of memory or time", ""}
 	wrongData     = reason{results.SeverityWarn, "import-wrong-data", "skipped, since the tool found wrong data", "Do not trust this network until the cause is known."}
 	zeroRow       = reason{results.SeverityInfo, "import-skipped", "skipped, since the figure or the payload is zero", ""}
+	otherText     = reason{results.SeverityInfo, "import-skipped", "skipped, since it is no row", ""}
 	ownPair       = reason{results.SeverityInfo, "import-skipped", "skipped, since the host sends to itself", ""}
 	secondCopy    = reason{results.SeverityInfo, "import-skipped", "skipped, since the same launch has given these figures already", ""}
 	loggedWarning = reason{results.SeverityInfo, "import-log-warning", "the log holds a warning or an error", "See whether it bears on the figures."}

@@ -37,6 +37,7 @@ func TestOSU(t *testing.T) {
 		{name: "datatypes are not repeats", options: four, text: osuAllreduce + "# Datatype: MPI_CHAR.\n8 5.00\n# Datatype: MPI_INT.\n# Size Avg Latency(us)\n8 3.00\n", want: []string{
 			"mpi allreduce ranks=4 8B [5] us", "mpi allreduce ranks=4 8B [3] us (mean, int32)",
 		}},
+		{name: "text after the title", text: "# OSU MPI Latency Test v7.4srun: job 7 queued\n# Size Latency (us)\n8 1.00\n", want: []string{"mpi latency ranks=2 8B [1] us"}},
 		{name: "GPU buffers", text: "# OSU MPI-CUDA Latency Test v7.2\n# Send Buffer on DEVICE (D) and Receive Buffer on DEVICE (D)\n# Size Latency (us)\n8 4.00\n", want: []string{
 			"mpi latency ranks=2 8B [4] us gpu",
 		}},
