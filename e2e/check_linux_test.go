@@ -129,7 +129,7 @@ func TestCheckCarriesOnPastHostsThatAreDeadOrDie(t *testing.T) {
 	running := checkStart(t, dir, "--hosts", "n[1-5]", "--timeout", "10s")
 	checkAwaitPairs(t, dir, func([]results.Pair) bool { return true })
 	lab.On(t, "n4", "kill -KILL $(pgrep -x mpibench)")
-	v := checkJSON(t, running.wait().want(t, 1, "n4 stopped answering"))
+	v := checkJSON(t, running.wait().want(t, 1, "n4 was lost in round"))
 	if v.want(t, dead, planted.Fault{Code: diagnose.Unreachable, Hosts: []string{"n4"}}); !v.Complete || v.Failing != "n[2,4]" {
 		t.Errorf("got %+v", v)
 	}

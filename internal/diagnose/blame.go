@@ -13,7 +13,7 @@ func (m *matrix) blameLost() []blame {
 	for _, lost := range m.scan.Lost {
 		what := "could not be reached"
 		if lost.Round > 0 {
-			what = fmt.Sprintf("stopped answering in round %d", lost.Round)
+			what = fmt.Sprintf("was lost in round %d", lost.Round)
 		}
 		blames = append(blames, blame{
 			severity: results.SeverityFail, code: Unreachable, hosts: []int{m.index[lost.Host]}, hostsAtFault: true,

@@ -13,10 +13,22 @@ import (
 // exhaustiveHosts is the most hosts for which every cut is tried.
 const exhaustiveHosts = 12
 
-// flow is one stream, with its rate as a share of normal.
+// flow is one stream, with its rate as a share of what its hosts can do, and that as a share of normal.
 type flow struct {
 	ends
-	share float64
+	share, want float64
+}
+
+// ceilings returns the share of normal that each host can send, and receive. A slow host still loads an uplink.
+func (m *matrix) ceilings() [2][]float64 {
+	full := []float64{1}
+	ceilings := [2][]float64{slices.Repeat(full, len(m.hosts)), slices.Repeat(full, len(m.hosts))}
+	for _, s := range m.suspects {
+		if s.symptom == &slow && s.isHost() {
+			ceilings[s.role][s.host] = s.health
+		}
+	}
+	return ceilings
 }
 
 // crowds returns the streams between given hosts, by the rounds in which they ran together.
@@ -26,7 +38,7 @@ func (m *matrix) crowds(hosts []int) [][]flow {
 		in[h] = true
 	}
 	var crowds [][]flow
-	round := 0
+	round, ceilings := 0, m.ceilings()
 	for _, r := range m.readings {
 		if r.mbit() == 0 || !in[r.from] || !in[r.to] || r.Purpose == results.PurposeLoaded {
 			continue
@@ -35,7 +47,8 @@ func (m *matrix) crowds(hosts []int) [][]flow {
 			crowds, round = append(crowds, nil), r.Round
 		}
 		last := &crowds[len(crowds)-1]
-		*last = append(*last, flow{r.ends, min(r.mbit()/m.normalMbit, 1)})
+		want := min(ceilings[sender][r.from], ceilings[receiver][r.to])
+		*last = append(*last, flow{r.ends, min(r.mbit()/m.normalMbit/want, 1), want})
 	}
 	return crowds
 }
@@ -52,9 +65,9 @@ func misfit(crowds [][]flow, sides partition) float64 {
 		for _, f := range crowd {
 			if sides.across(f.ends) {
 				way := &ways[min(sides[f.from], 1)]
-				way.flows, way.sum = way.flows+1, way.sum+f.share
+				way.flows, way.sum = way.flows+f.want, way.sum+f.want*f.share
 			} else if f.share < slow.hostLimit {
-				total += 1 - f.share
+				total += f.want * (1 - f.share)
 			}
 		}
 		for _, way := range ways {
@@ -82,6 +95,13 @@ func misfit(crowds [][]flow, sides partition) float64 {
 func (m *matrix) fitCut(hosts []int) partition {
 	const leastMissing, mustExplain = 0.5, 0.5
 	crowds := m.crowds(hosts)
+	streamed := make([]bool, len(m.hosts))
+	for _, crowd := range crowds {
+		for _, f := range crowd {
+			streamed[f.from], streamed[f.to] = true, true
+		}
+	}
+	hosts = m.where(func(h int) bool { return streamed[h] })
 	missing := misfit(crowds, nil)
 	if len(hosts) < 4 || missing < leastMissing {
 		return nil

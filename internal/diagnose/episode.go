@@ -16,12 +16,16 @@ import (
 // grossShare is how far under a symptom's limit for a pair a reading must be to count.
 const grossShare = 0.7
 
-// grossly returns the first symptom that a reading has beyond doubt, or nil.
+// gross reports whether a reading has the symptom beyond doubt.
+func (s *symptom) gross(m *matrix, r reading) bool {
+	health, known := s.health(m, r)
+	return known && health < grossShare*s.pairLimit && s != &underMinimum
+}
+
+// grossly returns the first symptom that is gross in a reading, or nil.
 func (m *matrix) grossly(r reading) *symptom {
-	for _, s := range symptoms {
-		if health, known := s.health(m, r); known && health < grossShare*s.pairLimit && s != &underMinimum {
-			return s
-		}
+	if i := slices.IndexFunc(symptoms, func(s *symptom) bool { return s.gross(m, r) }); i >= 0 {
+		return symptoms[i]
 	}
 	return nil
 }
@@ -46,40 +50,40 @@ type episode struct {
 	ended    bool
 }
 
-// findEpisodes skips the rounds in which most pairs were bad: the hosts were busy, or an uplink was full.
-func (m *matrix) findEpisodes() []*episode {
+// findEpisodes returns a symptom's episodes, the longest first. It skips the rounds in which most
+// pairs were bad: the hosts were busy, or an uplink was full.
+func (m *matrix) findEpisodes(sym *symptom) []*episode {
 	type key struct {
 		role role
 		at   ends
 	}
 	badIn := map[int]int{}
 	for _, r := range m.readings {
-		badIn[r.Round] += int(passes(m.grossly(r) != nil))
+		badIn[r.Round] += int(passes(sym.gross(m, r)))
 	}
 	running := map[key]*episode{}
 	var episodes []*episode
 	for _, r := range m.readings {
-		sym := m.grossly(r)
+		bad := sym.gross(m, r)
 		_, shared := m.uplinks.limit(r.ends)
 		crowded := r.AtOnce > 1 && (2*badIn[r.Round] > r.AtOnce || shared && sym == &slow)
-		if r.Purpose != "" || sym != nil && crowded {
+		if r.Purpose != "" || bad && crowded {
 			continue
 		}
 		for _, k := range []key{{sender, ends{r.from, r.from}}, {receiver, ends{r.to, r.to}}, {onePair, r.ends}} {
-			if e := running[k]; e != nil && e.symptom != sym {
+			switch e := running[k]; {
+			case bad && e == nil:
+				running[k] = &episode{symptom: sym, role: k.role, at: k.at, readings: []reading{r}}
+				episodes = append(episodes, running[k])
+			case bad:
+				e.readings = append(e.readings, r)
+			case e != nil:
 				e.ended = true
 				delete(running, k)
 			}
-			if sym == nil {
-				continue
-			}
-			if running[k] == nil {
-				running[k] = &episode{symptom: sym, role: k.role, at: k.at}
-				episodes = append(episodes, running[k])
-			}
-			running[k].readings = append(running[k].readings, r)
 		}
 	}
+	slices.SortStableFunc(episodes, func(a, b *episode) int { return len(b.readings) - len(a.readings) })
 	return episodes
 }
 
@@ -104,7 +108,7 @@ func (m *matrix) proven(e *episode) bool {
 	}
 	return slices.ContainsFunc(e.readings, func(r reading) bool {
 		control, ok := m.controls[r.Round]
-		return r.Retest && ok && m.grossly(control) == nil
+		return r.Retest && ok && control.Error == "" && !e.gross(m, control)
 	})
 }
 
@@ -124,13 +128,11 @@ func (m *matrix) blameEpisodes() []blame {
 			explain(s.readings())
 		}
 	}
-	episodes := m.findEpisodes()
-	slices.SortStableFunc(episodes, func(a, b *episode) int {
-		if (a.role == onePair) != (b.role == onePair) {
-			return int(a.role - b.role)
-		}
-		return len(b.readings) - len(a.readings)
-	})
+	var episodes []*episode
+	for _, sym := range symptoms {
+		episodes = append(episodes, m.findEpisodes(sym)...)
+	}
+	slices.SortStableFunc(episodes, func(a, b *episode) int { return int(passes(a.role == onePair) - passes(b.role == onePair)) })
 	var proven []*episode
 	var stray []reading
 	for _, e := range episodes {
@@ -143,6 +145,10 @@ func (m *matrix) blameEpisodes() []blame {
 			stray = append(stray, e.readings...)
 		}
 	}
+	stray = slices.DeleteFunc(stray, func(r reading) bool { // each counts once, whatever its symptoms
+		defer explain([]reading{r})
+		return explained[r.Pair]
+	})
 	var blames []blame
 	spells := map[string]int{}
 	for _, e := range proven {

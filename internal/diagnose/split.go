@@ -27,13 +27,19 @@ func NextSplit(r *results.Result) (results.Split, bool) {
 	for i, h := range hosts {
 		nearby[h], halves[h] = m.groups.of(h), 2*i/len(hosts)
 	}
-	candidates := []partition{nearby.renumbered(), m.fitCut(hosts)}
+	fitted := m.fitCut(m.where(func(h int) bool { return !m.lost[h] }))
+	for h := range fitted {
+		if m.suspected[h] {
+			fitted[h] = noGroup
+		}
+	}
+	candidates := []partition{nearby.renumbered(), fitted.renumbered()}
 	if len(m.scan.Splits) == 0 {
 		candidates = append(candidates, halves)
 	}
 	for _, groups := range candidates {
 		tried := func(s results.Split) bool { return slices.Equal(m.partitionOf(s), groups) }
-		if groups != nil && slices.Max(groups) > 0 && !slices.ContainsFunc(m.scan.Splits, tried) {
+		if len(groups) > 0 && slices.Max(groups) > 0 && !slices.ContainsFunc(m.scan.Splits, tried) {
 			return results.Split{Groups: m.groupNames(groups)}, true
 		}
 	}

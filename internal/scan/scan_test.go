@@ -102,6 +102,22 @@ func TestThinUplinkBlamesNoHost(t *testing.T) {
 	}
 }
 
+func TestThinUplinkWithASlowHostBehindIt(t *testing.T) {
+	random := rand.New(rand.NewPCG(6, 6))
+	for range 20 {
+		group := shuffled(random, hostNames(8))[:4]
+		_, v := (&simulated{random: random, faults: []fault{from(group[0]).slowedTo(0.3), uplink(group, 1)}}).check(t, results.Scan{Hosts: hostNames(8)})
+		wantBlamed(t, v, line(diagnose.Oversubscribed, group[1:]...), line(diagnose.SlowSender, group[0]))
+	}
+}
+
+func TestSoakIsNotMisledByAnotherSymptomInTheRetest(t *testing.T) {
+	late := selector(func(p *results.Pair) bool { return p.Retest && p.From == "n4" }).delayed(900)
+	cluster := &simulated{faults: []fault{from("n4").during(7, 10).slowedTo(0.2), late}}
+	_, v := cluster.check(t, results.Scan{Hosts: hostNames(8), Soak: 30 * time.Second})
+	wantBlamed(t, v, line(diagnose.SlowSender, "n4"))
+}
+
 func TestSwitchesAreGroupsAndOneHasAThinUplink(t *testing.T) {
 	hosts := hostNames(32)
 	cluster := &simulated{faults: []fault{uplink(hosts[8:16], 3), at("n30").delayed(300)}}
