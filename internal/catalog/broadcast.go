@@ -38,7 +38,16 @@ func (b *builder) broadcast(g group, buffer, size int) string {
 	}
 	blocks := evenCuts(size, g.size(), 1)
 	b.scatter(g, buffer, blocks)
-	b.ringAllgather(g, buffer, blocks)
+	for step := 1; step < g.size(); step++ { // a ring allgather that leaves out the root, which has every block
+		in, out := g.index(-step), g.index(-step+1)
+		if g.me > 0 {
+			b.receive(g.at(-1), buffer+blocks[in], blocks.length(in))
+		}
+		if g.me < g.size()-1 {
+			b.send(g.at(1), buffer+blocks[out], blocks.length(out))
+		}
+		b.wait()
+	}
 	return "scatter-allgather"
 }
 
