@@ -80,17 +80,17 @@ func newAdviseCommand() *cobra.Command {
 }
 
 func adviseHelp() string {
-	text := `Predict a job's run time and cost on a standard network and on RDMA, and find the price at which
+	var references strings.Builder
+	for _, r := range advise.References() {
+		fmt.Fprintf(&references, "\n  %-16s%s", r.Name, r.Title)
+	}
+	return `Predict a job's run time and cost on a standard network and on RDMA, and find the price at which
 the answer flips. With no flags it shows a worked example.
 
 A workload is a folder from 'mpibench profile', an mpiP or IPM report, a YAML file, or an example:
   ` + strings.Join(workload.Examples(), ", ") + `
 
-A network is a result, another tool's output, or a published reference:`
-	for _, r := range advise.References() {
-		text += fmt.Sprintf("\n  %-16s%s", r.Name, r.Title)
-	}
-	return text
+A network is a result, another tool's output, or a published reference:` + references.String()
 }
 
 func (f adviseFlags) question() (q advise.Question, err error) {

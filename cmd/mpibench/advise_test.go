@@ -100,7 +100,7 @@ func TestAdviseOnOtherPeoplesFiles(t *testing.T) {
 	mpiP := lab.Sample(t, "profiles/mpip-3.4.1-fft-256ranks-elided.txt")
 	adviceSays(t, advised(t, 0, "--profile", mpiP), "only a ceiling", "--nodes")
 	adviceSays(t, advised(t, 0, "--profile", mpiP, "--nodes", "2", "--profiled-on", "rdma"), "alltoall", "3 of 256 ranks", "[imported]")
-	adviceSays(t, advised(t, 0, "--profile", lab.Sample(t, "profiles/ipm-2.0.6-banner-fft-40ranks.txt")), "only a ceiling", "no message sizes")
+	adviceSays(t, advised(t, 0, "--profile", lab.Sample(t, "profiles/ipm-2.0.6-banner-fft-40ranks.txt")), "only a ceiling", "no message sizes", "Ceiling 1.14x")
 	adviceSays(t, advised(t, 0, "--profile", lab.Sample(t, "profiles/ipm-wrf-288ranks-first-36-tasks.xml"),
 		"--rdma", lab.Sample(t, "pairs/alaska-ib100-vs-roce25/ib-osu_latency.txt")), "wrf.exe", "36 of 288 ranks", "no bandwidth curve", "on your word")
 	adviceSays(t, advised(t, exitFailed, "--rdma", lab.Sample(t, "pairs/aks-ipoib-vs-rdma/rdma-nccl-allreduce.txt")), "no latency curve")

@@ -22,8 +22,6 @@ const (
 // Number is a figure that may be unknown (NaN) or unbounded. Either is null in JSON.
 type Number float64
 
-var unknown = Number(math.NaN())
-
 // Known reports whether the number is finite.
 func (n Number) Known() bool { return !math.IsNaN(float64(n)) && !math.IsInf(float64(n), 0) }
 

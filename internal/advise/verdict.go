@@ -99,9 +99,9 @@ func (a *Advice) reason() string {
 	price, limit := Times(a.PriceRatio), Times(a.BreakEvenRatio)
 	switch a.Verdict {
 	case BuyRDMA:
-		return fmt.Sprintf("RDMA pays: its nodes cost %s as much and would pay up to %s, so a job costs %s", price, limit, change(r.Cost, s.Cost))
+		return fmt.Sprintf("RDMA pays: its nodes cost %s as much, under the break-even of %s, so a job costs %s", price, limit, change(r.Cost, s.Cost))
 	case KeepStandard:
-		return fmt.Sprintf("RDMA does not pay: its nodes cost %s as much and would pay only up to %s, so a job costs %s", price, limit, change(r.Cost, s.Cost))
+		return fmt.Sprintf("RDMA does not pay: its nodes cost %s as much, over the break-even of %s, so a job costs %s", price, limit, change(r.Cost, s.Cost))
 	case MeasureFirst:
 		return fmt.Sprintf("Too close to call: RDMA nodes cost %s as much, and the break-even lies between %s and %s",
 			price, Times(a.BreakEvenRatioLow), Times(a.BreakEvenRatioHigh))
@@ -134,7 +134,7 @@ func (a *Advice) ceilingReason() string {
 	case !a.BreakEvenRatioHigh.Known():
 		return "This profile is not enough to say what the standard network would cost; measure first"
 	case a.Verdict == KeepStandard:
-		return fmt.Sprintf("RDMA does not pay: its nodes cost %s as much, and even a network that took no time would pay only up to %s",
+		return fmt.Sprintf("RDMA does not pay: its nodes cost %s as much, and even a network that took no time would break even at %s",
 			Times(a.PriceRatio), Times(a.BreakEvenRatioHigh))
 	case a.Verdict == BuyRDMA:
 		return "RDMA pays: its nodes cost no more for the same work, whatever the network gains"

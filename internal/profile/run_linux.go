@@ -104,7 +104,7 @@ func preload(cmd *exec.Cmd, shim []byte, spool string, openMPIVersion []byte) er
 	switch i := slices.Index(cmd.Args, listOption); {
 	case i > 0 && i+1 < len(cmd.Args):
 		cmd.Args[i+1] += ";LD_PRELOAD"
-	case os.Getenv(list) == "" && regexp.MustCompile(`Open MPI [1-4]\.`).Match(openMPIVersion):
+	case os.Getenv(list) == "" && !regexp.MustCompile(`Open MPI ([5-9]|\d\d)\.`).Match(openMPIVersion):
 		extend(tuneFiles, ",", tune)
 	default:
 		extend(list, ";", "LD_PRELOAD")

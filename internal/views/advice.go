@@ -2,6 +2,7 @@ package views
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -29,6 +30,9 @@ func Advice(a *advise.Advice) page.Document {
 		}
 	}
 	d.Add(Findings(first)...)
+	if a.RDMA.Seconds.Known() && a.Standard.Seconds.Known() {
+		d.Add(page.Facts{{Name: "Standard", Value: a.Standard.Network}, {Name: "RDMA", Value: a.RDMA.Network}})
+	}
 	d.Add(page.Heading("Time and cost of a job"), adviceSides(a), adviceFacts(a))
 	if chart, ok := adviceChart(a); ok {
 		d.Add(chart)
@@ -59,7 +63,7 @@ func known(n advise.Number, write func(advise.Number) string) string {
 
 func between(low, high advise.Number, write func(advise.Number) string) string {
 	switch {
-	case low == high || !low.Known() && !high.Known():
+	case low == high || !high.Known() && (!low.Known() || low == 0):
 		return ""
 	case !high.Known():
 		return write(low) + " or more"
@@ -87,12 +91,12 @@ func clock(a *advise.Advice) (unit string, write func(advise.Number) string) {
 	case a.Standard.SecondsLow >= 600:
 		unit, size = "min", 60
 	}
-	least := float64(a.Standard.SecondsLow) / size / 1e4
+	least := math.Pow(10, math.Floor(math.Log10(float64(a.Standard.SecondsLow)/size))-3)
 	return unit, func(seconds advise.Number) string {
-		if v := float64(seconds) / size; v >= least {
-			return units.Number(v)
+		if v := float64(seconds) / size; v >= least || seconds < 1e-9 {
+			return units.Number(math.Round(v*1e9) / 1e9)
 		}
-		return "0"
+		return "<" + strconv.FormatFloat(least, 'g', 1, 64)
 	}
 }
 

@@ -3,6 +3,7 @@
 package workload
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -87,8 +88,12 @@ func (w *Workload) Place(nodes int) error {
 		return nil
 	case nodes > w.Ranks || nodes == 1 || nodes < 0:
 		return fmt.Errorf("--nodes must be from 2 to %d, the ranks of %s", w.Ranks, w.Source)
+	case w.Nodes == 1 && nodes == 0 && w.Unsized != "":
+		w.warn("one-host", w.Name+" ran on one host, so this ceiling holds only for one node, where no network helps.",
+			"Profile it on the nodes that you would use.")
+		return nil
 	case w.Nodes == 0 && nodes == 0:
-		w.Unsized = "it does not say on how many nodes the job ran, which --nodes would supply"
+		w.Unsized = cmp.Or(w.Unsized, "it does not say on how many nodes the job ran, which --nodes would supply")
 		return nil
 	}
 	w.Local = w.Nodes == 1

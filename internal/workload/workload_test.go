@@ -126,7 +126,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                  "is empty",
 		"some words":                        "line 1: a workload is written as key: value",
-		job + "trafic: []":                  "line 4: there is no key \"trafic\"; did you mean traffic?",
+		job + "traffik: []":                 "line 4: there is no key \"traffik\"; did you mean traffic?",
 		job + "nodes: 8":                    "line 4",
 		job + "steps: 1,000":                "line 4: steps: \"1,000\" is not a whole number",
 		job + "waiting: 5":                  "write it with its unit",
