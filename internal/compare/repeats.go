@@ -29,7 +29,8 @@ func adviseRepeats(trials []*trial, alarm, driftAlpha float64) {
 		case c.low*c.high <= 0 || beyond > 0 && math.Abs(c.estimate) <= c.shift.drift(driftAlpha):
 			c.repeats = c.shift.repeatsFor(limit.high, oneSide, risk)
 		case beyond > 0:
-			beyondDrift := math.Sqrt(math.Pow(c.estimate, 2) - math.Pow(c.shift.drift(driftAlpha), 2))
+			drift := c.shift.drift(driftAlpha)
+			beyondDrift := math.Sqrt(c.estimate*c.estimate - drift*drift)
 			c.repeats = max(c.shift.repeatsFor(gap, oneSide, risk), c.shift.repeatsFor(max(beyondDrift, gap), alarm, risk))
 		default:
 			c.repeats = c.shift.repeatsFor(gap, oneSide, risk)
