@@ -166,7 +166,10 @@ func TestMPIAcrossHosts(t *testing.T) {
 	t.Setenv("UCX_TLS", "tcp,self")
 	t.Setenv("FI_PROVIDER", "tcp")
 	mpiEach(t, func(t *testing.T, m lab.MPI) {
-		hosts := " -host n1,n2"
+		hosts := " -host n1,n2 -ppn 1"
+		if strings.HasPrefix(m.Version, "Open MPI") {
+			hosts = " -host n1,n2 --map-by node"
+		}
 		run, library := " mpibench run --path mpi,tcp "+mpiStream, " --mpi-library "+m.Library
 		for name, line := range map[string]string{
 			"starting mpirun": run + " --hosts n1,n2 --launcher " + m.Launcher,
