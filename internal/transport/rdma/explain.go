@@ -3,11 +3,13 @@
 package rdma
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -19,6 +21,9 @@ import (
 
 // explainDevice adds the fix to why a device would not open.
 func explainDevice(name string, err error) error {
+	if !errors.Is(err, verbs.ErrNoRC) && !errors.Is(err, verbs.ErrIWARP) {
+		err = cmp.Or(deniedNode(name), err)
+	}
 	fix := "see what `ibv_devinfo` and the kernel log say about it"
 	switch {
 	case errors.Is(err, verbs.ErrNoRC), errors.Is(err, verbs.ErrIWARP):
@@ -30,6 +35,24 @@ func explainDevice(name string, err error) error {
 		fix = findMissingPart(name)
 	}
 	return fmt.Errorf("cannot use the RDMA device %s: %w: %s", name, err, fix)
+}
+
+// deniedNode is the error in opening a device's node, if that is a lack of permission.
+// libibverbs goes on to try another name for the node, and reports only that this one is missing.
+func deniedNode(name string) error {
+	listed, _ := filepath.Glob("/sys/class/infiniband_verbs/uverbs*/ibdev")
+	for _, file := range listed {
+		if device, _ := os.ReadFile(file); strings.TrimSpace(string(device)) != name {
+			continue
+		}
+		node, err := os.OpenFile(filepath.Join("/dev/infiniband", filepath.Base(filepath.Dir(file))), os.O_RDWR, 0)
+		if err == nil {
+			node.Close()
+		} else if errors.Is(err, fs.ErrPermission) {
+			return err
+		}
+	}
+	return nil
 }
 
 // findMissingPart tells which of the parts between the kernel and the library is not there.

@@ -63,7 +63,7 @@ func entry(buffer []byte, key uint32) C.struct_abi_sge {
 	return C.struct_abi_sge{addr: C.uint64_t(Address(buffer)), length: C.uint32_t(len(buffer)), lkey: C.uint32_t(key)}
 }
 
-var postSends, postReceives, poll = unsafe.Pointer(C.verbs_post_sends), unsafe.Pointer(C.verbs_post_receives), unsafe.Pointer(C.verbs_poll)
+var postSends, postReceives, poll = C.verbs_post_sends, C.verbs_post_receives, C.verbs_poll
 
 // PostSends posts one request or more, in one call into the library.
 func (qp *QueuePair) PostSends(requests []SendRequest) error {
