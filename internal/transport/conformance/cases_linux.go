@@ -27,7 +27,7 @@ var dataCases = []struct {
 }{
 	{"sizes around every threshold", func(r *rank) error { return r.sweep("latency", 0, thresholds(2<<20)...) }},
 	{"zero bytes", func(r *rank) error { return r.sweep("bandwidth", 1024, 0) }},
-	{"windows deeper than any queue", func(r *rank) error { return r.sweep("bibandwidth", 1024, 1, 57, 3000) }},
+	{"windows deeper than any queue", func(r *rank) error { return r.sweep("bibandwidth", 1024, 1, 24, 57, 3000) }},
 	{"both sides sending large messages", func(r *rank) error { return r.sweep("bibandwidth", 3, 70_001, 3<<20+1) }},
 	{"collectives", (*rank).collectives},
 	{"one-sided", (*rank).oneSided},
@@ -49,7 +49,7 @@ func (r *rank) runCase(name string) error {
 	case finishAfterThaw:
 		return r.finishAfterThaw()
 	case talkToKilled:
-		return r.run(r.schedule("bibandwidth", 1<<20, 2), 1)
+		return r.run(r.schedule("bibandwidth", 1<<20, 2))
 	}
 	for _, c := range dataCases {
 		if c.name == name {
@@ -61,7 +61,7 @@ func (r *rank) runCase(name string) error {
 
 // thresholds lists sizes on both sides of every power of two, and of the lengths that fit beside a header.
 func thresholds(largest int) []int {
-	sizes := []int{48, 49, 55, 56, 57, 219, 220, 221, 236, 237}
+	sizes := []int{24, 25, 48, 49, 55, 56, 57, 219, 220, 221, 236, 237}
 	for size := 1; size <= largest; size *= 2 {
 		sizes = append(sizes, size-1, size, size+1)
 	}
@@ -79,10 +79,10 @@ func (r *rank) schedule(name string, size, window int) schedule.Schedule {
 	return probe.Schedule(spec)
 }
 
-func (r *rank) run(s schedule.Schedule, iterations int) error {
+func (r *rank) run(s schedule.Schedule) error {
 	program, err := r.engine.Load(s)
 	if err == nil {
-		_, err = r.engine.Run(program, iterations)
+		_, err = r.engine.Run(program, 1)
 	}
 	return err
 }
@@ -96,13 +96,13 @@ func (r *rank) verify(s schedule.Schedule, tamper func()) error {
 		return err
 	}
 	barrier := r.schedule("barrier", 0, 0)
-	if err := r.run(barrier, 1); err != nil {
+	if err := r.run(barrier); err != nil {
 		return err
 	}
 	if _, err := r.engine.Run(program, 2); err != nil {
 		return err
 	}
-	if err := r.run(barrier, 1); err != nil {
+	if err := r.run(barrier); err != nil {
 		return err
 	}
 	return s.Check(r.memory, r.Ranks)
@@ -208,7 +208,7 @@ func (r *rank) postToFrozen() error {
 	s := r.frozenExchange()
 	s.Fill(r.memory, r.Ranks)
 	s.Steps = s.Steps[:len(s.Steps)-1] // all but the wait
-	if err := r.run(s, 1); err != nil {
+	if err := r.run(s); err != nil {
 		return err
 	}
 	for range 10_000 {
@@ -226,7 +226,7 @@ func (r *rank) finishAfterThaw() error {
 	} else {
 		s.Fill(r.memory, r.Ranks)
 	}
-	if err := r.run(s, 1); err != nil {
+	if err := r.run(s); err != nil {
 		return err
 	}
 	return s.Check(r.memory, r.Ranks)

@@ -52,7 +52,8 @@ func (t *Transport) join(rank int, conn *net.UnixConn, ring int) (*peer, error) 
 		return nil, err
 	}
 	p := &peer{rank: rank, sleeps: t.config.Sleeps}
-	side, file, err := 0, -1, error(nil)
+	var side, file int
+	var err error
 	if t.config.Rank < rank {
 		file, err = sendFile(conn, lanesBytes+2*ring)
 	} else {
@@ -115,6 +116,7 @@ func (p *peer) attach(file, side int) error {
 	lanes, rings := (*[2]lane)(unsafe.Pointer(&p.mapping[0])), p.mapping[lanesBytes:]
 	ring := func(side int) []byte { return rings[side*len(rings)/2:][:len(rings)/2] }
 	p.out, p.in, p.outRing, p.inRing = &lanes[side], &lanes[1-side], ring(side), ring(1-side)
+	p.outBox, p.inBox = &lanes[0].boxes[side], &lanes[0].boxes[1-side]
 	return nil
 }
 

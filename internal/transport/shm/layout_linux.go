@@ -9,6 +9,8 @@
 // carries it. The receiver reads the header before anything that it announces, and stores how much it has
 // taken only after it has finished reading. The sender looks at that count only when the lane seems full.
 //
+// A tiny message that has an answer goes through a box, which is quicker: see box.
+//
 // A longer message is copied through the ring in chunks, a slot for each, so that both ranks copy at once.
 // Or it is copied once, by the kernel, which wins where the two CPUs share no cache.
 package shm
@@ -36,6 +38,9 @@ type lane struct {
 	taken word
 	// asleep is set by the receiver before it sleeps, and cleared by whoever wakes it.
 	asleep word
+	// boxes holds both directions' box, in the first lane only.
+	boxes [2]box
+	_     [lineBytes]byte
 	// ball is for timing a cache line.
 	ball  word
 	slots [slotCount]slot
@@ -71,7 +76,7 @@ func header(sequence uint32, k kind, length int) uint64 {
 }
 
 func unpack(h uint64, sequence uint32) (k kind, length int, arrived bool) {
-	return kind(h >> 16 & 3), int(h >> 18), uint16(h) == uint16(sequence+1)
+	return kind(h >> 16 & 3), int(h &^ (boxTurn | boxSeen) >> 18), uint16(h) == uint16(sequence+1)
 }
 
 // lanesBytes is where the rings start: after both lanes, on a page of any size.

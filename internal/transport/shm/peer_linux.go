@@ -15,6 +15,7 @@ const (
 	// A message goes through the ring in a few chunks, so that the receiver starts before the sender ends.
 	chunksInMessage    = 4
 	minChunk, maxChunk = 2 << 10, 32 << 10
+	maxWatched         = 4 * lineBytes
 	// minDirect is the size below which a system call costs more than a second copy.
 	minDirect = 8 << 10
 	// turnBytes is how much one direction moves before the other has its turn.
@@ -25,6 +26,7 @@ const (
 type peer struct {
 	out, in         *lane
 	outRing, inRing []byte
+	boxes
 	// sent is how far this rank has filled out, and freed is how far the peer was last seen to have taken it.
 	sent, freed cursor
 	// taken is how far this rank has emptied in.
@@ -61,11 +63,14 @@ func (p *peer) room(bytes uint32) bool {
 func (p *peer) nextSlot() *slot { return &p.out.slots[p.sent.slots%slotCount] }
 
 func (p *peer) announce(k kind, length int) {
-	publish(&p.nextSlot().header, header(p.sent.slots, k, length))
+	publish(&p.nextSlot().header, header(p.sent.slots, k, length)|p.seen)
 	p.sent.slots++
 }
 
 func (p *peer) sendInline(message []byte) bool {
+	if p.sendBoxed(message) {
+		return true
+	}
 	if !p.room(p.sent.bytes) {
 		return false
 	}
@@ -138,13 +143,19 @@ func (p *peer) lend(message []byte, k kind) (moved int, stepped bool) {
 func (p *peer) pull() (moved bool) {
 	for turn := 0; turn < turnBytes && !p.receives.Empty(); {
 		s := &p.in.slots[p.taken.slots%slotCount]
-		k, n, arrived := unpack(atomic.LoadUint64(&s.header), p.taken.slots)
+		h, rest := atomic.LoadUint64(&s.header), p.receives.Oldest()[p.receives.Moved:]
+		if p.receiveBoxed(rest) { // after the slot's header, so that a box that was filled first is seen
+			moved = true
+			continue
+		}
+		k, n, arrived := unpack(h, p.taken.slots)
 		if !arrived {
+			p.watchRing(len(rest))
 			break
 		}
-		rest := p.receives.Oldest()[p.receives.Moved:]
+		p.acknowledged = h & boxSeen
 		if n > len(rest) || n < len(rest) && k != chunk {
-			p.err = fmt.Errorf("%d bytes arrived where %d were expected", n, len(rest))
+			p.err = wrongLength(n, len(rest))
 			break
 		}
 		switch k {
@@ -169,6 +180,16 @@ func (p *peer) pull() (moved bool) {
 	return moved
 }
 
+// watchRing reads the lines that a short message will land in, so that they arrive with its header and not after it.
+func (p *peer) watchRing(length int) {
+	if length > inlineBytes && length <= maxWatched {
+		place, _ := reserve(p.inRing, p.taken.bytes, length)
+		for i := 0; i < length; i += lineBytes {
+			atomic.LoadUint32((*uint32)(unsafe.Pointer(&place[i])))
+		}
+	}
+}
+
 func (p *peer) pullHalf(buffer []byte, d *direct) (finished, stepped bool) {
 	if stepped = d.target == 0; stepped {
 		publish(&d.target, address(buffer))
@@ -176,6 +197,10 @@ func (p *peer) pullHalf(buffer []byte, d *direct) (finished, stepped bool) {
 		p.copyAcross(unix.SYS_PROCESS_VM_READV, buffer[:firstHalf(len(buffer))], d.source)
 	}
 	return atomic.LoadUint64(&d.written) != 0, stepped
+}
+
+func wrongLength(got, want int) error {
+	return fmt.Errorf("%d bytes arrived where %d were expected", got, want)
 }
 
 func firstHalf(length int) int { return length / 2 &^ (lineBytes - 1) }
