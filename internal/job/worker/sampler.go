@@ -63,7 +63,8 @@ func (s *sampler) sample() error {
 	if s.Iterations > 0 {
 		s.do(timed, s.Iterations)
 	} else {
-		s.measure(length, s.Share-tailShare)
+		// A stall in the warm-up must not cut the timing short: just after one, a shaped link lets a burst through.
+		s.measure(length, max(s.Share-tailShare, s.spent+s.Share/2))
 	}
 	if n := min(s.fitting(tailShare), mostTail); s.tail && n > 1 {
 		s.do(tail, n)

@@ -45,6 +45,21 @@ func TestSamplerWarmsAndTimesOnceWhenAnIterationOutlastsTheShare(t *testing.T) {
 	}
 }
 
+func TestSamplerTimesHalfItsShareAfterAStalledWarmUp(t *testing.T) {
+	var timedFor time.Duration
+	s := sampler{Effort: Effort{Share: time.Minute}, run: func(o order) (batch, error) {
+		if o.phase == warm {
+			return batch{time.Hour, time.Hour}, nil
+		}
+		took := time.Duration(o.iterations) * time.Millisecond
+		timedFor += took
+		return batch{took, took}, nil
+	}}
+	if err := s.sample(); err != nil || timedFor < 29*time.Second {
+		t.Errorf("timed for %v, with %v", timedFor, err)
+	}
+}
+
 func TestSamplerTimesExactlyTheIterationsAskedFor(t *testing.T) {
 	if iterations, _, _ := pretend(t, sampler{Effort: Effort{Share: time.Millisecond, Iterations: 12345}}, time.Millisecond); iterations[timed] != 12345 {
 		t.Errorf("got %v", iterations)
