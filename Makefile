@@ -21,7 +21,7 @@ lint:
 
 # The static build, and the commands that only read results, must compile for other systems.
 cross:
-	for target in linux/amd64 linux/arm64 darwin/arm64 windows/amd64; do \
+	for target in linux/arm64 darwin/arm64 windows/amd64; do \
 		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -o /dev/null ./cmd/mpibench || exit; \
 	done
 

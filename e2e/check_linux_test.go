@@ -192,7 +192,7 @@ func TestCheckFindsLossOnAnRDMAWire(t *testing.T) {
 	dir := t.TempDir()
 	start(t, dir, "bash", "-ec", `tc qdisc add dev eth0 root netem loss 3%; ln -s "$(command -v ssh)" ssh`).wait().want(t, 0)
 	t.Setenv("PATH", dir) // without mpirun, doctor skips an MPI start that takes minutes under emulation
-	o := checkStart(t, dir, "--hosts", "g[1-2]", "--timeout", "2m").wait().want(t, 1, "over rdma", "too few")
+	o := checkStart(t, dir, "--hosts", "g[1-2]", "--timeout", "50s").wait().want(t, 1, "over rdma", "too few")
 	v := checkJSON(t, o)
 	v.want(t, planted.Fault{Code: diagnose.PacketLoss, Hosts: []string{"g1", "g2"}})
 	if message := v.Findings[0].Message; !strings.Contains(message, "seq") || !strings.Contains(message, "rxe0:1") {

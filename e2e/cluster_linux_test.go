@@ -68,7 +68,7 @@ func TestClusterRunsThroughEveryLauncherInBothHabits(t *testing.T) {
 		"through MPICH":        run + " --hosts 'n[1-2]' --launcher mpirun.mpich" + both,
 		"under srun":           "srun -N2 " + run,
 		"under srun with PMI":  "srun -N2 --mpi=pmi2 " + run + both,
-		"under Open MPI":       "mpirun.openmpi --host n1,n2 --bind-to none " + run + both,
+		"under Open MPI":       "mpirun.openmpi --host n1,n2 --bind-to none -x PATH " + run + both,
 		"under MPICH":          "mpirun.mpich -hosts n1,n2 " + run,
 		"in sbatch":            batch(run + both),
 		"in sbatch under srun": batch("srun " + run),

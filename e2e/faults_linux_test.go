@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -21,9 +22,7 @@ func offspring(parent int) map[int]string {
 		if state, itsParent := processState(pid); itsParent == parent && state != "Z" {
 			line, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid))
 			found[pid] = strings.TrimSpace(strings.ReplaceAll(string(line), "\x00", " "))
-			for pid, line := range offspring(pid) {
-				found[pid] = line
-			}
+			maps.Copy(found, offspring(pid))
 		}
 	}
 	return found

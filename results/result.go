@@ -40,8 +40,8 @@ type Result struct {
 	Scan  *Scan  `json:"scan,omitempty"`
 	Pairs []Pair `json:"pairs,omitempty"`
 
-	// Name is what the user calls this result, such as its folder. It is not saved.
-	Name string `json:"-"`
+	// Name is what reports call this result, and Location is its path as the user gave it. Neither is saved.
+	Name, Location string `json:"-"`
 }
 
 // Tool identifies the build that wrote a result.

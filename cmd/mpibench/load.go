@@ -44,7 +44,7 @@ func loadResult(path string) (*results.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	result.Name = resultName(file)
+	result.Name, result.Location = resultName(file), path
 	return result, nil
 }
 

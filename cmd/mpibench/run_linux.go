@@ -127,7 +127,7 @@ func (c *runCommand) measure(prepared *run.Run) error {
 	}
 	defer folder.Release()
 	result, bar := prepared.Result, newProgress(c.ErrOrStderr())
-	result.Name = resultName(folder.Path(store.ResultFile))
+	result.Name, result.Location = resultName(folder.Path(store.ResultFile)), string(folder)
 	told := 0
 	tellWarnings := func() {
 		// On a terminal the tables end with the same warnings.

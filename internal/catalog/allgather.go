@@ -11,7 +11,7 @@ var allgather = &Probe{
 	build: func(b *builder) {
 		n := b.all.size()
 		blocks := evenCuts(n*b.Size, n, 1)
-		from, whole := b.input(b.Size, schedule.Noise, 0), b.alloc(n*b.Size)
+		from, whole := b.input(b.Size, schedule.Noise), b.alloc(n*b.Size)
 		for rank := range n {
 			b.expect(whole+blocks[rank], b.Size, rank, 0)
 		}

@@ -11,7 +11,7 @@ var allreduce = &Probe{
 	Name: "allreduce", Summary: "every rank gets the sum of all ranks' vectors",
 	Unit: results.Microseconds, Datatype: "float32", MinSize: floatBytes, SizeStep: floatBytes, Party: Everyone, Fenced: true,
 	build: func(b *builder) {
-		from, to := b.input(b.Size, schedule.Floats, 0), b.alloc(b.Size)
+		from, to := b.input(b.Size, schedule.Floats), b.alloc(b.Size)
 		b.expectSum(to, b.Size, 0)
 		if b.library(schedule.Allreduce, to, from) {
 			return

@@ -16,7 +16,7 @@ var alltoall = &Probe{
 	Unit: results.Microseconds, SizeStep: 1, Party: Everyone, Fenced: true,
 	build: func(b *builder) {
 		n := b.all.size()
-		from, to := b.input(n*b.Size, schedule.Noise, 0), b.alloc(n*b.Size)
+		from, to := b.input(n*b.Size, schedule.Noise), b.alloc(n*b.Size)
 		for rank := range n {
 			b.expect(to+rank*b.Size, b.Size, rank, b.Rank*b.Size)
 		}

@@ -13,7 +13,7 @@ var broadcast = &Probe{
 	build: func(b *builder) {
 		var buffer int
 		if b.Rank == 0 {
-			buffer = b.input(b.Size, schedule.Noise, 0)
+			buffer = b.input(b.Size, schedule.Noise)
 		} else {
 			buffer = b.alloc(b.Size)
 			b.expect(buffer, b.Size, 0, 0)

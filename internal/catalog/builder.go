@@ -98,10 +98,10 @@ func (b *builder) alloc(size int) int {
 	return offset
 }
 
-// input reserves a buffer that holds this rank's payload, from a position in its stream.
-func (b *builder) input(size int, content schedule.Content, position int) int {
+// input reserves a buffer that holds this rank's payload.
+func (b *builder) input(size int, content schedule.Content) int {
 	offset := b.alloc(size)
-	b.Inputs = append(b.Inputs, schedule.Region{Offset: offset, Length: size, Content: content, Source: b.Rank, Position: position})
+	b.Inputs = append(b.Inputs, schedule.Region{Offset: offset, Length: size, Content: content, Source: b.Rank})
 	return offset
 }
 

@@ -22,26 +22,30 @@ func TestEveryProbeIsRightForAnyNumberOfRanks(t *testing.T) {
 		t.Run(probe.Name, func(t *testing.T) {
 			random := rand.New(rand.NewPCG(1, 2))
 			for ranks := 1; ranks <= 33; ranks++ {
-				if ranks == 1 && probe.Party != Everyone {
-					continue
-				}
-				sizes := []int{probe.MinSize, 7 * probe.SizeStep, smallBlock, smallBlock + 4, largeVector - 4, largeVector + 12}
-				if probe == allgather || probe == alltoall {
-					sizes = append(sizes[:4], largeVector/ranks+1)
-				}
-				for _, size := range sizes {
-					for _, style := range []Style{Flat, TwoLevel} {
-						spec := Spec{Hosts: spread(random, ranks), Style: style, Size: size, Window: min(probe.Window, 3), Distinct: size%8 == 0}
-						s := simulate(probe.Participants(spec.Hosts), spec, random.IntN(2) == 0, probe.Schedule)
-						for range 2 { // a schedule must run again with no reset
-							if err := s.iterate(random, nobody); err != nil {
-								t.Fatalf("%+v, eager %v: %v", spec, s.eager, err)
-							}
-						}
-					}
+				if ranks > 1 || probe.Party == Everyone {
+					simulateSizes(t, random, probe, ranks)
 				}
 			}
 		})
+	}
+}
+
+// simulateSizes checks a probe on both sides of each change of algorithm.
+func simulateSizes(t *testing.T, random *rand.Rand, probe *Probe, ranks int) {
+	sizes := []int{probe.MinSize, 7 * probe.SizeStep, smallBlock, smallBlock + 4, largeVector - 4, largeVector + 12}
+	if probe == allgather || probe == alltoall {
+		sizes = append(sizes[:4], largeVector/ranks+1)
+	}
+	for _, size := range sizes {
+		for _, style := range []Style{Flat, TwoLevel} {
+			spec := Spec{Hosts: spread(random, ranks), Style: style, Size: size, Window: min(probe.Window, 3), Distinct: size%8 == 0}
+			s := simulate(probe.Participants(spec.Hosts), spec, random.IntN(2) == 0, probe.Schedule)
+			for range 2 { // a schedule must run again with no reset
+				if err := s.iterate(random, nobody); err != nil {
+					t.Fatalf("%+v, eager %v: %v", spec, s.eager, err)
+				}
+			}
+		}
 	}
 }
 

@@ -14,7 +14,7 @@ var writeLatency = &Probe{
 	Name: "write-latency", Summary: "half of a ping-pong of RDMA writes, each seen by watching memory",
 	Unit: results.Microseconds, MinSize: 1, SizeStep: 1, BothWays: true, Tail: true, OneSided: true,
 	build: func(b *builder) {
-		from, to, last := b.input(b.Size, schedule.Noise, 0), b.alloc(b.Size), b.Size-1
+		from, to, last := b.input(b.Size, schedule.Noise), b.alloc(b.Size), b.Size-1
 		b.expect(to, last, b.partner(), 0)
 		for _, writing := range []bool{b.sends(), !b.sends()} {
 			if writing {
@@ -50,7 +50,7 @@ var readBandwidth = &Probe{
 func reach(op schedule.Op) func(*builder) {
 	return func(b *builder) {
 		b.Window = max(b.Window, 1)
-		from, to := b.input(b.span(), schedule.Noise, 0), b.alloc(b.span())
+		from, to := b.input(b.span(), schedule.Noise), b.alloc(b.span())
 		if b.sends() == (op == schedule.Read) {
 			b.expect(to, b.span(), b.partner(), 0)
 		}

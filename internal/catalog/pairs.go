@@ -12,7 +12,7 @@ var latency = &Probe{
 	Name: "latency", Summary: "half of a ping-pong's round trip",
 	Unit: results.Microseconds, SizeStep: 1, BothWays: true, Tail: true,
 	build: func(b *builder) {
-		from, to := b.input(b.Size, schedule.Noise, 0), b.alloc(b.Size)
+		from, to := b.input(b.Size, schedule.Noise), b.alloc(b.Size)
 		b.expect(to, b.Size, b.partner(), 0)
 		for _, sending := range []bool{b.sends(), !b.sends()} {
 			if sending {
@@ -75,7 +75,7 @@ func (b *builder) place(i int) int {
 }
 
 func (b *builder) sendWindow() {
-	from := b.input(b.span(), schedule.Noise, 0)
+	from := b.input(b.span(), schedule.Noise)
 	for i := range b.Window {
 		b.send(b.partner(), from+b.place(i), b.Size)
 	}

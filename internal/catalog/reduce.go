@@ -9,7 +9,7 @@ var reduce = &Probe{
 	Name: "reduce", Summary: "rank 0 gets the sum of all ranks' vectors",
 	Unit: results.Microseconds, Datatype: "float32", MinSize: floatBytes, SizeStep: floatBytes, Party: Everyone, Fenced: true,
 	build: func(b *builder) {
-		from, to := b.input(b.Size, schedule.Floats, 0), b.alloc(b.Size)
+		from, to := b.input(b.Size, schedule.Floats), b.alloc(b.Size)
 		if b.Rank == 0 {
 			b.expectSum(to, b.Size, 0)
 		}

@@ -10,7 +10,7 @@ var reduceScatter = &Probe{
 	Unit: results.Microseconds, Datatype: "float32", MinSize: floatBytes, SizeStep: floatBytes, Party: Everyone, Fenced: true,
 	build: func(b *builder) {
 		blocks := evenCuts(b.Size, b.all.size(), floatBytes)
-		from, whole := b.input(b.Size, schedule.Floats, 0), b.alloc(b.Size)
+		from, whole := b.input(b.Size, schedule.Floats), b.alloc(b.Size)
 		to := whole + blocks[b.Rank]
 		b.expectSum(to, blocks.length(b.Rank), blocks[b.Rank])
 		if b.library(schedule.ReduceScatter, to, from) {

@@ -63,11 +63,13 @@ func (s skips) findings(file string) []results.Finding {
 		for i, n := range k.numbers {
 			numbers[i] = strconv.Itoa(n)
 		}
+		more := k.count - len(numbers)
+		numbers = slices.Compact(numbers) // one line can hold several figures
 		where := "line " + numbers[0]
-		if k.count > 1 {
+		if len(numbers)+more > 1 {
 			where = "lines " + strings.Join(numbers, ", ")
 		}
-		if more := k.count - len(numbers); more > 0 {
+		if more > 0 {
 			where += " and " + units.Count(more, "other")
 		}
 		findings = append(findings, results.Finding{

@@ -37,7 +37,7 @@ func Recommendation(r *results.Result) []page.Block {
 			"and where only one flow was measured, a node's ranks are assumed to fill its link together.", against)),
 		table,
 		page.Paragraph("For your own application and prices:"),
-		page.Code("mpibench profile --out job -- mpirun YOUR-PROGRAM\nmpibench advise --profile job --standard " + shellescape.Quote(cmp.Or(r.Name, "RESULT")) + " --standard-price P --rdma-price P"),
+		page.Code("mpibench profile --out job -- mpirun YOUR-PROGRAM\nmpibench advise --profile job --standard " + shellescape.Quote(cmp.Or(r.Location, "RESULT")) + " --standard-price P --rdma-price P"),
 	}
 }
 
