@@ -2,7 +2,6 @@ package importer
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -37,12 +36,12 @@ func (p *placement) place(rank int, host string) {
 }
 
 var (
-	programName  = regexp.MustCompile(`(?:^|[^a-z])(osu_[a-z_]*[a-z]|ib_(?:send|write|read|atomic)_(?:bw|lat)|[a-z][a-z_]*_perf)`)
-	intelRank    = regexp.MustCompile(`^MPI startup\(\): +(\d+) +\d+ +(\S+)`)
-	intelVersion = regexp.MustCompile(`^MPI startup\(\): (Intel\(R\) MPI Library), Version (.+?) +Build`)
-	jobCount     = regexp.MustCompile(`^== (Nodes|Processes) = (\d+)$`)
-	launcherRank = regexp.MustCompile(`(?:mpirun|mpiexec|srun)\b.*? (?:--?np |-n ?|--ntasks[= ])(\d+) `)
-	startTime    = regexp.MustCompile(`^Start time: (\d{10})$`)
+	programName  = lazy(`(?:^|[^a-z])(osu_[a-z_]*[a-z]|ib_(?:send|write|read|atomic)_(?:bw|lat)|[a-z][a-z_]*_perf)`)
+	intelRank    = lazy(`^MPI startup\(\): +(\d+) +\d+ +(\S+)`)
+	intelVersion = lazy(`^MPI startup\(\): (Intel\(R\) MPI Library), Version (.+?) +Build`)
+	jobCount     = lazy(`^== (Nodes|Processes) = (\d+)$`)
+	launcherRank = lazy(`(?:mpirun|mpiexec|srun)\b.*? (?:--?np |-n ?|--ntasks[= ])(\d+) `)
+	startTime    = lazy(`^Start time: (\d{10})$`)
 )
 
 // notice takes what it can from a line that is no row.
@@ -50,27 +49,27 @@ func (s *source) notice(l line) {
 	h, text := &s.hints, l.text
 	has := func(parts ...string) bool { return containsAny(text, parts...) }
 	if has("osu_", "ib_", "_perf") {
-		if m := programName.FindStringSubmatch(text); m != nil {
+		if m := programName().FindStringSubmatch(text); m != nil {
 			h.program = m[1]
 		}
 	}
 	if has("--use_cuda", "--use_rocm", "allocated GPU buffer") {
 		h.gpu = true
 	}
-	if m := intelRank.FindStringSubmatch(text); m != nil {
+	if m := intelRank().FindStringSubmatch(text); m != nil {
 		h.next.place(rankCount(m[1]), m[2])
-	} else if m := intelVersion.FindStringSubmatch(text); m != nil {
+	} else if m := intelVersion().FindStringSubmatch(text); m != nil {
 		h.mpi = &results.MPI{Library: m[1], Version: m[2]}
-	} else if m := jobCount.FindStringSubmatch(text); m != nil && m[1] == "Nodes" {
+	} else if m := jobCount().FindStringSubmatch(text); m != nil && m[1] == "Nodes" {
 		h.job.hosts = rankCount(m[2])
 	} else if m != nil {
 		h.job.ranks = rankCount(m[2])
-	} else if m := startTime.FindStringSubmatch(text); m != nil {
+	} else if m := startTime().FindStringSubmatch(text); m != nil {
 		seconds, _ := count(m[1])
 		s.date(time.Unix(int64(seconds), 0))
 	}
 	if has("mpirun", "mpiexec", "srun") {
-		if m := launcherRank.FindStringSubmatch(text); m != nil {
+		if m := launcherRank().FindStringSubmatch(text); m != nil {
 			h.next = placement{ranks: rankCount(m[1])}
 		}
 	}
@@ -91,7 +90,7 @@ func (h *hints) take() hints {
 
 // programInFileName returns the benchmark that the file is named after, if any.
 func (s *source) programInFileName() string {
-	if m := programName.FindStringSubmatch(strings.ToLower(filepath.Base(s.file))); m != nil {
+	if m := programName().FindStringSubmatch(strings.ToLower(filepath.Base(s.file))); m != nil {
 		return m[1]
 	}
 	return ""

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -11,13 +10,13 @@ import (
 )
 
 var (
-	imbBanner    = regexp.MustCompile(`Intel ?\(R\) MPI Benchmarks?(?: Suite)? V?(\d[^,]*)`)
-	imbProcesses = regexp.MustCompile(`^#processes = (\d+)`)
-	imbGroups    = regexp.MustCompile(`^\( (\d+) groups of +(\d+) processes`)
+	imbBanner    = lazy(`Intel ?\(R\) MPI Benchmarks?(?: Suite)? V?(\d[^,]*)`)
+	imbProcesses = lazy(`^#processes = (\d+)`)
+	imbGroups    = lazy(`^\( (\d+) groups of +(\d+) processes`)
 )
 
 func startsIMB(text string) bool {
-	return strings.HasPrefix(text, "# Benchmarking ") || strings.Contains(text, "MPI Benchmark") && imbBanner.MatchString(text)
+	return strings.HasPrefix(text, "# Benchmarking ") || strings.Contains(text, "MPI Benchmark") && imbBanner().MatchString(text)
 }
 
 // imb reads the Intel MPI Benchmarks. One launch prints a banner and then many tables.
@@ -49,7 +48,7 @@ func (p *imb) read(l line) {
 		return
 	}
 	text := l.comment()
-	if m := imbBanner.FindStringSubmatch(text); m != nil {
+	if m := imbBanner().FindStringSubmatch(text); m != nil {
 		p.flush()
 		key := fmt.Sprint("imb ", len(p.result.Launches), l.label, l.number)
 		p.launch = imbLaunch{key: key, version: m[1], placement: p.hints.take().next}
@@ -58,9 +57,9 @@ func (p *imb) read(l line) {
 		p.test = &imbTest{header: l, name: name}
 	} else if p.test == nil {
 		p.readBanner(text)
-	} else if m := imbProcesses.FindStringSubmatch(text); m != nil {
+	} else if m := imbProcesses().FindStringSubmatch(text); m != nil {
 		p.test.ranks = rankCount(m[1])
-	} else if m := imbGroups.FindStringSubmatch(text); m != nil {
+	} else if m := imbGroups().FindStringSubmatch(text); m != nil {
 		p.test.groups, p.test.ranks = rankCount(m[1]), rankCount(m[2])
 	} else if mode, ok := strings.CutPrefix(text, "MODE: "); ok {
 		p.test.mode = strings.ToLower(mode)

@@ -3,7 +3,6 @@ package importer
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -17,10 +16,10 @@ var imbProbes = map[string]string{
 }
 
 var (
-	imbWindow    = regexp.MustCompile(` -window_size (\d+)`)
-	imbUnsynced  = regexp.MustCompile(` -sync (?:0|off|no|disable)\b`)
-	imbRootShift = regexp.MustCompile(` -root_shift (?:1|on|yes|enable)\b`)
-	imbDevice    = regexp.MustCompile(`IMB-\w+-GPU| -mem_alloc_type (?:device|shared)`)
+	imbWindow    = lazy(` -window_size (\d+)`)
+	imbUnsynced  = lazy(` -sync (?:0|off|no|disable)\b`)
+	imbRootShift = lazy(` -root_shift (?:1|on|yes|enable)\b`)
+	imbDevice    = lazy(`IMB-\w+-GPU| -mem_alloc_type (?:device|shared)`)
 )
 
 // describe says what a table's figures are.
@@ -32,7 +31,7 @@ func (p *imb) describe(test *imbTest) table {
 	}
 	if slices.Contains(test.columns, "Msg/sec") && !slices.Contains(test.columns, "t[usec]") {
 		t.Unit, t.window = results.MBPerSecond, 64
-		if m := imbWindow.FindStringSubmatch(p.launch.command); m != nil {
+		if m := imbWindow().FindStringSubmatch(p.launch.command); m != nil {
 			t.window = rankCount(m[1])
 		}
 		switch {
@@ -62,17 +61,17 @@ func (p *imb) describe(test *imbTest) table {
 func (p *imb) applyOptions(t *table) {
 	command, rooted := p.launch.command, t.Probe == "broadcast" || t.Probe == "reduce"
 	if rooted || slices.Contains([]string{"allreduce", "allgather", "reduce-scatter", "alltoall"}, t.Probe) {
-		if imbUnsynced.MatchString(command) || p.before("4.1") {
+		if imbUnsynced().MatchString(command) || p.before("4.1") {
 			t.Statistic = statisticBackToBack
 		}
 	}
-	if rooted && imbRootShift.MatchString(command) {
+	if rooted && imbRootShift().MatchString(command) {
 		t.qualify("moving root")
 	}
 	if strings.Contains(command, " -off_cache") && !strings.HasSuffix(t.origin.Test, "Barrier") {
 		t.qualify("cold cache")
 	}
-	if imbDevice.MatchString(command) {
+	if imbDevice().MatchString(command) {
 		t.Memory = gpuMemory
 	}
 	if isReduction(t.Probe) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -24,13 +23,13 @@ type line struct {
 }
 
 var (
-	colour = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]`)
+	colour = lazy(`\x1b\[[0-9;]*[A-Za-z]`)
 	// stamp matches prefixes that change from line to line: times, and a logger's level.
-	stamp = regexp.MustCompile(`^(?:\[?(?:[A-Z][a-z]{2} +){2}\d\d? \d\d:\d\d:\d\d \d{4}\]?|` +
+	stamp = lazy(`^(?:\[?(?:[A-Z][a-z]{2} +){2}\d\d? \d\d:\d\d:\d\d \d{4}\]?|` +
 		`\[?(?:\d{4}[-/]\d\d[-/]\d\d[T _]|[A-Z][a-z]{2} +\d\d? )?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[-+]\d\d:?\d\d| UTC)?\]?:?` +
 		`|\[ *\d+\.\d+s?\]|\d+\.\d+s:|\[?(?:INFO|DEBUG)\b\]?:?|<stdout>:|>|- )`)
 	// tag matches "[0]" of Hydra, "[1,0]" of Open MPI, "0:" of srun, "n1:" of pdsh and "web-1 |" of Compose.
-	tag = regexp.MustCompile(`^(?:\[[^\]]{1,100}\]:?|[\w.@/-]{1,200}(?::| +\|))`)
+	tag = lazy(`^(?:\[[^\]]{1,100}\]:?|[\w.@/-]{1,200}(?::| +\|))`)
 )
 
 // lines yields a text's lines, and stops early once the context has ended.
@@ -55,7 +54,7 @@ func lines(ctx context.Context, text string) iter.Seq[line] {
 func unprefix(raw string) (label, text string) {
 	const maxPrefixes = 6
 	if strings.Contains(raw, "\x1b") {
-		raw = colour.ReplaceAllString(raw, "")
+		raw = colour().ReplaceAllString(raw, "")
 	}
 	// Files that were joined keep their byte-order marks.
 	text = strings.TrimSpace(strings.ReplaceAll(raw, "\ufeff", ""))
@@ -63,11 +62,11 @@ func unprefix(raw string) (label, text string) {
 		if text == "" || text[0] == '#' || !strings.ContainsAny(text, ":[|>") && !strings.HasPrefix(text, "INFO") && text[0] != '-' {
 			break
 		}
-		if prefix := stamp.FindString(text); prefix != "" {
+		if prefix := stamp().FindString(text); prefix != "" {
 			text = strings.TrimSpace(text[len(prefix):])
 			continue
 		}
-		prefix := tag.FindString(text)
+		prefix := tag().FindString(text)
 		if prefix == "" {
 			break
 		}

@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,34 +12,34 @@ import (
 )
 
 var (
-	senderColumn    = regexp.MustCompile(`(?i)^(?:src|source|from|sender)(?:[ _-]?(?:host|node|rank))?$`)
-	receiverColumn  = regexp.MustCompile(`(?i)^(?:dst|dest|destination|to|receiver)(?:[ _-]?(?:host|node|rank))?$`)
-	latencyColumn   = regexp.MustCompile(`(?i)^(?:avg[ _])?lat(?:ency)?(?:[^a-z]|$)`)
-	bandwidthColumn = regexp.MustCompile(`(?i)^(?:avg[ _])?(?:bandwidth|bw)(?:[^a-z]|$)`)
-	sizeColumn      = regexp.MustCompile(`(?i)^size`)
+	senderColumn    = lazy(`(?i)^(?:src|source|from|sender)(?:[ _-]?(?:host|node|rank))?$`)
+	receiverColumn  = lazy(`(?i)^(?:dst|dest|destination|to|receiver)(?:[ _-]?(?:host|node|rank))?$`)
+	latencyColumn   = lazy(`(?i)^(?:avg[ _])?lat(?:ency)?(?:[^a-z]|$)`)
+	bandwidthColumn = lazy(`(?i)^(?:avg[ _])?(?:bandwidth|bw)(?:[^a-z]|$)`)
+	sizeColumn      = lazy(`(?i)^size`)
 	// commaThousands matches figures such as 12,042, whose comma means one thing in some countries and another elsewhere.
-	commaThousands = regexp.MustCompile(`^[1-9]\d{0,2},\d{3}$`)
+	commaThousands = lazy(`^[1-9]\d{0,2},\d{3}$`)
 )
 
 type unitScale struct {
-	unit  *regexp.Regexp
+	unit  pattern
 	scale float64
 }
 
 // The scales give microseconds and MB/s. Letter case counts only where it alone tells bits from bytes.
 var (
 	latencyUnits = []unitScale{
-		{regexp.MustCompile(`(?i)[^a-z](?:[uµμ]s|usec|micro)`), 1},
-		{regexp.MustCompile(`(?i)[^a-z](?:ns|nano)`), 1e-3},
-		{regexp.MustCompile(`(?i)[^a-z](?:ms|milli)`), 1e3},
+		{lazy(`(?i)[^a-z](?:[uµμ]s|usec|micro)`), 1},
+		{lazy(`(?i)[^a-z](?:ns|nano)`), 1e-3},
+		{lazy(`(?i)[^a-z](?:ms|milli)`), 1e3},
 	}
 	bandwidthUnits = []unitScale{
-		{regexp.MustCompile(`(?i:mbit)|Mb(?:ps|/s)|mbps`), 0.125},
-		{regexp.MustCompile(`(?i:gbit)|Gb(?:ps|/s)|gbps`), 125},
-		{regexp.MustCompile(`(?i)mib`), 1.048576},
-		{regexp.MustCompile(`(?i)gib`), 1073.741824},
-		{regexp.MustCompile(`(?i:mbyte|mb_per_s)|MB`), 1},
-		{regexp.MustCompile(`(?i:gbyte|gb_per_s)|GB`), 1000},
+		{lazy(`(?i:mbit)|Mb(?:ps|/s)|mbps`), 0.125},
+		{lazy(`(?i:gbit)|Gb(?:ps|/s)|gbps`), 125},
+		{lazy(`(?i)mib`), 1.048576},
+		{lazy(`(?i)gib`), 1073.741824},
+		{lazy(`(?i:mbyte|mb_per_s)|MB`), 1},
+		{lazy(`(?i:gbyte|gb_per_s)|GB`), 1000},
 	}
 )
 
@@ -118,8 +117,8 @@ func findMatrix(ctx context.Context, text string) (matrix, error) {
 	return matrix{}, fmt.Errorf("%w; keep the tables' titles and headers, such as src,dst,lat(us),bandwidth(MB/s)", ErrUnrecognised)
 }
 
-func (m *matrix) column(name *regexp.Regexp) int {
-	return slices.IndexFunc(m.header, func(h string) bool { return name.MatchString(strings.TrimLeft(h, "# ")) })
+func (m *matrix) column(name pattern) int {
+	return slices.IndexFunc(m.header, func(h string) bool { return name().MatchString(strings.TrimLeft(h, "# ")) })
 }
 
 func (m *matrix) findFigures() (err error) {
@@ -133,13 +132,13 @@ func (m *matrix) findFigures() (err error) {
 	return err
 }
 
-func (m *matrix) figureColumn(name *regexp.Regexp, scales []unitScale, example string) (figureColumn, error) {
+func (m *matrix) figureColumn(name pattern, scales []unitScale, example string) (figureColumn, error) {
 	i := m.column(name)
 	if i < 0 {
 		return figureColumn{index: -1}, nil
 	}
 	for _, s := range scales {
-		if s.unit.MatchString(m.header[i]) {
+		if s.unit().MatchString(m.header[i]) {
 			return figureColumn{i, s.scale}, nil
 		}
 	}
@@ -207,7 +206,7 @@ func (m *matrix) figure(fields []string, column figureColumn) (float64, error) {
 	switch {
 	case slices.Contains([]string{"", "-", "na", "n/a", "nan", "null"}, strings.ToLower(text)):
 		return 0, nil
-	case m.separator != ';' && commaThousands.MatchString(text):
+	case m.separator != ';' && commaThousands().MatchString(text):
 		return 0, fmt.Errorf("the comma in %q may mark thousands or decimals; save the figures with a decimal point and no other mark", text)
 	case comma > point:
 		text = strings.ReplaceAll(strings.ReplaceAll(text, ".", ""), ",", ".")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -18,13 +17,13 @@ var ncclProbes = map[string]string{
 }
 
 var (
-	ncclHeader  = regexp.MustCompile(`^#\s+size\s+count\s+type\s`)
-	ncclRank    = regexp.MustCompile(`^#\s+Rank\s+(\d+) .*Pid\s+\d+ on\s+(\S+)`)
-	ncclVersion = regexp.MustCompile(`^# nccl-tests version (\S+)`)
+	ncclHeader  = lazy(`^#\s+size\s+count\s+type\s`)
+	ncclRank    = lazy(`^#\s+Rank\s+(\d+) .*Pid\s+\d+ on\s+(\S+)`)
+	ncclVersion = lazy(`^# nccl-tests version (\S+)`)
 )
 
 func startsNCCL(text string) bool {
-	return ncclHeader.MatchString(text) || ncclRank.MatchString(text) || ncclVersion.MatchString(text)
+	return ncclHeader().MatchString(text) || ncclRank().MatchString(text) || ncclVersion().MatchString(text)
 }
 
 // nccl reads nccl-tests, and keeps the out-of-place time. Its bandwidths follow from that.
@@ -51,13 +50,13 @@ func newNCCL(s *source) parser { return &nccl{source: s} }
 func (p *nccl) read(l line) {
 	if l.numeric() {
 		p.readRow(l)
-	} else if m := ncclRank.FindStringSubmatch(l.text); m != nil {
+	} else if m := ncclRank().FindStringSubmatch(l.text); m != nil {
 		p.flush()
 		p.placement.place(rankCount(m[1]), m[2])
-	} else if m := ncclVersion.FindStringSubmatch(l.text); m != nil {
+	} else if m := ncclVersion().FindStringSubmatch(l.text); m != nil {
 		p.flush()
 		p.version = m[1]
-	} else if ncclHeader.MatchString(l.text) {
+	} else if ncclHeader().MatchString(l.text) {
 		p.flush()
 		p.header, p.columns = l, strings.Fields(l.comment())
 		if program := p.hints.take().program; strings.HasSuffix(program, "_perf") {
@@ -206,7 +205,7 @@ func (p *nccl) identify(r ncclRow) string {
 	default:
 		alike = []string{"all_reduce_perf", "sendrecv_perf"}
 	}
-	name := notWord.ReplaceAllString(strings.ToLower(filepath.Base(p.file)), "")
+	name := notWord().ReplaceAllString(strings.ToLower(filepath.Base(p.file)), "")
 	for _, program := range alike {
 		if strings.Contains(name, strings.ReplaceAll(strings.TrimSuffix(program, "_perf"), "_", "")) {
 			return program

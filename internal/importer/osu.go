@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,14 +9,14 @@ import (
 )
 
 var (
-	osuTitle  = regexp.MustCompile(`^(?:# *)?OSU +(.*?Test)\b(?: +[vV]?(\d+(?:\.\d+)+))?`)
-	osuHeader = regexp.MustCompile(`^# *(?:Size\s+)?(?:(?:Avg )?Latency ?\(us\)|Bandwidth \(MB/s\)|Bi-Bandwidth \(MB/s\)|Overall\(us\)|MB/s\s+Messages/s)`)
-	osuColumn = regexp.MustCompile(`Size|Iterations|Validation|Messages/s|MB/s|\w[^()]*\([^)]*\)`)
-	osuPairs  = regexp.MustCompile(`pairs: (\d+) \] \[ window size: (\d+)`)
+	osuTitle  = lazy(`^(?:# *)?OSU +(.*?Test)\b(?: +[vV]?(\d+(?:\.\d+)+))?`)
+	osuHeader = lazy(`^# *(?:Size\s+)?(?:(?:Avg )?Latency ?\(us\)|Bandwidth \(MB/s\)|Bi-Bandwidth \(MB/s\)|Overall\(us\)|MB/s\s+Messages/s)`)
+	osuColumn = lazy(`Size|Iterations|Validation|Messages/s|MB/s|\w[^()]*\([^)]*\)`)
+	osuPairs  = lazy(`pairs: (\d+) \] \[ window size: (\d+)`)
 )
 
 func startsOSU(text string) bool {
-	return strings.Contains(text, "OSU") && osuTitle.MatchString(text) || osuHeader.MatchString(text)
+	return strings.Contains(text, "OSU") && osuTitle().MatchString(text) || osuHeader().MatchString(text)
 }
 
 // osu reads the OSU Micro-Benchmarks. Their MB is 10^6 bytes, as ours is.
@@ -38,9 +37,9 @@ func (p *osu) read(l line) {
 		return
 	}
 	text := l.comment()
-	if m := osuTitle.FindStringSubmatch(text); m != nil {
+	if m := osuTitle().FindStringSubmatch(text); m != nil {
 		p.begin(l, m[1], m[2])
-	} else if osuHeader.MatchString(l.text) {
+	} else if osuHeader().MatchString(l.text) {
 		p.readHeader(l)
 	} else if p.table != nil {
 		p.readSetting(text)
@@ -62,11 +61,11 @@ func (p *osu) begin(l line, title, version string) {
 		Probe: cmp.Or(osuProbes[program], program), Path: results.PathMPI, Statistic: results.StatisticMean, Memory: hostMemory,
 		Ranks: hints.next.ranks, Hosts: hints.next.hosts,
 	}
-	t.ranksStated = !osuTwoRanks.MatchString(program)
+	t.ranksStated = !osuTwoRanks().MatchString(program)
 	if !t.ranksStated && t.Ranks != 2 {
 		t.Ranks, t.Hosts = 2, 0
 	}
-	if osuAccelerator.MatchString(title) {
+	if osuAccelerator().MatchString(title) {
 		t.Memory = gpuMemory
 	}
 	if isReduction(program) && version != "" && version < "7" { // later versions print theirs
@@ -82,7 +81,7 @@ func (p *osu) readHeader(l line) {
 	if p.table == nil || p.columns != nil {
 		p.begin(l, "", "")
 	}
-	p.columns = osuColumn.FindAllString(l.comment(), -1)
+	p.columns = osuColumn().FindAllString(l.comment(), -1)
 	p.value = slices.Index(p.columns, "Size") + 1
 	switch rate := slices.Index(p.columns, "Messages/s"); {
 	case rate >= 0:
@@ -106,7 +105,7 @@ func (p *osu) readSetting(text string) {
 		if name = datatypeName(name); isReduction(p.table.Probe) || name != "char" {
 			p.table.datatype = name
 		}
-	} else if m := osuPairs.FindStringSubmatch(text); m != nil {
+	} else if m := osuPairs().FindStringSubmatch(text); m != nil {
 		p.table.Ranks, p.table.window = 2*rankCount(m[1]), rankCount(m[2])
 	} else if strings.HasPrefix(text, "Send Buffer on") || strings.HasPrefix(text, "Rank 0 Memory on") {
 		switch strings.Count(text, "HOST (H)") {

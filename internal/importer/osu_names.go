@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/mpibench/mpibench/results"
@@ -46,15 +45,15 @@ var osuPrograms = map[string]string{
 }
 
 var (
-	osuAccelerator = regexp.MustCompile(`-(?:CUDA|ROCM|OPENACC|SYCL)|[NRX]CCL`)
-	osuFiller      = regexp.MustCompile(`^mpi(?:_cuda|_rocm|_openacc|_sycl)?_|_personalized_exchange|_test`)
-	osuTwoRanks    = regexp.MustCompile(`^osu_(?:put_|get_)?(?:latency|bw|bibw)(?:_m[tp])?$`)
-	notWord        = regexp.MustCompile(`[^a-z0-9]+`)
+	osuAccelerator = lazy(`-(?:CUDA|ROCM|OPENACC|SYCL)|[NRX]CCL`)
+	osuFiller      = lazy(`^mpi(?:_cuda|_rocm|_openacc|_sycl)?_|_personalized_exchange|_test`)
+	osuTwoRanks    = lazy(`^osu_(?:put_|get_)?(?:latency|bw|bibw)(?:_m[tp])?$`)
+	notWord        = lazy(`[^a-z0-9]+`)
 )
 
 // osuProgram turns a title such as "MPI Non-blocking Allreduce Latency Test" into osu_iallreduce.
 func osuProgram(title string) string {
-	name := osuFiller.ReplaceAllString(notWord.ReplaceAllString(strings.ToLower(title), "_"), "")
+	name := osuFiller().ReplaceAllString(notWord().ReplaceAllString(strings.ToLower(title), "_"), "")
 	name, nonBlocking := strings.CutPrefix(strings.TrimSuffix(name, "_latency"), "non_blocking_")
 	name = cmp.Or(osuPrograms[name], name)
 	if nonBlocking {

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 
 	"github.com/mpibench/mpibench/results"
@@ -17,15 +16,15 @@ type hostPair struct {
 
 const hostName = `([A-Za-z0-9][\w.-]*)`
 
-var pairNamings = []*regexp.Regexp{
-	regexp.MustCompile(`\b(?:for|between|on) (?:nodes|hosts):? +` + hostName + `(?: and |,? +|,)` + hostName + `$`),
-	regexp.MustCompile(` (?:--?hosts?|-H|-w|--nodelist)[= ]` + hostName + `(?::1)?,` + hostName + `(?::1)?(?: |$)`),
-	regexp.MustCompile(`(?:^| )` + hostName + ` +<?-+> +` + hostName + `[ =#-]*$`),
+var pairNamings = []pattern{
+	lazy(`\b(?:for|between|on) (?:nodes|hosts):? +` + hostName + `(?: and |,? +|,)` + hostName + `$`),
+	lazy(` (?:--?hosts?|-H|-w|--nodelist)[= ]` + hostName + `(?::1)?,` + hostName + `(?::1)?(?: |$)`),
+	lazy(`(?:^| )` + hostName + ` +<?-+> +` + hostName + `[ =#-]*$`),
 }
 
 func (p *hostPair) notice(text string) {
 	for _, naming := range pairNamings {
-		if m := naming.FindStringSubmatch(text); m != nil {
+		if m := naming().FindStringSubmatch(text); m != nil {
 			*p = hostPair{from: m[1], to: m[2]}
 			return
 		}
@@ -35,7 +34,7 @@ func (p *hostPair) notice(text string) {
 // use returns the pair that a program ran on. A naming holds for one run of each two-rank program,
 // since a later run may be on hosts that the log does not name.
 func (p *hostPair) use(program string) hostPair {
-	if !osuTwoRanks.MatchString(program) || slices.Contains(p.used, program) {
+	if !osuTwoRanks().MatchString(program) || slices.Contains(p.used, program) {
 		*p = hostPair{}
 	}
 	p.used = append(p.used, program)

@@ -3,7 +3,6 @@ package importer
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,11 +10,11 @@ import (
 )
 
 var (
-	perftestTitle   = regexp.MustCompile(`^(RDMA_Write|RDMA_Read|Send|Atomic)\w* (.*?)(BW|Latency) Test$`)
-	perftestHeader  = regexp.MustCompile(`^#bytes\s+#iterations`)
-	perftestColumn  = regexp.MustCompile(`#\w+|tps average|\S[^\[]*\[[^\]]*\]`)
-	perftestSetting = regexp.MustCompile(`(Device|Number of qps|Connection type) : (\S+)`)
-	perftestPSN     = regexp.MustCompile(`address: .*(QPN \S+ PSN \S+)`)
+	perftestTitle   = lazy(`^(RDMA_Write|RDMA_Read|Send|Atomic)\w* (.*?)(BW|Latency) Test$`)
+	perftestHeader  = lazy(`^#bytes\s+#iterations`)
+	perftestColumn  = lazy(`#\w+|tps average|\S[^\[]*\[[^\]]*\]`)
+	perftestSetting = lazy(`(Device|Number of qps|Connection type) : (\S+)`)
+	perftestPSN     = lazy(`address: .*(QPN \S+ PSN \S+)`)
 )
 
 // perftestFigure is a column to keep. Its bandwidth has no reply to end a window, and its average
@@ -38,7 +37,7 @@ var perftestFigures = map[string]perftestFigure{
 }
 
 func startsPerftest(text string) bool {
-	return perftestHeader.MatchString(text) || strings.HasSuffix(text, " Test") && perftestTitle.MatchString(text)
+	return perftestHeader().MatchString(text) || strings.HasSuffix(text, " Test") && perftestTitle().MatchString(text)
 }
 
 // perftest reads ib_write_bw and its kin. Client and server both print, at times into one file.
@@ -62,19 +61,19 @@ func (p *perftest) read(l line) {
 		return
 	}
 	text := strings.Join(strings.Fields(l.text), " ")
-	if m := perftestTitle.FindStringSubmatch(text); m != nil {
+	if m := perftestTitle().FindStringSubmatch(text); m != nil {
 		p.keepTables()
 		verb := strings.ToLower(strings.TrimPrefix(m[1], "RDMA_"))
 		p.title, p.program = line{number: l.number, text: text}, "ib_"+verb+map[string]string{"BW": "_bw", "Latency": "_lat"}[m[3]]
-		if mode := strings.Trim(notWord.ReplaceAllString(strings.ToLower(m[2]), "-"), "-"); mode != "" {
+		if mode := strings.Trim(notWord().ReplaceAllString(strings.ToLower(m[2]), "-"), "-"); mode != "" {
 			p.program += "-" + mode
 		}
-	} else if perftestHeader.MatchString(text) {
-		p.begin(l, perftestColumn.FindAllString(text, -1))
-	} else if m := perftestPSN.FindStringSubmatch(text); m != nil {
+	} else if perftestHeader().MatchString(text) {
+		p.begin(l, perftestColumn().FindAllString(text, -1))
+	} else if m := perftestPSN().FindStringSubmatch(text); m != nil {
 		p.ends = append(p.ends, m[1])
 	} else {
-		for _, m := range perftestSetting.FindAllStringSubmatch(text, -1) {
+		for _, m := range perftestSetting().FindAllStringSubmatch(text, -1) {
 			p.settings[m[1]] = m[2]
 		}
 	}
