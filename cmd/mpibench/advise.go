@@ -6,12 +6,12 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/internal/advise"
-	"github.com/mpibench/mpibench/internal/page"
 	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/internal/views"
 	"github.com/mpibench/mpibench/internal/workload"
@@ -57,7 +57,7 @@ func newAdviseCommand() *cobra.Command {
 	}
 	f.priceFlags = addPriceFlags(cmd)
 	show := flags.String("show", "", "print an `example` workload as YAML, to start your own from")
-	format, out := formatFlag(cmd, append([]string{"html"}, documentFormats...)...), outFlag(cmd)
+	format, out := formatFlag(cmd, slices.Concat(documentFormats, []string{"html"})...), outFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if flags.Changed("show") {
 			text, err := workload.ExampleSource(*show)
@@ -181,6 +181,6 @@ func presentAdvice(cmd *cobra.Command, advice *advise.Advice, format, out string
 	if err := errors.Join(saveErr, document.Save(folder), write(cmd.OutOrStdout(), format)); err != nil {
 		return err
 	}
-	fmt.Fprintln(cmd.ErrOrStderr(), "Saved", folder.Path(page.ReportFile))
+	cmd.PrintErrln("Saved in", folder)
 	return nil
 }

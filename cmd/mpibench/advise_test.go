@@ -64,8 +64,8 @@ func TestAdviseKeepsItsPromisedFields(t *testing.T) {
 
 func TestAdvisePages(t *testing.T) {
 	adviceSays(t, advised(t, 0), "NEEDS-PRICES", "worked example on an assumed workload", "[assumed] 100 Gbit/s InfiniBand")
-	adviceSays(t, advised(t, 0, "--profile", "fem-solve", "--standard-purchase", "9000", "--rdma-purchase", "11000", "--format", "markdown"), "RDMA pays", "Payback", "5 years")
-	adviceSays(t, advised(t, 0, "--profile", "loosely-coupled", "--standard-price", "2", "--rdma-price", "3", "--format", "html"), "RDMA does not pay", "<svg")
+	adviceSays(t, advised(t, 0, "--profile", "fem-solve", "--standard-purchase", "9000", "--rdma-purchase", "11000", "--format", "markdown"), "so it pays", "Payback", "5 years")
+	adviceSays(t, advised(t, 0, "--profile", "loosely-coupled", "--standard-price", "2", "--rdma-price", "3", "--format", "html"), "so it does not pay", "<svg")
 	adviceSays(t, advised(t, 0, "--deadline", "70m", "--standard-price", "2", "--rdma-price", "3"), "Only RDMA meets the deadline, on 8 nodes", "rdma (cheapest)")
 	adviceSays(t, advised(t, 0, "--format", "csv"), "role,network,", "needs-prices,8,256,")
 	for _, name := range workload.Examples() {

@@ -86,10 +86,11 @@ func saveProfile(cmd *cobra.Command, p *profile.Profile, folder store.Folder, fo
 	if err := errors.Join(folder.Write(store.ResultFile, p.Write), document.Save(folder)); err != nil {
 		return err
 	}
-	switch format {
-	case "json":
+	if format == "json" {
 		return p.Write(cmd.ErrOrStderr())
-	case "markdown":
+	}
+	defer cmd.PrintErrln("Saved in", folder)
+	if format == "markdown" {
 		return document.WriteMarkdown(cmd.ErrOrStderr())
 	}
 	return document.WriteText(cmd.ErrOrStderr())

@@ -14,9 +14,6 @@ import (
 	"github.com/mpibench/mpibench/internal/workload"
 )
 
-// Kind marks saved advice.
-const Kind = "advice"
-
 // Question is all that the answer depends on.
 type Question struct {
 	// Workloads are one job at one or more sizes, each of them placed on its nodes.
@@ -43,12 +40,14 @@ func (q Question) ranOn(w *workload.Workload) (Role, bool) {
 }
 
 func (q Question) runOnRDMA(w *workload.Workload) (*workload.Workload, bool) {
-	i := slices.IndexFunc(q.OnRDMA, func(run *workload.Workload) bool { return run.Ranks == w.Ranks && run.Nodes == w.Nodes })
+	i := slices.IndexFunc(q.OnRDMA, func(run *workload.Workload) bool { return sameSize(run, w) })
 	if i < 0 {
 		return nil, false
 	}
 	return q.OnRDMA[i], true
 }
+
+func sameSize(a, b *workload.Workload) bool { return a.Ranks == b.Ranks && a.Nodes == b.Nodes }
 
 func (q Question) validate() error {
 	if q.Standard.Name == q.RDMA.Name && slices.Equal(q.Standard.pingPong, q.RDMA.pingPong) {
@@ -58,8 +57,8 @@ func (q Question) validate() error {
 		return errors.New("with --rdma-profile, --profile is the run on the standard network; leave out --profiled-on")
 	}
 	for _, run := range q.OnRDMA {
-		if !run.Timed || !slices.ContainsFunc(q.Workloads, func(w *workload.Workload) bool { return run.Ranks == w.Ranks && run.Nodes == w.Nodes }) {
-			return fmt.Errorf("--rdma-profile %s must be a real run with the ranks and nodes of a --profile", run.Source)
+		if err := q.validateRunOnRDMA(run); err != nil {
+			return err
 		}
 	}
 	for _, w := range q.Workloads {
@@ -70,13 +69,25 @@ func (q Question) validate() error {
 	return q.Prices.validate()
 }
 
+func (q Question) validateRunOnRDMA(run *workload.Workload) error {
+	switch {
+	case run.Local || run.Nodes == 1:
+		return fmt.Errorf("--rdma-profile %s ran on one host, so none of its traffic crossed RDMA; profile it on two or more RDMA nodes", run.Source)
+	case !run.Timed || !slices.ContainsFunc(q.Workloads, func(w *workload.Workload) bool { return sameSize(run, w) }):
+		return fmt.Errorf("--rdma-profile %s must be a real run with the ranks and nodes of a --profile", run.Source)
+	case slices.ContainsFunc(q.Workloads, func(w *workload.Workload) bool { return w.Source == run.Source }):
+		return fmt.Errorf("%s is both --profile and --rdma-profile; give a run on each network", run.Source)
+	}
+	return nil
+}
+
 // Answer decides the question.
 func (q Question) Answer() (*Advice, error) {
 	if err := q.validate(); err != nil {
 		return nil, err
 	}
 	a := &Advice{
-		FormatVersion: 1, Kind: Kind, Complete: true, Tool: version.Tool(), Workload: q.Workloads[0].Name,
+		FormatVersion: 1, Kind: "advice", Complete: true, Tool: version.Tool(), Workload: q.Workloads[0].Name,
 		DeadlineSeconds: Number(cmp.Or(q.Deadline.Seconds(), math.NaN())), Licence: Number(cmp.Or(q.Prices.Licence, math.NaN())),
 	}
 	var err error
@@ -120,6 +131,10 @@ func (q Question) option(w *workload.Workload, role Role) Option {
 	}
 	if t.measured {
 		o.Seconds = o.SecondsLow
+	}
+	// With a real run on both networks, a reference only helps to split the time.
+	if run, both := q.runOnRDMA(w); both && t.measured && network.Origin == workload.Assumed {
+		o.Network = "the network of " + map[Role]string{Standard: w.Source, RDMA: run.Source}[role]
 	}
 	if network.medium.standsIn(role) {
 		o.StandIn = string(network.medium)

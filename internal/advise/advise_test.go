@@ -111,14 +111,41 @@ func TestCPUSpeedIsKeptApart(t *testing.T) {
 
 func TestRunOnRDMAReplacesThePrediction(t *testing.T) {
 	q := ask(t, Prices{Standard: 1, RDMA: 1.7}, twoHours())
-	q.OnRDMA = []*workload.Workload{profiled(4, time.Hour, 15*time.Minute, time.Hour)}
+	q.OnRDMA = []*workload.Workload{runOnRDMA()}
 	a := answer(t, q)
 	if near(t, "speed-up", a.SpeedupLow, 1.6); a.Verdict != KeepStandard || !a.RDMA.Measured {
 		t.Errorf("got %s: %s", a.Verdict, a.Summary)
 	}
-	q.OnRDMA[0].Nodes = 2
-	if _, err := q.Answer(); err == nil {
-		t.Error("a run of another size was taken")
+	q.RDMA, q.OnRDMA[0].Name = reference(t, RDMA), "other"
+	if a = answer(t, q); a.RDMA.Network != "the network of job-rdma" || !warns(a, "different-programs") {
+		t.Errorf("another program's run on %s gave %+v", a.RDMA.Network, a.Findings)
+	}
+	for want, spoil := range map[string]func(*workload.Workload){
+		"ranks and nodes of a --profile": func(w *workload.Workload) { w.Nodes = 2 },
+		"ran on one host":                func(w *workload.Workload) { w.Local = true },
+		"a run on each network":          func(w *workload.Workload) { w.Source = "job" },
+	} {
+		q.OnRDMA[0] = runOnRDMA()
+		spoil(q.OnRDMA[0])
+		if _, err := q.Answer(); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func runOnRDMA() *workload.Workload {
+	w := profiled(4, time.Hour, 15*time.Minute, time.Hour)
+	w.Source = "job-rdma"
+	return w
+}
+
+func TestAReferenceForTheProfiledNetworkIsFlagged(t *testing.T) {
+	q := ask(t, Prices{}, twoHours())
+	if q.RDMA = reference(t, RDMA); warns(answer(t, q), "network-assumed") {
+		t.Error("a measured network is said to be assumed")
+	}
+	if q.Standard = reference(t, Standard); !warns(answer(t, q), "network-assumed") {
+		t.Error("a reference passes for the network that the job ran on")
 	}
 }
 

@@ -35,6 +35,9 @@ func (q Question) findings() ([]results.Finding, error) {
 		add(note("mixed-layers", "One network was measured through an MPI library and the other on the bare transport, which flatters the latter.",
 			"Measure with --path mpi."))
 	}
+	for _, run := range q.OnRDMA {
+		add(run.Caveats...)
+	}
 	for _, w := range q.Workloads {
 		add(w.Caveats...)
 		add(q.workloadDoubts(w)...)
@@ -91,17 +94,31 @@ func (q Question) workloadDoubts(w *workload.Workload) (found []results.Finding)
 		found = append(found, warning("different-programs", fmt.Sprintf("%s and %s are taken to be the same job at two sizes.", q.Workloads[0].Source, w.Source),
 			"Ask about each application by itself."))
 	}
+	run, both := q.runOnRDMA(w)
+	if both && run.Name != w.Name {
+		found = append(found, warning("different-programs", fmt.Sprintf("%s is of %s, and %s of %s. They are taken to be the same job.", w.Source, w.Name, run.Source, run.Name),
+			"Run the same program and input on both networks."))
+	}
 	if w.Unsized != "" {
 		return append(found, warning("ceiling-only", fmt.Sprintf("%s gives only a ceiling, because %s.", w.Source, w.Unsized),
 			"Time in MPI may be waiting for busier ranks, which no network shortens."))
 	}
-	role, ran := q.ranOn(w)
-	if _, both := q.runOnRDMA(w); both {
+	switch role, ran := q.ranOn(w); {
+	case ran && both:
 		return append(found, note("single-runs", "Each time is from one run, and identical runs can differ by 10%.", "Repeat both if the costs are close."))
-	} else if !ran {
-		return found
+	case ran:
+		return append(found, newMeter(w, q.network(role)).runDoubts(role)...)
 	}
-	m := newMeter(w, q.network(role))
+	return found
+}
+
+// runDoubts hold a real run against the curves of the network where it ran.
+func (m meter) runDoubts(role Role) (found []results.Finding) {
+	w := m.w
+	if m.Origin == workload.Assumed {
+		found = append(found, warning("network-assumed", fmt.Sprintf("The network that %s ran on was not measured, and is assumed to be like %s.", w.Source, m.Name),
+			fmt.Sprintf("Measure it with 'mpibench run --hosts A,B --path mpi', and give the result to --%s.", role)))
+	}
 	busiest := longest(w, 1, free).rank
 	seen, wall, explained := busiest.MPI.Seconds(), w.Wall().Seconds(), m.transfer(busiest, expected)
 	if seen > 0.75*wall {

@@ -34,6 +34,15 @@ func network(t *testing.T, path results.Path, latencyMicroseconds, mbPerS float6
 	return n
 }
 
+func reference(t *testing.T, role Role) *Network {
+	t.Helper()
+	n, err := FromReference(DefaultReference(role))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return n
+}
+
 // ask compares networks on which a 1,000-byte message takes 100 us and 10 us.
 func ask(t *testing.T, prices Prices, workloads ...*workload.Workload) Question {
 	t.Helper()

@@ -99,9 +99,9 @@ func (a *Advice) reason() string {
 	price, limit := Times(a.PriceRatio), Times(a.BreakEvenRatio)
 	switch a.Verdict {
 	case BuyRDMA:
-		return fmt.Sprintf("RDMA pays: its nodes cost %s as much, under the break-even of %s, so a job costs %s", price, limit, change(r.Cost, s.Cost))
+		return fmt.Sprintf("A job costs %s on RDMA, so it pays: its nodes cost %s as much, under the break-even of %s", change(r.Cost, s.Cost), price, limit)
 	case KeepStandard:
-		return fmt.Sprintf("RDMA does not pay: its nodes cost %s as much, over the break-even of %s, so a job costs %s", price, limit, change(r.Cost, s.Cost))
+		return fmt.Sprintf("A job costs %s on RDMA, so it does not pay: its nodes cost %s as much, over the break-even of %s", change(r.Cost, s.Cost), price, limit)
 	case MeasureFirst:
 		return fmt.Sprintf("Too close to call: RDMA nodes cost %s as much, and the break-even lies between %s and %s",
 			price, Times(a.BreakEvenRatioLow), Times(a.BreakEvenRatioHigh))
@@ -134,10 +134,10 @@ func (a *Advice) ceilingReason() string {
 	case !a.BreakEvenRatioHigh.Known():
 		return "This profile is not enough to say what the standard network would cost; measure first"
 	case a.Verdict == KeepStandard:
-		return fmt.Sprintf("RDMA does not pay: its nodes cost %s as much, and even a network that took no time would break even at %s",
+		return fmt.Sprintf("At %s the price of a standard node, RDMA does not pay: even a network that took no time would break even at %s",
 			Times(a.PriceRatio), Times(a.BreakEvenRatioHigh))
 	case a.Verdict == BuyRDMA:
-		return "RDMA pays: its nodes cost no more for the same work, whatever the network gains"
+		return "Whatever the network gains, RDMA pays: its nodes cost no more for the same work"
 	}
 	return fmt.Sprintf("Only a ceiling is known: no network could justify nodes that cost over %s as much as standard ones", Times(a.BreakEvenRatioHigh))
 }

@@ -3,6 +3,7 @@ package views
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,7 +22,7 @@ func Advice(a *advise.Advice) page.Document {
 	var notes page.List
 	for _, f := range a.Findings {
 		switch {
-		case f.Code == "stand-in" || f.Code == "assumed-workload" || f.Code == "ceiling-only" || f.Code == "one-host":
+		case slices.Contains([]string{"stand-in", "assumed-workload", "network-assumed", "different-programs", "ceiling-only", "one-host"}, f.Code):
 			first = append(first, f) // these change what the verdict means
 		case f.Severity == results.SeverityInfo:
 			notes = append(notes, strings.TrimSpace(f.Message+" "+f.Advice))
@@ -159,7 +160,7 @@ func adviceFacts(a *advise.Advice) page.Facts {
 	if a.CeilingSpeedup.Known() {
 		ceiling = advise.Times(a.CeilingSpeedup) + ", or " + ceiling
 	}
-	add("Ceiling", ceiling, ", if the network took no time")
+	add("Ceiling", ceiling, ", if the network took no time and compute stayed the same")
 	price := func(of advise.Number) string {
 		return ranged(a.BreakEvenRatio*of, a.BreakEvenRatioLow*of, a.BreakEvenRatioHigh*of, advise.Money)
 	}

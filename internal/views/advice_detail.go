@@ -64,7 +64,7 @@ func adviceTraffic(a *advise.Advice) page.Table {
 	}}
 	for _, t := range a.Traffic {
 		curve := map[[2]bool]string{
-			{false, false}: "its own", {true, true}: "modelled", {true, false}: "modelled on standard", {false, true}: "modelled on RDMA",
+			{false, false}: "measured", {true, true}: "modelled", {true, false}: "modelled on standard", {false, true}: "modelled on RDMA",
 		}[[2]bool{t.Standard.Modelled, t.RDMA.Modelled}]
 		table.Rows = append(table.Rows, []string{
 			string(t.Op), wholeNumber(t.Count), wholeNumber(t.MeanBytes), inUnit(advise.Number(t.Standard.Seconds)), inUnit(advise.Number(t.RDMA.Seconds)), curve,
