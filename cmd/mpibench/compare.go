@@ -54,7 +54,11 @@ The verdict is regression (exit code 1), improvement, no-change or inconclusive.
 		if before.Name == after.Name {
 			before.Name, after.Name = filepath.Clean(args[0]), filepath.Clean(args[1])
 		}
-		return gate.judge(cmd.OutOrStdout(), format.value, store.Folder(*out), before, after)
+		err = gate.judge(cmd.OutOrStdout(), format.value, store.Folder(*out), before, after)
+		if _, judged := errors.AsType[exitError](err); *out != "" && (err == nil || judged) {
+			cmd.PrintErrln("Saved in", *out)
+		}
+		return err
 	}
 	return cmd
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"regexp"
 	"slices"
@@ -61,7 +62,9 @@ func importFiles(ctx context.Context, options importer.Options, files []string) 
 	var seen []os.FileInfo
 	for _, file := range files {
 		info, err := os.Stat(file)
-		if err != nil {
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, fmt.Errorf("%s does not exist; give the file that holds the tool's output, or /dev/stdin for a pipe", file)
+		} else if err != nil {
 			return nil, err
 		}
 		if info.IsDir() {

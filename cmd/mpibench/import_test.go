@@ -27,7 +27,7 @@ func TestImportRefusesBadInputAndSavesNothing(t *testing.T) {
 		"notes.txt: holds no":     {good, writeTestFile(t, "notes.txt", "hello\n")},
 		"is given twice":          {good, good},
 		"is a folder":             {t.TempDir()},
-		"no-such-file":            {"no-such-file"},
+		"no-such-file does not":   {"no-such-file"},
 		"--ranks: give a count":   {good, "--ranks", "0"},
 		"is not one short word":   {good, "--path", "shm,tcp"},
 		"is larger than 512 MiB,": {sparseFile(t, 600<<20)},
@@ -61,8 +61,9 @@ func TestLoadExplainsADamagedResult(t *testing.T) {
 		writeTestFile(t, "renamed", string(saved[:len(saved)/2])):     "is cut off",
 		writeTestFile(t, "result.json", newer):                        "use a newer mpibench",
 		filepath.Dir(writeTestFile(t, "result.json", "")):             "has saved nothing yet",
-		t.TempDir():    "holds no result.json",
-		"no-such-path": "does not exist",
+		t.TempDir():                   "holds no result.json",
+		"no-such-path":                "does not exist",
+		"testdata/comparison-v1.json": "a saved comparison, not a result",
 	} {
 		call(t, "compare", path, log).expect(t, exitFailed, path, want)
 	}

@@ -115,11 +115,12 @@ func (h history) caveats() []string {
 
 // trendOutput is the JSON of a trend. No list is ever null.
 type trendOutput struct {
-	Kind    string        `json:"kind"`
-	Results []string      `json:"results"`
-	Tested  int           `json:"figures_tested"`
-	Shifts  []trend.Shift `json:"shifts"`
-	LeftOut []string      `json:"left_out"`
+	FormatVersion int           `json:"format_version"`
+	Kind          string        `json:"kind"`
+	Results       []string      `json:"results"`
+	Tested        int           `json:"figures_tested"`
+	Shifts        []trend.Shift `json:"shifts"`
+	LeftOut       []string      `json:"left_out"`
 }
 
 func (h history) print(w io.Writer, format string) error {
@@ -127,7 +128,7 @@ func (h history) print(w io.Writer, format string) error {
 	case "html":
 		return h.document().WriteHTML(w)
 	case "table", "markdown", "json":
-		data := trendOutput{"trend", h.Names, h.Testable(), append([]trend.Shift{}, h.Shifts...), append([]string{}, h.leftOut...)}
+		data := trendOutput{1, "trend", h.Names, h.Testable(), append([]trend.Shift{}, h.Shifts...), append([]string{}, h.leftOut...)}
 		return printDocument(w, format, h.document(), data, page.Table{})
 	}
 	return printResults(w, format, h.Results...)

@@ -14,7 +14,7 @@ import (
 // Results compares two results. The error says why they cannot be compared.
 func Results(before, after *results.Result, limits Limits) (*Comparison, error) {
 	c := &Comparison{
-		FormatVersion: formatVersion, Limits: limits, Old: sideOf(before), New: sideOf(after), SlowdownRuledOut: true,
+		FormatVersion: formatVersion, Kind: "comparison", Limits: limits, Old: sideOf(before), New: sideOf(after), SlowdownRuledOut: true,
 		VanishedPaths: []results.Path{}, Curves: []Curve{}, Missing: []Missing{}, Warnings: []results.Finding{},
 	}
 	matches, err := c.match(before, after)

@@ -22,6 +22,7 @@ const formatVersion = 1
 // Comparison is all that is known about how two results differ. Its JSON is a promise to scripts.
 type Comparison struct {
 	FormatVersion int     `json:"format_version"`
+	Kind          string  `json:"kind"`
 	Verdict       Verdict `json:"verdict"`
 	// SlowdownRuledOut is set where no figure can have become worse by more than its limit.
 	SlowdownRuledOut bool `json:"slowdown_ruled_out"`

@@ -38,8 +38,8 @@ func adviseRepeats(trials []*trial, alarm, driftAlpha float64) {
 	}
 }
 
-// mostRepeats bounds the advice. A need beyond it is given as mostRepeats.
-const mostRepeats = 10000
+// mostRepeats bounds the advice, as it does run --repeats. A need beyond it is given as mostRepeats.
+const mostRepeats = 1000
 
 // repeatsFor returns the launches a side at which a test at the rate alpha clears a gap, but for a risk.
 func (s shift) repeatsFor(gap, alpha, risk float64) int {

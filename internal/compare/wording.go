@@ -3,6 +3,7 @@ package compare
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 
 	"github.com/mpibench/mpibench/internal/units"
@@ -73,6 +74,14 @@ func (m Missing) Sentence() string {
 	return fmt.Sprintf("%s%s: not in the %s result (%s)", m.Name, sizes, m.From, m.Reason)
 }
 
+// Repeats writes how many launches a side would settle an inconclusive range.
+func (r Range) Repeats() string {
+	if r.RepeatsNeeded >= mostRepeats {
+		return fmt.Sprintf("%d+", mostRepeats)
+	}
+	return strconv.Itoa(r.RepeatsNeeded)
+}
+
 // RepeatsAdvice says what would settle the inconclusive ranges, or nothing where there are none.
 func (c *Comparison) RepeatsAdvice() string {
 	if c.RepeatsNeeded == 0 {
@@ -80,7 +89,7 @@ func (c *Comparison) RepeatsAdvice() string {
 	}
 	text := fmt.Sprintf("About %d repeats a side would settle it (run --repeats, with a --budget to match).", c.RepeatsNeeded)
 	if c.RepeatsNeeded >= mostRepeats {
-		text = fmt.Sprintf("Not even %d repeats a side would settle it; measure on a quieter system.", mostRepeats)
+		text = fmt.Sprintf("It would take %d repeats a side or more to settle it; measure on a quieter system.", mostRepeats)
 	}
 	if c.SettlingThreshold > 0 {
 		text += fmt.Sprintf(" These results suffice for --threshold %g.", c.SettlingThreshold)

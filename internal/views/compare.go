@@ -3,7 +3,6 @@ package views
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/mpibench/mpibench/internal/compare"
@@ -41,7 +40,7 @@ func Comparison(c *compare.Comparison) page.Document {
 		doc.Add(page.Heading("Not compared"), missing)
 	}
 	doc.Add(page.Heading("What else changed"), comparisonChanges(c))
-	doc.Add(comparisonCurves(c)...)
+	doc.Add(comparisonCurves(c))
 	return doc
 }
 
@@ -79,8 +78,8 @@ func comparisonRanges(c *compare.Comparison, verdict compare.Verdict) page.Table
 
 // comparisonOpen has one row for each curve with inconclusive sizes, since noise scatters those.
 func comparisonOpen(c *compare.Comparison) page.Table {
-	table := page.Table{Columns: []page.Column{
-		{Heading: "Figure"}, {Heading: "Sizes"}, {Heading: "Least sure at"}, {Heading: "Change", Numeric: true},
+	table := page.Table{Caption: "Each figure at the size that is furthest from being settled", Columns: []page.Column{
+		{Heading: "Figure"}, {Heading: "Sizes"}, {Heading: "At"}, {Heading: "Change", Numeric: true},
 		{Heading: "95% interval"}, {Heading: "Repeats needed", Numeric: true},
 	}}
 	for _, curve := range c.Curves {
@@ -96,7 +95,7 @@ func comparisonOpen(c *compare.Comparison) page.Table {
 		if p := worst.Example; len(sizes) > 0 {
 			table.Rows = append(table.Rows, []string{
 				curve.Title(), strings.Join(sizes, ", "), comparisonSizes(curve, p.Size, p.Size),
-				compare.Percent(p.Change), comparisonInterval(p.Estimate), strconv.Itoa(worst.RepeatsNeeded),
+				compare.Percent(p.Change), comparisonInterval(p.Estimate), worst.Repeats(),
 			})
 		}
 	}
@@ -128,7 +127,7 @@ func comparisonHosts(c *compare.Comparison) page.Table {
 
 func comparisonChanges(c *compare.Comparison) page.Block {
 	if len(c.Changes) == 0 {
-		return page.Paragraph("Nothing that both results record.")
+		return page.Paragraph("Nothing, as far as both results record it.")
 	}
 	table := page.Table{Columns: headed("What", "Old", "New", "Hosts")}
 	for _, change := range c.Changes {

@@ -12,18 +12,21 @@ import (
 )
 
 // comparisonCurves draws each curve on both sides, and their ratio. A terminal shows none of it.
-func comparisonCurves(c *compare.Comparison) []page.Block {
+func comparisonCurves(c *compare.Comparison) page.Full {
 	const mostDrawn = 60 // each chart costs a few tens of milliseconds
-	var blocks []page.Block
+	if len(c.Curves) == 0 {
+		return nil
+	}
+	blocks := page.Full{page.Heading("Curves")}
+	if len(c.Curves) > mostDrawn {
+		blocks = append(blocks, page.Paragraph(fmt.Sprintf("The first %d of %d are drawn.", mostDrawn, len(c.Curves))))
+	}
 	for i, curve := range c.Curves {
 		if len(curve.Points) > 1 && i < mostDrawn {
 			blocks = append(blocks, comparisonOverlay(c, curve), comparisonRatio(curve))
 		}
 	}
-	if len(c.Curves) > 0 {
-		blocks = append(blocks, page.Details{Summary: "Every point", Blocks: []page.Block{comparisonPoints(c)}})
-	}
-	return blocks
+	return append(blocks, page.Details{Summary: "Every point", Blocks: []page.Block{comparisonPoints(c)}})
 }
 
 func comparisonOverlay(c *compare.Comparison, curve compare.Curve) page.Chart {
@@ -96,7 +99,7 @@ func ComparisonRows(c *compare.Comparison) page.Table {
 		return table
 	}
 	table := page.Table{Columns: headed("name", "probe", "path", "ranks", "size_bytes", "unit", "verdict",
-		"old", "new", "change_percent", "low_percent", "high_percent", "old_launches", "new_launches")}
+		"old_value", "new_value", "change_percent", "low_percent", "high_percent", "old_launches", "new_launches")}
 	add := func(name string, s results.Series, size int, rest ...string) {
 		ranks := ""
 		if s.Ranks > 0 {

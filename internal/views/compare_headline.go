@@ -24,7 +24,7 @@ func comparisonHeadline(c *compare.Comparison) page.Notice {
 		notice.Tone = page.Good
 		say("%s", comparisonAllClear(c))
 	case compare.Inconclusive:
-		say("No change is proven, and one beyond the limit is not ruled out. %s", c.RepeatsAdvice())
+		say("A change beyond the limit is neither proven nor ruled out. %s", c.RepeatsAdvice())
 	default:
 		reasons := comparisonReasons(c)
 		notice.Lines = append(notice.Lines, reasons[:min(len(reasons), most)]...)
