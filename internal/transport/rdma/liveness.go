@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/mpibench/mpibench/internal/transport/rdma/verbs"
 )
 
@@ -65,7 +67,7 @@ func (e *endpoint) sayGoodbye() {
 		e.stirred[0].post() // what Send has left in the shared list
 	}
 	untold := slices.Clone(e.links)
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(100 * time.Microsecond) {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); nap() {
 		e.moved = false
 		e.reap()
 		untold = slices.DeleteFunc(untold, (*link).leave)
@@ -73,6 +75,12 @@ func (e *endpoint) sayGoodbye() {
 			return
 		}
 	}
+}
+
+// nap sleeps on this thread, since a worker's Go timers are slack.
+func nap() {
+	length := unix.NsecToTimespec(int64(100 * time.Microsecond))
+	_ = unix.Nanosleep(&length, nil) // a signal only shortens it
 }
 
 // leave posts the goodbye, and is false if that must wait for room.

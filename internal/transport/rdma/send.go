@@ -147,6 +147,9 @@ func (l *link) transfer(op *operation) {
 	}
 	if len(piece) > cellBytes {
 		l.signal(0) // a slow stream shows its progress
+		// Beside so many bytes a doorbell costs nothing. Soft-RoCE leaves a longer list to a kernel
+		// thread, which then gets half of this rank's CPU.
+		l.post()
 	}
 }
 
