@@ -27,12 +27,12 @@ type command struct {
 	label string
 	// grace is how long it has to end by itself once its work is over.
 	grace time.Duration
-	// tidying is how long it has after SIGTERM, where that is longer.
-	tidying time.Duration
 	// worker is set for our own binary, which has nothing to tidy when we die.
 	worker bool
 	// collective is set for srun and mpirun, whose pipes are not a process's stream.
 	collective bool
+	// guarded is set for srun, which keeps a process beside it that ends its job if it is killed.
+	guarded bool
 }
 
 func (c command) name() string { return filepath.Base(c.argv[0]) }
@@ -151,29 +151,5 @@ func (c *child) hasEnded() bool {
 		return true
 	default:
 		return false
-	}
-}
-
-// stop closes the stream and waits. A program that stays is terminated, and then killed.
-// A collective one ends by itself only if its group was whole.
-func (c *child) stop(whole bool) {
-	defer c.Close()
-	if !c.collective { // which SIGPIPE would kill before it had tidied up
-		c.Close()
-	}
-	if c.collective && !whole || !c.endsWithin(c.grace) {
-		c.terminate()
-	}
-}
-
-// terminate sends SIGTERM first, since a killed srun leaves its job running.
-func (c *child) terminate() {
-	c.stderr.hold()
-	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
-		if c.hasEnded() {
-			return
-		}
-		_ = syscall.Kill(-c.pid, signal) // it may have just ended
-		c.endsWithin(max(c.grace, c.tidying))
 	}
 }

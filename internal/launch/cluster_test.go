@@ -134,6 +134,21 @@ func TestDeadHostsAreNamed(t *testing.T) {
 	})
 }
 
+func TestAbandonedLauncherLeavesNothingWaitingForAFrozenHost(t *testing.T) {
+	if !lab.InCluster(t, lab.Cluster{Hosts: 2, Slurm: true}) {
+		return
+	}
+	eachLauncher(t, func(t *testing.T, spec Spec) {
+		spec.Hosts = []string{"n1", "n2"}
+		g := started(t, spec)
+		defer lab.Freeze(t, "n2")()
+		g.Abandon()
+		eventually(t, "the launcher and its job to end", func() bool {
+			return lab.On(t, lab.Login, "pgrep -x -r D,R,S 'ssh|srun' || true; squeue --noheader --states=running") == ""
+		})
+	})
+}
+
 func TestFirewalledPortIsToldFromADeadHost(t *testing.T) {
 	lab.Need(t, "nft")
 	if !lab.InCluster(t, lab.Cluster{Hosts: 2, Slurm: true}) {

@@ -65,7 +65,7 @@ func (t conversation) end(err error) error {
 	t.unwatch()
 	if err != nil {
 		t.Close()
-		go t.terminate() // Group.Close waits for it
+		go t.terminate(t.grace) // Group.Close waits for it
 		return err
 	}
 	_ = t.stdin.SetDeadline(time.Time{})

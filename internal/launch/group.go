@@ -96,7 +96,12 @@ func (g *Group) Err() error {
 }
 
 // Close ends every stream, and waits for the launchers to end. Those that linger are killed.
-func (g *Group) Close() {
+func (g *Group) Close() { g.end(g.Err() == nil) }
+
+// Abandon is Close for a group that has lost a host, for which its launcher would wait in vain.
+func (g *Group) Abandon() { g.end(false) }
+
+func (g *Group) end(whole bool) {
 	g.closing.Do(func() {
 		for _, link := range g.Links {
 			if link.Conn != nil {
@@ -104,7 +109,6 @@ func (g *Group) Close() {
 			}
 		}
 		var stopping sync.WaitGroup
-		whole := g.Err() == nil
 		for _, c := range g.children {
 			stopping.Go(func() { c.stop(whole) })
 		}

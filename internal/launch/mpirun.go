@@ -25,7 +25,7 @@ func (s Spec) mpirun(count int) command {
 	return command{
 		argv:  []string{s.Program, "-np", strconv.Itoa(count)},
 		env:   append(slices.Clone(sharedStep), pathWith(s.Program)), // in a Slurm job, it starts its daemons through srun
-		grace: launcherGrace, tidying: launcherTidying,
+		grace: launcherGrace,
 	}
 }
 

@@ -8,13 +8,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
-)
-
-// These let srun and mpirun tidy up on every host.
-const (
-	launcherGrace   = time.Second
-	launcherTidying = 3 * time.Second
 )
 
 // sharedStep lets a step use all of the job's CPUs on its nodes, beside our other steps.
@@ -37,7 +30,7 @@ func (s Spec) srunStep(program string, tasks, nodes int) command {
 	if s.slurmJob != "" {
 		argv = append(argv, "--jobid="+s.slurmJob)
 	}
-	return command{argv: argv, env: slices.Clone(sharedStep), omit: jobShape, grace: launcherGrace, tidying: launcherTidying}
+	return command{argv: argv, env: slices.Clone(sharedStep), omit: jobShape, grace: launcherGrace, guarded: true}
 }
 
 // srun places each task on its line of the hostfile. One task's end does not end the others.
