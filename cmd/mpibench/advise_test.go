@@ -2,8 +2,11 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -60,6 +63,39 @@ func TestAdviseKeepsItsPromisedFields(t *testing.T) {
 			t.Errorf("%s was not saved: %v", name, err)
 		}
 	}
+}
+
+// Figures may change with the model. No field of format version 1 may go, or change its type.
+func TestAdviceFormatVersion1(t *testing.T) {
+	saved, err := os.ReadFile("testdata/advice-v1.json")
+	printed := call(t, "advise", "--out", t.TempDir(), "--format", "json",
+		"--standard-purchase", "9000", "--rdma-purchase", "11000", "--licence-cost", "0.1", "--deadline", "2h").stdout
+	var want, got any
+	if err := errors.Join(err, json.Unmarshal(saved, &want), json.Unmarshal([]byte(printed), &got)); err != nil {
+		t.Fatal(err)
+	}
+	now := jsonFields("", got)
+	for _, field := range jsonFields("", want) {
+		if !slices.Contains(now, field) {
+			t.Errorf("%s is gone", field)
+		}
+	}
+}
+
+// jsonFields lists the path and the type of each value.
+func jsonFields(path string, value any) []string {
+	fields := []string{fmt.Sprintf("%s (%T)", path, value)}
+	switch value := value.(type) {
+	case map[string]any:
+		for name, inner := range value {
+			fields = append(fields, jsonFields(path+"."+name, inner)...)
+		}
+	case []any:
+		for _, inner := range value {
+			fields = append(fields, jsonFields(path+"[]", inner)...)
+		}
+	}
+	return fields
 }
 
 func TestAdvisePages(t *testing.T) {

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/mpibench/mpibench/internal/lab"
 )
 
 func TestImportSavesAResult(t *testing.T) {
@@ -18,6 +20,13 @@ func TestImportSavesAResult(t *testing.T) {
 	}
 	call(t, "compare", out, filepath.Join(out, "result.json")).expect(t, 0, "Of 3 points")
 	call(t, "import", first, "--out", out).expect(t, exitFailed, "never overwritten")
+}
+
+func TestSavedImportOfVersion1KeepsItsMeaning(t *testing.T) {
+	saved := lab.Source("results/testdata/v1-import.json")
+	call(t, "report", saved, "--format", "csv").expect(t, 0,
+		"latency,mpi,2,8,1.6,us,1.5,1.7,2,", "bandwidth,mpi,2,16,96.95,MB/s", "allreduce,mpi,8,8,4,us", "GPU memory, back-to-back mean", "software RDMA")
+	call(t, "compare", saved, saved).expect(t, 0, "Of 8 points", "the row does not fit")
 }
 
 func TestImportRefusesBadInputAndSavesNothing(t *testing.T) {

@@ -57,6 +57,25 @@ func TestSavedProfileOfVersion1(t *testing.T) {
 	}
 }
 
+func TestWorkloadFilesOfVersion1(t *testing.T) {
+	sent := []Traffic{
+		{Op: Send, Count: 60000, Bytes: 12288, AtOnce: 6, OffNode: 0.33, Ranks: 256, Placed: true},
+		{Op: Send, Count: 50, Bytes: 1e6, AtOnce: 1, Ranks: 256},
+	}
+	for i, op := range []Op{Barrier, Broadcast, Reduce, Allreduce, Allgather, ReduceScatter, Alltoall, Gather, Scatter, Scan} {
+		sent = append(sent, Traffic{Op: op, Count: float64(100 * (i + 1)), Bytes: float64(8 * i), AtOnce: 1, Ranks: 256})
+	}
+	sent[5].Ranks = 64
+	for _, want := range []*Workload{
+		{Name: "My solver", Source: "testdata/described-v1.yaml", Origin: Supplied, Ranks: 256, Nodes: 8,
+			Members: []Rank{{Compute: time.Hour, MPI: 3 * time.Minute, Sent: sent}}},
+		{Name: "timed-v1", Source: "testdata/timed-v1.yaml", Origin: Supplied, Ranks: 8, Nodes: 4, Timed: true, Unsized: "it lists no traffic",
+			Members: []Rank{{Compute: 70 * time.Minute, MPI: 20 * time.Minute}}},
+	} {
+		same(t, want.Source, want, load(t, want.Source))
+	}
+}
+
 func TestMpiP(t *testing.T) {
 	w := load(t, "testdata/ring.mpiP")
 	message := Traffic{Op: Send, Count: 2000, Bytes: 1000, Ranks: 4}
