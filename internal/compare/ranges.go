@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -91,7 +92,7 @@ func (t *trial) example(cells []cell) cell {
 	small := slices.IndexFunc(cells, func(c cell) bool { return c.size == smallMessage })
 	switch {
 	case cells[0].verdict == Inconclusive:
-		return slices.MaxFunc(cells, func(a, b cell) int { return a.repeats - b.repeats })
+		return slices.MaxFunc(cells, func(a, b cell) int { return cmp.Or(a.repeats-b.repeats, cmp.Compare(a.high-a.low, b.high-b.low)) })
 	case t.curve.Unit != results.MBPerSecond && small >= 0:
 		return cells[small]
 	}

@@ -1,0 +1,77 @@
+package compare
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mpibench/mpibench/results"
+)
+
+// miss lists the sizes at which a curve has a figure and the other side's points have none.
+func (c *Comparison) miss(from, name string, curve results.Curve, others []results.Point, reason string, stopped bool) {
+	bySize := map[int]results.Point{}
+	for _, p := range others {
+		bySize[p.Size] = p
+	}
+	first := len(c.Missing)
+	for _, p := range curve.Points {
+		other, listed := bySize[p.Size]
+		if !measured(p) || listed && measured(other) {
+			continue
+		}
+		m := Missing{Name: name, Series: curve.Series, From: from, Reason: cmp.Or(reason, "not measured")}
+		if listed {
+			m.Reason, m.Planned = "skipped: "+cmp.Or(other.Reason, "no reason given"), from == "new"
+		} else if stopped && reason == "" {
+			m.Reason, m.Planned = "the run stopped early", true
+		}
+		if last := len(c.Missing) - 1; last < first || c.Missing[last].Reason != m.Reason {
+			c.Missing = append(c.Missing, m)
+		}
+		last := &c.Missing[len(c.Missing)-1]
+		last.Sizes = append(last.Sizes, p.Size)
+	}
+}
+
+func whyNot(curve results.Curve, others []results.Curve) string {
+	if len(others) == 0 {
+		return ""
+	}
+	if slices.ContainsFunc(others, func(other results.Curve) bool { return difference(curve, other) == "" }) {
+		return "no curve with this many ranks and hosts"
+	}
+	return "another definition: " + difference(curve, others[0])
+}
+
+// findVanished lists the paths that have no figure any more. A run cannot have lost one that only another tool can measure.
+func (c *Comparison) findVanished(before, after *results.Result, oldPath func(results.Path) results.Path) {
+	news := measuredPaths(after, anyPoint)
+	for _, path := range measuredPaths(before, func(p results.Point) bool { return after.Kind != results.KindRun || isOurs(p.Series) }) {
+		if !slices.Contains(news, oldPath(path)) {
+			c.VanishedPaths = append(c.VanishedPaths, path)
+		}
+	}
+}
+
+func plans(r *results.Result, t test) bool {
+	return r.Plan != nil && slices.ContainsFunc(r.Plan.Probes, func(s results.Sweep) bool { return s.Probe == t.probe })
+}
+
+func (c *Comparison) nothingInCommon(before, after *results.Result) error {
+	text := fmt.Sprintf("they have no figure in common. %s has %s; %s has %s", before.Name, contents(before), after.Name, contents(after))
+	for _, m := range c.Missing {
+		if strings.HasPrefix(m.Reason, "another definition") {
+			return fmt.Errorf("%s. Their %s has %s", text, m.Probe, m.Reason)
+		}
+	}
+	sharesProbe := slices.ContainsFunc(before.Curves(), func(old results.Curve) bool {
+		return slices.ContainsFunc(after.Points, func(p results.Point) bool { return p.Probe == old.Probe && p.Path != old.Path })
+	})
+	if sharesProbe && (before.Kind == results.KindImport || after.Kind == results.KindImport) {
+		text += ". If a log was measured on another path, say so with import --path"
+	}
+	return errors.New(text)
+}
