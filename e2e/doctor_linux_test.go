@@ -66,7 +66,7 @@ func TestDoctorWithMPI(t *testing.T) {
 	}
 	t.Run("a healthy cluster passes", func(t *testing.T) {
 		dir := t.TempDir()
-		o := mpibench(t, dir, "doctor", "--hosts", "n[1-4]", "--program", "ssh", "--fail-on", "warn", "--out", "saved").
+		o := mpibench(t, dir, "doctor", "--hosts", "n[1-4]", "--program", "ssh", "--timeout", "1 min", "--fail-on", "warn", "--out", "saved").
 			want(t, 0, "PASS No fault and no warning", "12 of 12 connections made", "16 lookups", "4 ranks of Open MPI", "Clocks ok", "Open files ok 1024")
 		t.Log(o.stdout)
 		if again := mpibench(t, dir, "report", "saved").want(t, 0); again.stdout != o.stdout {

@@ -25,26 +25,22 @@ func (c *checkCommand) addFlags() {
 		c.scan.MinBandwidthMbit, err = units.ParseBitRate(text)
 		return err
 	})
-	shared := func(name string) settings.Setting {
-		return settings.All[slices.IndexFunc(settings.All, func(s settings.Setting) bool { return s.Flag == name })]
-	}
 	flags.Func("soak", "`time` to keep measuring, to catch faults that come and go", func(text string) error {
 		var read results.Plan
-		err := shared("budget").Set(&read, text)
+		err := settingNamed("budget").Set(&read, text)
 		c.scan.Soak = read.Budget
 		return err
 	})
-	add := func(name, usage string) {
-		flags.Func(name, usage, func(text string) error { return shared(name).Set(&c.plan, text) })
-	}
+	add := func(name, usage string) { addSettingFlag(c.Command, &c.plan, name, usage) }
 	add("budget", "most `time` to spend, beyond any soak; every host is covered before every pair (default 5m)")
 	add("timeout", "`time` for which a host may be silent (default 20s)")
 	c.path = choiceFlag(c.Command, "path", "auto", "what to measure; auto is rdma where most hosts have it", "auto", "tcp", "rdma")
 	add("wait", "`how` ranks wait: spin, yield, block (default: spin, or block where hosts share a machine)")
 	add("device", "RDMA `device` of every host, as NAME[:PORT]")
-	for _, name := range []string{"exclude-device", "gid-index", "service-level", "traffic-class", "mpi-library"} {
-		add(name, shared(name).Usage)
+	for _, name := range []string{"exclude-device", "gid-index", "service-level", "traffic-class"} {
+		add(name, "")
 	}
+	add("mpi-library", "the libmpi `file` for doctor to check (default: the launcher's own)")
 	flags.StringVar(&c.program, "program", "", "have doctor check this executable `file` too")
 	c.failOn, c.out, c.format = failOnFlag(c.Command), outFlag(c.Command), formatFlag(c.Command, documentFormats...)
 	flags.StringArrayVar(&c.labels, "label", nil, "`name=value` to save with the result; may be repeated")
@@ -62,7 +58,7 @@ func (c *checkCommand) site() (job.Site, error) {
 	if c.scan.Budget, c.scan.Wait = c.plan.Budget, c.plan.Wait; c.path.value != "auto" {
 		c.scan.Path = results.Path(c.path.value)
 	}
-	program, err := (&doctorSite{hosts: c.hosts, program: c.program}).programPath()
+	program, err := programPath(c.Command, c.program)
 	if c.program = program; err != nil {
 		return job.Site{}, err
 	}

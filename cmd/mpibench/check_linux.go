@@ -43,7 +43,7 @@ The exit code is 1 if it finds a fault, and 2 if it could not be done.`,
 		Example: `  mpibench check --hosts 'n[1-8]'
   mpibench check --hostfile new-nodes.txt --against 'n[1-2]' --min-bandwidth 23Gbit/s
   mpibench check --hosts 'n[1-8]' --soak 1h`,
-		Args: cobra.NoArgs,
+		Args: hostsAreFlags,
 	}}
 	c.Flags().SortFlags = false
 	c.addFlags()
@@ -95,6 +95,8 @@ func (c *checkCommand) run() error {
 	printErr := printVerdict(c.OutOrStdout(), c.format.value, result, verdict)
 	if saveErr == nil {
 		saveErr = views.Check(result, verdict).Save(folder)
+	}
+	if saveErr == nil {
 		c.PrintErrf("Saved in %s\n", folder)
 	}
 	if err := errors.Join(failure, saveErr, printErr); err != nil {

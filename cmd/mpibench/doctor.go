@@ -37,7 +37,7 @@ With --azure-pool and no hosts, it checks only that file.`,
 		Example: `  mpibench doctor --hosts 'n[1-8]'
   srun --mpi=pmix mpibench doctor --program ./solver
   mpibench doctor --azure-pool pool.json`,
-		Args: cobra.NoArgs,
+		Args: hostsAreFlags,
 	}}
 	c.Flags().SortFlags = false
 	c.site = addDoctorSite(c.Command)
@@ -92,7 +92,16 @@ func (c *doctorCommand) report(result *results.Result, examine func(context.Cont
 	return findingsExit(doctor.Judge(result), c.failOn)
 }
 
+// doctorOutput is the JSON of doctor.
+type doctorOutput struct {
+	Kind     results.Kind      `json:"kind"`
+	Complete bool              `json:"complete"`
+	Findings []results.Finding `json:"findings"`
+}
+
 // printDoctor prints the verdict on a result of doctor, in one of documentFormats.
 func printDoctor(w io.Writer, format string, r *results.Result) error {
-	return printFindings(w, format, views.Doctor(r), r, doctor.Judge(r))
+	// Lists are [] and never null, so that scripts can loop over them.
+	data := doctorOutput{r.Kind, r.Complete, append([]results.Finding{}, doctor.Judge(r)...)}
+	return printDocument(w, format, views.Doctor(r), data, views.FindingRows(data.Findings))
 }

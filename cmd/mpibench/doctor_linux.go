@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -22,17 +19,16 @@ import (
 type doctorSite struct {
 	hosts   *hostFlags
 	program string
-	network results.Network
-	timeout time.Duration
+	// plan holds the flags that run has too.
+	plan results.Plan
 }
 
 func addDoctorSite(cmd *cobra.Command) *doctorSite {
-	s := &doctorSite{hosts: addHostFlags(cmd)}
-	flags := cmd.Flags()
-	flags.StringSliceVar(&s.network.ExcludedDevices, "exclude-device", nil, "RDMA `devices` to leave alone, each NAME[:PORT]")
-	flags.StringVar(&s.network.MPILibrary, "mpi-library", "", "`path` of libmpi.so, or of its installation (default: the launcher's)")
-	flags.DurationVar(&s.timeout, "timeout", 10*time.Second, "how long a host may be silent")
-	flags.StringVar(&s.program, "program", "", "check that this executable `file`, and all that it needs, is the same on every host")
+	s := &doctorSite{hosts: addHostFlags(cmd), plan: results.Plan{Timeout: 10 * time.Second}}
+	addSettingFlag(cmd, &s.plan, "exclude-device", "RDMA `devices` to leave alone, each NAME[:PORT]")
+	addSettingFlag(cmd, &s.plan, "mpi-library", "the libmpi `file` to check (default: the launcher's own)")
+	addSettingFlag(cmd, &s.plan, "timeout", "`time` for which a host may be silent (default 10s)")
+	cmd.Flags().StringVar(&s.program, "program", "", "check that this executable `file`, and all that it needs, is the same on every host")
 	return s
 }
 
@@ -44,10 +40,10 @@ func (s *doctorSite) wanted() bool {
 
 // visit starts on the hosts, and hands use a function that examines them. It does not call use on an outer launcher's other ranks.
 func (s *doctorSite) visit(ctx context.Context, use func(examine func(context.Context, *results.Result) error) error) error {
-	if s.timeout < 100*time.Millisecond {
-		return fmt.Errorf("--timeout %v is too short; give at least 100ms", s.timeout)
+	if s.plan.Timeout < 100*time.Millisecond {
+		return fmt.Errorf("--timeout %v is too short; give at least 100ms", s.plan.Timeout)
 	}
-	program, err := s.programPath()
+	program, err := programPath(s.hosts.cmd, s.program)
 	if err != nil {
 		return err
 	}
@@ -55,8 +51,8 @@ func (s *doctorSite) visit(ctx context.Context, use func(examine func(context.Co
 	if err != nil {
 		return err
 	}
-	s.hosts.apply(&s.network)
-	cluster, err := job.Open(ctx, job.Site{Start: start, Network: s.network, Timeout: s.timeout, UsesMPI: true})
+	s.hosts.apply(&s.plan.Network)
+	cluster, err := job.Open(ctx, job.Site{Start: start, Network: s.plan.Network, Timeout: s.plan.Timeout, UsesMPI: true})
 	if errors.Is(err, job.ErrServed) {
 		return nil
 	} else if err != nil {
@@ -81,15 +77,4 @@ func unknownInterface(cluster *job.Cluster) (err error) {
 		}
 	}
 	return err
-}
-
-// programPath makes a path absolute, since other hosts start in other folders. A bare name that is no file here is left for their PATH.
-func (s *doctorSite) programPath() (string, error) {
-	if s.program == "" && s.hosts.cmd.Flags().Changed("program") {
-		return "", errors.New("--program is empty; give it your executable")
-	}
-	if _, err := os.Stat(s.program); err == nil || strings.Contains(s.program, "/") {
-		return filepath.Abs(s.program)
-	}
-	return s.program, nil
 }

@@ -2,13 +2,13 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/internal/page"
-	"github.com/mpibench/mpibench/internal/views"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -31,25 +31,12 @@ func printDocument[T any](w io.Writer, format string, doc page.Document, data T,
 	return doc.WriteText(w)
 }
 
-// findingsOutput is the JSON of doctor, and the start of check's.
-type findingsOutput struct {
-	Kind     results.Kind      `json:"kind"`
-	Complete bool              `json:"complete"`
-	Findings []results.Finding `json:"findings"`
-}
-
-// newFindingsOutput gives every list as [], never as null, so that scripts can loop over it.
-func newFindingsOutput(r *results.Result, findings []results.Finding) findingsOutput {
-	findings = append([]results.Finding{}, findings...)
-	for i := range findings {
-		findings[i].Hosts = append([]string{}, findings[i].Hosts...)
+// hostsAreFlags refuses arguments, which are most likely hosts.
+func hostsAreFlags(cmd *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("%s takes no arguments, and got %q; name hosts with --hosts 'n1,n2' or --hostfile FILE", cmd.Name(), args[0])
 	}
-	return findingsOutput{r.Kind, r.Complete, findings}
-}
-
-// printFindings prints a verdict that consists of findings.
-func printFindings(w io.Writer, format string, doc page.Document, r *results.Result, findings []results.Finding) error {
-	return printDocument(w, format, doc, newFindingsOutput(r, findings), views.FindingRows(findings))
+	return nil
 }
 
 // failOnFlag adds --fail-on, for findingsExit.

@@ -48,7 +48,7 @@ func Check(r *results.Result, v diagnose.Verdict) page.Document {
 		doc.Add(page.Heading("Not tested"), page.List(v.NotTested))
 	}
 	if r.Doctor != nil {
-		doc.Add(page.Details{Summary: "What doctor saw", Blocks: DoctorChecks(r)})
+		doc.Add(page.Details{Summary: "What doctor saw", Blocks: doctorChecks(r)})
 	}
 	return doc
 }
@@ -69,10 +69,7 @@ func DrainCommand(v diagnose.Verdict) string {
 }
 
 func checkHeadline(r *results.Result, v diagnose.Verdict) page.Notice {
-	counts := map[results.Severity]int{}
-	for _, f := range v.Findings {
-		counts[f.Severity]++
-	}
+	counts := countSeverities(v.Findings)
 	hosts := units.Count(len(v.Hosts), "host")
 	faults, warnings := units.Count(counts[results.SeverityFail], "fault"), units.Count(counts[results.SeverityWarn], "warning")
 	notice := page.Notice{Tone: page.Good, Label: "HEALTHY", Lines: []string{fmt.Sprintf("No fault among %s.", hosts)}}
@@ -84,7 +81,7 @@ func checkHeadline(r *results.Result, v diagnose.Verdict) page.Notice {
 	case counts[results.SeverityFail] > 0:
 		notice = page.Notice{Tone: page.Bad, Label: "FAULTY", Lines: []string{fmt.Sprintf("%s among %s, which no one host explains.", faults, hosts)}}
 	case !r.Complete && r.Kind == results.KindCheck:
-		notice = page.Notice{Tone: page.Warn, Label: "UNFINISHED", Lines: []string{fmt.Sprintf("No fault confirmed among %s so far.", hosts)}}
+		notice = page.Notice{Tone: page.Warn, Label: "INCOMPLETE", Lines: []string{fmt.Sprintf("No fault confirmed among %s so far.", hosts)}}
 	case counts[results.SeverityWarn] > 0:
 		notice = page.Notice{Tone: page.Warn, Label: "NO FAULT", Lines: []string{fmt.Sprintf("No fault confirmed among %s, but %s.", hosts, warnings)}}
 	}

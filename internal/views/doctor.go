@@ -12,11 +12,11 @@ import (
 
 // Doctor shows the verdict on how hosts are set up, its findings, and what each check saw.
 func Doctor(r *results.Result) page.Document {
-	doc := page.Document{Title: "Doctor: " + doctorSubject(r)}
+	doc := page.Document{Title: "Setup of " + doctorSubject(r)}
 	findings := doctor.Judge(r)
 	doc.Add(doctorVerdict(r, findings))
 	doc.Add(Findings(findings)...)
-	doc.Add(DoctorChecks(r)...)
+	doc.Add(doctorChecks(r)...)
 	return doc
 }
 
@@ -31,15 +31,12 @@ func doctorSubject(r *results.Result) string {
 }
 
 func doctorVerdict(r *results.Result, findings []results.Finding) page.Notice {
-	count := map[results.Severity]int{}
-	for _, f := range findings {
-		count[f.Severity]++
-	}
+	count := countSeverities(findings)
 	faults, warnings := units.Count(count[results.SeverityFail], "fault"), units.Count(count[results.SeverityWarn], "warning")
 	notice := page.Notice{Tone: page.Good, Label: "PASS", Lines: []string{"No fault and no warning."}}
 	switch {
 	case count[results.SeverityFail] > 0:
-		notice = page.Notice{Tone: page.Bad, Label: "FAIL", Lines: []string{strings.TrimSuffix("Found "+faults+" and "+warnings, " and 0 warnings") + "."}}
+		notice = page.Notice{Tone: page.Bad, Label: "FAULTY", Lines: []string{strings.TrimSuffix("Found "+faults+" and "+warnings, " and 0 warnings") + "."}}
 	case !r.Complete:
 		notice = page.Notice{Tone: page.Warn, Label: "INCOMPLETE", Lines: []string{"No fault and " + warnings + " so far."}}
 	case count[results.SeverityWarn] > 0:
@@ -51,9 +48,9 @@ func doctorVerdict(r *results.Result, findings []results.Finding) page.Notice {
 	return notice
 }
 
-// DoctorChecks lists doctor's checks with their outcomes, and names those that had nothing to judge.
-func DoctorChecks(r *results.Result) []page.Block {
-	table := page.Table{Caption: "Checks of the setup", Columns: headed("Check", "Outcome", "Seen")}
+// doctorChecks lists doctor's checks with their outcomes, and names those that had nothing to judge.
+func doctorChecks(r *results.Result) []page.Block {
+	table := page.Table{Caption: "Checks", Columns: headed("Check", "Outcome", "Seen")}
 	var unchecked []string
 	for _, check := range doctor.Checks(r) {
 		has := func(severity results.Severity) bool {

@@ -24,3 +24,11 @@ func Findings(findings []results.Finding) []page.Block {
 	}
 	return append(append(notices[page.Bad], notices[page.Warn]...), notices[page.Plain]...)
 }
+
+func countSeverities(findings []results.Finding) map[results.Severity]int {
+	counts := map[results.Severity]int{}
+	for _, f := range findings {
+		counts[f.Severity]++
+	}
+	return counts
+}
