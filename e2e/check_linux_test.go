@@ -45,9 +45,6 @@ func checkLab(t *testing.T, hosts int) (planted.Cluster, bool) {
 	c := planted.Cluster{Hosts: hosts, Mbit: 100}
 	if os.Getenv("LAB_DIR") == "" {
 		t.Parallel()
-	} else {
-		name, value, _ := strings.Cut(planted.OwnMPISessions(), "=")
-		t.Setenv(name, value)
 	}
 	return c, lab.InCluster(t, lab.Cluster{Hosts: hosts, Rate: fmt.Sprint(c.Mbit, "mbit")})
 }
@@ -207,7 +204,8 @@ func TestCheckRefusesWhatItCannotDo(t *testing.T) {
 		"--min-bandwidth":   {"--min-bandwidth", "fast"},
 		"--soak":            {"--soak", "-1s"},
 		"--against":         {"--against", "n[1-"},
-		"one device":        {"--device", "mlx5_0,mlx5_1"},
+		"one device":        {"--device", "mlx5_0", "--device", "mlx5_1"},
+		"--hosts 'n1,n2'":   {"n1", "n2"},
 		"auto, tcp, rdma":   {"--path", "shm"},
 	} {
 		mpibench(t, dir, append([]string{"check"}, args...)...).want(t, 2, text)
@@ -217,8 +215,13 @@ func TestCheckRefusesWhatItCannotDo(t *testing.T) {
 	}
 }
 
-func TestCheckJudgesAnImportedMatrix(t *testing.T) {
-	dir := t.TempDir()
-	mpibench(t, dir, "import", lab.Sample(t, "matrix/alaska-roce-16nodes-nxnlatbw.csv"), "--out", "alaska").want(t, 0)
-	mpibench(t, dir, "report", "alaska").want(t, 0, "No fault among 16 hosts", "2 groups")
+func TestCheckJudgesRealMatricesAndNamesAHostThatSendsSlower(t *testing.T) {
+	for name, also := range map[string]string{"alaska-ib-16nodes": "16 hosts", "alaska-roce-16nodes": "2 groups", "csd3-ib-56nodes": "56 hosts"} {
+		dir, sample := t.TempDir(), lab.Sample(t, "matrix/"+name+"-nxnlatbw.csv")
+		mpibench(t, dir, "import", sample, "--out", "sound").want(t, 0)
+		mpibench(t, dir, "report", "sound").want(t, 0, "HEALTHY", also)
+		start(t, dir, "bash", "-ec", `awk -F, -v OFS=, '$1 == 11 { $4 *= 0.85 } 1' "$0" >slow.csv`, sample).wait().want(t, 0)
+		slow := mpibench(t, dir, "report", "slow.csv", "--format", "json").want(t, 0)
+		checkJSON(t, slow).want(t, planted.Fault{Code: diagnose.SlowSender, Hosts: []string{"11"}})
+	}
 }

@@ -127,7 +127,6 @@ func trial(n int) error {
 		r.Faults, args = append(r.Faults, fault), append(args, fault.Flags...)
 	}
 	cmd := exec.Command(*binary, args...)
-	cmd.Env = append(os.Environ(), planted.OwnMPISessions())
 	output, _ := cmd.CombinedOutput() // the exit code tells
 	if code := cmd.ProcessState.ExitCode(); code != 0 && code != 1 {
 		return fmt.Errorf("trial %d: exit %d\n%s", n, code, output)

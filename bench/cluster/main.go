@@ -60,8 +60,8 @@ type run struct {
 	*results.Result
 	began time.Time
 	took  time.Duration
-	// peakMemory is the coordinator's, in bytes.
-	peakMemory int64
+	// megabytes is the coordinator's peak memory.
+	megabytes float64
 }
 
 func mpibench(hosts int, args ...string) (run, error) {
@@ -76,7 +76,7 @@ func mpibench(hosts int, args ...string) (run, error) {
 	}
 	r.took = time.Since(r.began)
 	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
-		r.peakMemory = int64(usage.Maxrss) << 10 //nolint:unconvert // it is narrower on 32-bit systems
+		r.megabytes = float64(usage.Maxrss) * 1024 / 1e6
 	}
 	file, err := os.Open(filepath.Join(folder, "result.json"))
 	if err != nil {

@@ -59,7 +59,7 @@ func (g *growth) measure(hosts int) error {
 	g.hosts = hosts
 	g.startUp = append(g.startUp, r.Launches[0].Started.Sub(r.began).Seconds())
 	g.whole = append(g.whole, r.took.Seconds())
-	g.megabytes = append(g.megabytes, float64(r.peakMemory)/1e6)
+	g.megabytes = append(g.megabytes, r.megabytes)
 	for _, rank := range r.Launches[0].Ranks {
 		g.peers = max(g.peers, rank.Peers)
 	}

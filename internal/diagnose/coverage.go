@@ -72,7 +72,7 @@ func (m *matrix) notTested() []string {
 	if m.imported {
 		return append(notes, "Loss, path MTU, bisection bandwidth and latency under load: an imported matrix does not hold them.")
 	}
-	note(len(m.scan.Against) > 0, "Every pair of new hosts: they were held against the known-good ones.")
+	note(len(m.scan.Against) > 0 && len(m.hosts)-len(m.scan.Against) > 1, "Every pair of new hosts: they were held against the known-good ones.")
 	silent := 0
 	for _, p := range m.paths {
 		surveyed := slices.ContainsFunc(p.readings, func(r reading) bool { return r.Purpose == "" && r.Error == "" })

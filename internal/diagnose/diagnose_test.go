@@ -3,7 +3,6 @@ package diagnose_test
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -144,16 +143,7 @@ func TestChangesNameOnlyTheHostsThatChanged(t *testing.T) {
 
 // The sample was saved by check in the lab, with these faults planted. It must always read the same.
 func TestSavedCheckKeepsItsVerdict(t *testing.T) {
-	file, err := os.Open("testdata/check-v1.json")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	r, err := results.Read(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	v := diagnose.Judge(r)
+	v := diagnose.Judge(lab.Saved(t, "testdata/check-v1.json"))
 	if got := summary(v.Findings); got != "fail unreachable [n5]; fail packet-loss [n1]; fail slow-sender [n3]" || v.Bisection == nil || v.Load == nil {
 		t.Errorf("got %s, %v, %v", got, v.Bisection, v.Load)
 	}

@@ -3,7 +3,6 @@ package doctor
 import (
 	"bytes"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/mpibench/mpibench/internal/lab"
 	"github.com/mpibench/mpibench/internal/launch/hostlist"
 	"github.com/mpibench/mpibench/results"
 )
@@ -232,16 +232,7 @@ func TestSizesWithRDMA(t *testing.T) {
 
 // The file was saved by a doctor of format version 1, in a cluster with planted faults.
 func TestASavedResultIsJudgedAgain(t *testing.T) {
-	file, err := os.Open("testdata/v1.json")
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	r, err := results.Read(file)
-	if err != nil {
-		t.Fatal(err)
-	}
-	got, _ := verdict(t, r)
+	got, _ := verdict(t, lab.Saved(t, "testdata/v1.json"))
 	if diff := cmp.Diff("fail unreachable n4; fail program-missing n1; warn mtu-differs n3; warn shm-small n2", got); diff != "" {
 		t.Error(diff)
 	}

@@ -1,11 +1,9 @@
 package doctor
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
-	"time"
 
 	"github.com/mpibench/mpibench/internal/units"
 	"github.com/mpibench/mpibench/results"
@@ -19,10 +17,6 @@ const (
 	// A container's default /dev/shm of 64 MiB is known to be too little, and more ranks need more.
 	leastSharedMemory  = 128 * mebibyte
 	sharedMemoryPerCPU = 8 * mebibyte
-
-	// Time services keep well within noticedOffset. MUNGE's credentials last 5 minutes by default.
-	noticedOffset = 100 * time.Millisecond
-	fatalOffset   = 5 * time.Minute
 )
 
 const limitAdvice = "Raise it where jobs start: %s in the systemd unit of slurmd or the like, which ignores limits.conf, and %s in /etc/security/limits.conf for ssh."
@@ -124,48 +118,4 @@ func checkSharedMemory(e *exam) string {
 		return ""
 	}
 	return when(len(free) > 1, "at least ") + size(slices.Min(free)) + " free"
-}
-
-// checkClocks holds each clock against the median host's, since the coordinator's may be the wrong one.
-func checkClocks(e *exam) string {
-	var clocks []results.Clock
-	for _, h := range e.hosts {
-		if h.Setup.Clock != nil {
-			clocks = append(clocks, *h.Setup.Clock)
-		}
-	}
-	if len(clocks) < 2 {
-		return ""
-	}
-	slices.SortFunc(clocks, func(a, b results.Clock) int { return cmp.Compare(a.Offset, b.Offset) })
-	middle, other := clocks[len(clocks)/2], clocks[(len(clocks)-1)/2]
-	if other.Offset.Abs() < middle.Offset.Abs() { // of two middle ones, the coordinator's clock decides
-		middle = other
-	}
-	var widest time.Duration
-	for _, h := range e.hosts {
-		if h.Setup.Clock == nil {
-			continue
-		}
-		offset, doubt := h.Setup.Clock.Offset-middle.Offset, h.Setup.Clock.Uncertainty+middle.Uncertainty
-		if widest = max(widest, offset.Abs()+doubt); offset.Abs()-doubt < noticedOffset {
-			continue
-		}
-		severity, direction := warn, "ahead of"
-		if offset.Abs()-doubt >= fatalOffset {
-			severity = fail
-		}
-		if offset < 0 {
-			direction = "behind"
-		}
-		e.add(severity, "clock-offset", []string{h.Name}, fmt.Sprintf("%s's clock is %v %s the other hosts', give or take %v.",
-			h.Name, offset.Abs().Round(time.Millisecond), direction, roundUp(doubt)),
-			"Start chrony or another time service there. Traces and file times disagree, and from 5 minutes Slurm and Kerberos refuse the host.")
-	}
-	return fmt.Sprintf("within %v of the median host", roundUp(widest))
-}
-
-func roundUp(d time.Duration) time.Duration {
-	const step = 100 * time.Microsecond
-	return (d + step - 1).Truncate(step)
 }

@@ -113,3 +113,11 @@ func usual(values []int) int {
 	}
 	return slices.MaxFunc(values, func(a, b int) int { return cmp.Or(times[a]-times[b], a-b) })
 }
+
+// when returns the text, or else "", which a tally ignores.
+func when(holds bool, text string) string {
+	if holds {
+		return text
+	}
+	return ""
+}

@@ -2,10 +2,8 @@ package lab
 
 import (
 	"cmp"
-	"flag"
 	"os"
 	"os/exec"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -42,41 +40,14 @@ func InCluster(t *testing.T, c Cluster) bool {
 		Need(t, "slurmctld", "slurmd", "munged", "srun", "sbatch")
 		args = append(args, "-s")
 	}
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
-	args = append(args, self, "-test.v", "-test.run", onlyTest(t.Name()))
+	args = append(args, again(t)...)
 	if deadline, ok := t.Deadline(); ok {
 		args = append(args, "-test.timeout", (time.Until(deadline) * 9 / 10).String())
 	}
 	cmd := exec.CommandContext(t.Context(), "bash", args...)
 	cmd.Env = append(os.Environ(), clusterVariable+"="+t.Name(), binaryVariable+"="+Binary(t))
-	output, err := cmd.CombinedOutput()
-	// The bar keeps go test from reading the inner run's lines as its own.
-	quoted := "| " + strings.ReplaceAll(strings.TrimSpace(string(output)), "\n", "\n| ")
-	switch {
-	case err == nil && strings.Contains(quoted, "--- SKIP: "+t.Name()+" "):
-		t.Skipf("in the cluster:\n%s", quoted)
-	case err != nil || !strings.Contains(quoted, "--- PASS: "+t.Name()+" "):
-		t.Fatalf("in the cluster (%v):\n%s", err, quoted)
-	}
-	t.Logf("in the cluster:\n%s", quoted)
+	relay(t, "the cluster", cmd)
 	return false
-}
-
-// onlyTest is the -run pattern for one test, and those of its subtests that the user chose.
-func onlyTest(name string) string {
-	levels := strings.Split(name, "/")
-	for i, level := range levels {
-		levels[i] = "^" + regexp.QuoteMeta(level) + "$"
-	}
-	if run := flag.Lookup("test.run"); run != nil {
-		if chosen := strings.Split(run.Value.String(), "/"); len(chosen) > len(levels) {
-			levels = append(levels, chosen[len(levels):]...)
-		}
-	}
-	return strings.Join(levels, "/")
 }
 
 // Login is the cluster's host that tests run on. It holds the switch: the bridge br0, with port pK for host nK.

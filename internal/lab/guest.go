@@ -42,23 +42,8 @@ func inGuest(t *testing.T, options ...string) bool {
 		Missing(t, "Linux on x86-64, whose programs the guest runs")
 	}
 	Need(t, "qemu-system-x86_64", "busybox", "cpio", "kmod", "rdma", "apt-get", "ibv_devinfo")
-	self, err := os.Executable()
-	if err != nil {
-		t.Fatal(err)
-	}
-	args := append(options, "env", guestVariable+"=1", binaryVariable+"="+Binary(t), "CI="+os.Getenv("CI"),
-		self, "-test.v", "-test.run="+onlyTest(t.Name()))
-	output, err := exec.Command(Source("internal/lab/guest/run"), args...).CombinedOutput()
-	// Unmarked, the guest's verdicts would read as this process's own.
-	log := "| " + strings.ReplaceAll(strings.TrimSpace(string(output)), "\n", "\n| ")
-	switch {
-	case err == nil && strings.Contains(log, "--- PASS: "+t.Name()+" "):
-		t.Logf("in the guest:\n%s", log)
-	case err == nil && strings.Contains(log, "--- SKIP: "+t.Name()+" "):
-		t.Skipf("in the guest:\n%s", log)
-	default:
-		t.Fatalf("in the guest (%v):\n%s", err, log)
-	}
+	args := append(options, "env", guestVariable+"=1", binaryVariable+"="+Binary(t), "CI="+os.Getenv("CI"))
+	relay(t, "the guest", exec.Command(Source("internal/lab/guest/run"), append(args, again(t)...)...))
 	return false
 }
 

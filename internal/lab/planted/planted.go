@@ -85,10 +85,6 @@ func (c Cluster) Plant(code string, victims []int, share float64) (Fault, error)
 	return fault, run(script)
 }
 
-// OwnMPISessions returns a variable that keeps Open MPI's session folders apart from those of other
-// clusters, which have the same /tmp, host names and process numbers.
-func OwnMPISessions() string { return "OMPI_MCA_orte_tmpdir_base=" + os.Getenv("LAB_DIR") }
-
 // Reshape gives every link its rate again.
 func (c Cluster) Reshape() error {
 	return run(fmt.Sprintf(`for k in $(seq %d); do

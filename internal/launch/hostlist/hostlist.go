@@ -9,15 +9,15 @@ import (
 	"strings"
 )
 
-// MaxHosts bounds a list, so that a slip such as n[1-999999999] is refused before it is expanded.
-const MaxHosts = 65536
+// maxHosts bounds a list, so that a slip such as n[1-999999999] is refused before it is expanded.
+const maxHosts = 65536
 
 const (
 	maxNameBytes = 253 // as in DNS
 	maxSlots     = 1 << 20
 )
 
-var errTooMany = fmt.Errorf("more than %d hosts, which is the limit", MaxHosts)
+var errTooMany = fmt.Errorf("more than %d hosts, which is the limit", maxHosts)
 
 // Host is one machine of a list.
 type Host struct {
@@ -62,7 +62,7 @@ type list struct {
 }
 
 // maxMentions allows a file with a line for each slot, and bounds the work of expanding ranges.
-const maxMentions = 32 * MaxHosts
+const maxMentions = 32 * maxHosts
 
 func (l *list) add(host Host) error {
 	if l.mentions++; l.mentions > maxMentions {
@@ -80,7 +80,7 @@ func (l *list) add(host Host) error {
 	if err := host.Check(); err != nil {
 		return err
 	}
-	if len(l.hosts) == MaxHosts {
+	if len(l.hosts) == maxHosts {
 		return errTooMany
 	}
 	if l.index == nil {

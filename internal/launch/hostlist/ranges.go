@@ -21,7 +21,7 @@ func expand(pattern string) ([]string, error) {
 				return nil, errors.New("a '[' is never closed")
 			}
 			var err error
-			if choices, err = numbers(group, MaxHosts/len(names)); err != nil {
+			if choices, err = numbers(group, maxHosts/len(names)); err != nil {
 				return nil, err
 			}
 			pattern = after

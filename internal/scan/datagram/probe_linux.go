@@ -39,8 +39,8 @@ type Probe struct {
 	Patience time.Duration
 }
 
-// ErrSilent means that no answer came back: the host is down, or a firewall drops UDP.
-var ErrSilent = errors.New("no answer to UDP datagrams")
+// errSilent means that no answer came back: the host is down, or a firewall drops UDP.
+var errSilent = errors.New("no answer to UDP datagrams")
 
 // family is what differs between IPv4 and IPv6.
 type family struct{ headerBytes, level, discover, forbid, mtu int }
@@ -174,5 +174,5 @@ func (r *prober) ask(tally uint64) (int, error) {
 			}
 		}
 	}
-	return 0, ErrSilent
+	return 0, errSilent
 }

@@ -87,7 +87,7 @@ func TestProbeFindsTheMTUAndCountsOnlyItsOwnLosses(t *testing.T) {
 func TestResponderIsSilentToAnotherJob(t *testing.T) {
 	p := listen(t)
 	p.Secret, p.Patience = handshake.NewSecret(), 100*time.Millisecond
-	if _, err := p.Run(t.Context()); !errors.Is(err, ErrSilent) {
+	if _, err := p.Run(t.Context()); !errors.Is(err, errSilent) {
 		t.Errorf("got %v", err)
 	}
 }
