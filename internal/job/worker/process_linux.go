@@ -70,7 +70,7 @@ func Start(setup *Setup) (_ *Process, err error) {
 	if setup.Path == results.PathMPI {
 		p.cmd.ExtraFiles = launcherFiles()
 	}
-	if err := p.cmd.Start(); err != nil {
+	if err := startQuietly(p.cmd, setup); err != nil {
 		return nil, fmt.Errorf("starting a rank: %w", err)
 	}
 	go func() {

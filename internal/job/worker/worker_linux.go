@@ -27,6 +27,7 @@ type worker struct {
 // Main serves an agent until that closes the worker. Stdin is a socket to the agent, and stdout the file of pulses.
 func Main() error {
 	runtime.LockOSThread()
+	setTimerSlack(usualSlack)
 	signal.Reset()
 	debug.SetGCPercent(-1)                                     // collect runs between points
 	_ = os.WriteFile("/proc/self/comm", []byte("mpibench"), 0) // or ps would say "exe"
