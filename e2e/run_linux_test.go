@@ -7,8 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mpibench/mpibench/internal/lab"
 	"github.com/mpibench/mpibench/probes"
@@ -159,4 +161,50 @@ func TestRunOnASlowLinkShrinksWindowsAndSkips(t *testing.T) {
 	if small.Window != 64 || shrunk.Window >= 64 || len(shrunk.Samples) != 2 || skipped.Status != results.StatusSkipped || !r.Complete {
 		t.Errorf("got %+v", r.Points)
 	}
+}
+
+func TestRunWarnsWhenLaunchingLeavesNoBudget(t *testing.T) {
+	mpibench(t, t.TempDir(), strings.Fields("run --path shm --probe latency --sizes 8 --repeats 2 --budget 1ms")...).
+		want(t, 0, "left only 1ms for 2 of 2 samples", "Raise --budget")
+}
+
+// A busy machine only makes wake-ups rarer. Unquieted, Go's runtime has over 100 a second.
+func TestRuntimeSeldomInterruptsARank(t *testing.T) {
+	p := start(t, t.TempDir(), lab.Binary(t), strings.Fields("run --path shm --probe latency --sizes 8 --iterations 1000000000 --wait spin")...)
+	defer p.wait()
+	defer func() { _ = p.Process.Signal(os.Interrupt) }()
+	rank := 0
+	await(t, "a rank that is timing", func() bool {
+		for pid, line := range offspring(p.Process.Pid) {
+			if strings.HasSuffix(line, " worker 0") {
+				rank = pid
+			}
+		}
+		const userTicks = 13 // of 10 ms
+		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", rank))
+		fields := strings.Fields(string(stat))
+		if len(fields) <= userTicks {
+			return false
+		}
+		ticks, _ := strconv.Atoi(fields[userTicks])
+		return ticks > 30
+	})
+	began, before := time.Now(), sleeps(rank)
+	time.Sleep(time.Second)
+	if rate := float64(sleeps(rank)-before) / time.Since(began).Seconds(); before == 0 || rate > 50 {
+		t.Errorf("the rank's threads slept %d times in starting, and then %.0f times a second", before, rate)
+	}
+}
+
+// sleeps counts how often the threads of a process have given up the CPU.
+func sleeps(pid int) (total int) {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/status", pid))
+	for _, path := range threads {
+		status, _ := os.ReadFile(path)
+		_, count, _ := strings.Cut(string(status), "\nvoluntary_ctxt_switches:")
+		var n int
+		_, _ = fmt.Sscan(count, &n)
+		total += n
+	}
+	return total
 }

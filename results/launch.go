@@ -51,6 +51,9 @@ type RDMAChoice struct {
 	Reason   string `json:"reason,omitempty"`
 }
 
+// Name returns DEVICE:PORT.
+func (c RDMAChoice) Name() string { return RDMAPort{Device: c.Device, Port: c.Port}.Name() }
+
 // Counter is one statistic of an interface, an RDMA port or a protocol: a reading, or a change.
 type Counter struct {
 	Host string `json:"host,omitempty"`

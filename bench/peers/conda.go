@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"time"
 
 	"github.com/mpibench/mpibench/bench/internal/rounds"
 )
@@ -16,7 +17,10 @@ import (
 func (b bench) condaGroups(folder string) []rounds.Group {
 	installed := func(id, name string) library {
 		bin := filepath.Join(folder, id, "bin")
-		return library{id: id, name: name, mpirun: filepath.Join(bin, "mpiexec"), environment: []string{"PATH=" + bin + ":" + os.Getenv("PATH")}}
+		return library{
+			id: id, name: name, mpirun: filepath.Join(bin, "mpiexec"), environment: []string{"PATH=" + bin + ":" + os.Getenv("PATH")},
+			startUp: 2 * time.Second, // Open MPI 5 can take 1.5 s
+		}
 	}
 	var groups []rounds.Group
 	for _, l := range []library{installed("openmpi5", "Open MPI 5"), installed("mpich5", "MPICH 5")} {

@@ -31,19 +31,18 @@ type library struct {
 	netPIPE          string
 	// environment is what activating the installation would set.
 	environment []string
+	// startUp allows for mpirun and MPI_Init, which count against mpibench's budget.
+	startUp time.Duration
 }
 
-func (b bench) mpibench(name string, w work, environment []string, flags ...string) rounds.Contender {
+func (b bench) mpibench(name string, w work, l library, flags ...string) rounds.Contender {
 	const startAndVerify = 300 * time.Millisecond
-	budget := startAndVerify + w.each*time.Duration(len(w.probes)*len(w.sizes))*3/2
+	budget := startAndVerify + l.startUp + w.each*time.Duration(len(w.probes)*len(w.sizes))*3/2
 	var sizes []string
 	for _, size := range w.sizes {
 		sizes = append(sizes, strconv.Itoa(size))
 	}
-	if slices.Contains(flags, "mpi") {
-		budget += 200 * time.Millisecond // for mpirun and MPI_Init
-	}
-	command := slices.Concat([]string{"env"}, environment, []string{
+	command := slices.Concat([]string{"env"}, l.environment, []string{
 		filepath.Join(*programs, "mpibench"), "run", "--probe", strings.Join(w.probes, ","), "--sizes", strings.Join(sizes, ","),
 		"--budget", budget.String(), "--cpus", b.cpus[0] + "," + b.cpus[1],
 	}, flags)

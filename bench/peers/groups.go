@@ -15,8 +15,8 @@ const (
 )
 
 var (
-	openMPI = library{id: "openmpi", name: "Open MPI", mpirun: "mpirun.openmpi", netPIPE: "NPopenmpi"}
-	mpich   = library{id: "mpich", name: "MPICH", mpirun: "mpirun.mpich", netPIPE: "NPmpich2"}
+	openMPI = library{id: "openmpi", name: "Open MPI", mpirun: "mpirun.openmpi", netPIPE: "NPopenmpi", startUp: 400 * time.Millisecond}
+	mpich   = library{id: "mpich", name: "MPICH", mpirun: "mpirun.mpich", netPIPE: "NPmpich2", startUp: 200 * time.Millisecond}
 
 	smallLatency   = work{[]string{"latency"}, []int{8}, span}
 	largeBandwidth = work{[]string{"bandwidth"}, []int{mib}, span}
@@ -47,15 +47,15 @@ func (b bench) debianGroups() []rounds.Group {
 
 func (b bench) shm(name string, w work, target rounds.Target, others ...rounds.Contender) rounds.Group {
 	peers := append(others, b.peer(openMPI.name, openMPI, w), b.peer(mpich.name, mpich, w))
-	return versus(name, w, target, b.mpibench("shm", w, nil, "--path", "shm"), peers...)
+	return versus(name, w, target, b.mpibench("shm", w, library{}, "--path", "shm"), peers...)
 }
 
 func (b bench) tcp(name string, w work, target rounds.Target, peer rounds.Contender) rounds.Group {
-	return versus(name, w, target, b.mpibench("tcp", w, nil, "--path", "tcp"), peer)
+	return versus(name, w, target, b.mpibench("tcp", w, library{}, "--path", "tcp"), peer)
 }
 
 func (b bench) mpi(l library, w work) rounds.Contender {
-	return b.mpibench("mpi, "+l.name, w, l.environment, "--path", "mpi", "--launcher", l.mpirun)
+	return b.mpibench("mpi, "+l.name, w, l, "--path", "mpi", "--launcher", l.mpirun)
 }
 
 // mpiLatency holds peer.c to NetPIPE as well, since the other rows rest on it.

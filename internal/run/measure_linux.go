@@ -19,10 +19,10 @@ type Observer func(done float64, next string) error
 // measuring is a run in progress.
 type measuring struct {
 	*Run
-	observe    Observer
-	deadline   time.Time
-	total      int
-	contention contention
+	observe  Observer
+	deadline time.Time
+	total    int
+	tally    tally
 }
 
 // Measure makes every launch. Whatever the outcome, the result holds the finished points and says whether it is complete.
@@ -41,7 +41,7 @@ func (r *Run) Measure(ctx context.Context, observe Observer) (err error) {
 		r.Result.StopReason = err.Error()
 	}
 	r.Result.Complete, r.Result.Finished = err == nil, time.Now().UTC()
-	r.conclude(m.contention, time.Since(start))
+	r.conclude(m.tally, time.Since(start))
 	return err
 }
 
@@ -74,6 +74,7 @@ func (m *measuring) launch(ctx context.Context, g *Group) (err error) {
 			err = m.badEnding(ctx, g, closeErr)
 		}
 		g.overhead += time.Since(closing)
+		m.tally.launching += g.overhead
 		m.Result.Launches[l.Record.ID] = l.Record
 	}()
 
@@ -117,7 +118,7 @@ func (m *measuring) point(ctx context.Context, l *job.Launch, g *Group, it *item
 		return err
 	}
 	g.learn(it, got, max(time.Since(start)-max(share, 2*got.Iteration), got.Overhead))
-	m.contention.count(g, got)
+	m.tally.count(g, got, m.plan.Iterations == 0 && share <= leastShare)
 
 	sample := got.Samples[0]
 	sample.Launch, got.Samples = l.Record.ID, nil

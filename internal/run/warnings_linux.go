@@ -3,9 +3,7 @@ package run
 import (
 	"fmt"
 	"slices"
-	"time"
 
-	"github.com/mpibench/mpibench/internal/carrier"
 	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/internal/launch/hostlist"
 	"github.com/mpibench/mpibench/results"
@@ -56,68 +54,4 @@ func (r *Run) warnOfLayout(g *Group) {
 	if slices.ContainsFunc(g.Ranks, func(p results.Placement) bool { return p.RDMA != nil && p.RDMA.Software }) {
 		r.note(results.SeverityWarn, "software-rdma", "The RDMA device is emulated in software, so its figures say nothing about RDMA hardware.", "")
 	}
-}
-
-// contention counts the samples in which a spinning rank was kept off its CPU.
-type contention struct{ samples, disturbed int }
-
-func (c *contention) count(g *Group, m job.Measurement) {
-	const leastBusy = 0.8
-	if g.Wait == results.WaitSpin && g.Crowded == "" && g.Streams == 1 {
-		if c.samples++; m.Busy < leastBusy {
-			c.disturbed++
-		}
-	}
-}
-
-// conclude adds the warnings that only the whole run can give.
-func (r *Run) conclude(c contention, took time.Duration) {
-	if c.disturbed*10 > c.samples {
-		r.note(results.SeverityWarn, "cpus-busy",
-			fmt.Sprintf("Something else used the ranks' CPUs in %d of %d samples, so the figures are too slow.", c.disturbed, c.samples),
-			"Run on idle hosts, or choose free CPUs with --cpus.")
-	}
-	if budget := r.plan.Budget; took > budget+max(budget/5, time.Second) && r.plan.Iterations == 0 && r.Result.Complete {
-		r.note(results.SeverityInfo, "over-budget",
-			fmt.Sprintf("The run took %v, over its budget of %v: every launch starts, and times each quick point at least once.", took.Round(100*time.Millisecond), budget),
-			"Raise --budget for steadier figures, or ask for fewer points or --repeats.")
-	}
-	skipped := 0
-	for _, p := range r.Result.Points {
-		if p.Status == results.StatusSkipped {
-			skipped++
-		}
-	}
-	if skipped > 0 {
-		r.note(results.SeverityInfo, "points-skipped", fmt.Sprintf("%d of %d points were skipped, each with its reason.", skipped, len(r.Result.Points)), "")
-	}
-	r.warnOfTrouble()
-	for _, finding := range carrier.Findings(r.Result) {
-		r.Result.Warn(finding)
-	}
-}
-
-// warnOfTrouble reports the error counter that rose most.
-func (r *Run) warnOfTrouble() {
-	totals := map[results.Counter]uint64{}
-	var worst results.Counter
-	for _, launch := range r.Result.Launches {
-		for _, c := range launch.Counters {
-			key := results.Counter{Host: c.Host, Device: c.Device, Name: c.Name}
-			if totals[key] += c.Value; c.Trouble() && usedBy(launch, c) && totals[key] > totals[worst] {
-				worst = key
-			}
-		}
-	}
-	if n := totals[worst]; n > 0 {
-		r.note(results.SeverityWarn, "link-errors",
-			fmt.Sprintf("%s on %s counted %d %s during the run.", worst.Device, worst.Host, n, worst.Name),
-			"mpibench check can tell whether the link is at fault.", worst.Host)
-	}
-}
-
-func usedBy(launch results.Launch, c results.Counter) bool {
-	return slices.ContainsFunc(launch.Ranks, func(p results.Placement) bool {
-		return p.Host == c.Host && (p.Interface == c.Device || p.RDMA != nil && fmt.Sprintf("%s:%d", p.RDMA.Device, p.RDMA.Port) == c.Device)
-	})
 }
