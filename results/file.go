@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -49,10 +50,10 @@ func Read(from io.Reader) (*Result, error) {
 	case header.FormatVersion > formatVersion:
 		return nil, fmt.Errorf("saved in format version %d, and this mpibench reads up to %d; use a newer mpibench",
 			header.FormatVersion, formatVersion)
-	case header.Kind == "advice":
-		return nil, errors.New("this is saved advice, not a result; its page is report.html in the same folder")
 	case header.Kind == "profile":
 		return nil, errors.New("this is an application's profile, not a result; give it to advise --profile")
+	case !slices.Contains([]Kind{KindRun, KindImport, KindCheck, KindDoctor}, header.Kind):
+		return nil, fmt.Errorf("this file is of kind %.40q, and holds no measurements; give the results that it was made from", header.Kind)
 	}
 	r := new(Result)
 	if err := decode(data, r); err != nil {

@@ -41,6 +41,7 @@ func TestReadSaysWhatIsWrong(t *testing.T) {
 	for text, want := range map[string]string{
 		`{"format_version": 1, "kind": "run", "poi`:                           "cut off",
 		`{"format_version": 2, "kind": "run", "points": 7}`:                   "use a newer mpibench",
+		`{"format_version": 1, "kind": "comparison"}`:                         "holds no measurements",
 		`{"name": "package.json"}`:                                            "not an mpibench result",
 		`{"format_version": 1, "kind": "profile"}`:                            "advise --profile",
 		"{\"format_version\": 1,\n\"kind\": run}\n":                           "line 2",

@@ -80,7 +80,7 @@ func describePlace(p results.Placement) string {
 		words = append(words, fmt.Sprintf("cpu%d", cpu))
 	}
 	if p.RDMA != nil {
-		words = append(words, fmt.Sprintf("%s:%d", p.RDMA.Device, p.RDMA.Port))
+		words = append(words, p.RDMA.Name())
 	}
 	return strings.TrimSpace(strings.Join(append(words, p.Interface), " "))
 }

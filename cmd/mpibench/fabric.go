@@ -92,7 +92,7 @@ func surveyHost(host results.Host, saved bool, device string, network results.Ne
 // can use, or else plain Ethernet.
 func activeFabric(host results.Host, chosen *results.RDMAChoice) string {
 	for _, p := range host.RDMAPorts {
-		isChosen := chosen != nil && p.Device == chosen.Device && p.Port == chosen.Port
+		isChosen := chosen != nil && p.Name() == chosen.Name()
 		switch {
 		case isChosen && p.Kind == results.PortSoftware:
 			return "software " + p.Emulates

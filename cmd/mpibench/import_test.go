@@ -72,7 +72,7 @@ func TestLoadExplainsADamagedResult(t *testing.T) {
 		filepath.Dir(writeTestFile(t, "result.json", "")):             "has saved nothing yet",
 		t.TempDir():                   "holds no result.json",
 		"no-such-path":                "does not exist",
-		"testdata/comparison-v1.json": "a saved comparison, not a result",
+		"testdata/comparison-v1.json": "holds no measurements",
 	} {
 		call(t, "compare", path, log).expect(t, exitFailed, path, want)
 	}

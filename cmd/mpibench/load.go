@@ -77,9 +77,6 @@ func readSaved(file string, from io.Reader) (*results.Result, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
-	if result.Kind == "comparison" || result.Kind == "trend" {
-		return nil, fmt.Errorf("%s: this is a saved %s, not a result; give the results that it was made from", file, result.Kind)
-	}
 	return result, nil
 }
 

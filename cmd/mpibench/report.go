@@ -57,7 +57,7 @@ A folder of dated results gives their trend, and marks where it shifted.`,
 			if err := shown.document().Save(folder); err != nil {
 				return err
 			}
-			notes.note("\nSaved " + folder.Path(page.ReportFile) + ", with its plots.")
+			notes.note("Saved in " + *out)
 		case format.value == "table":
 			notes.note("\nAdd --out FOLDER for the HTML page and the plots.")
 		}

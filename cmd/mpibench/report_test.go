@@ -61,7 +61,7 @@ func TestReportReplacesNoOtherResultsPage(t *testing.T) {
 	saveForReport(t, "b", nightlyRun(2, 50))
 	wantReport(t, call(t, "report", "a", "--out", "b"), exitFailed, "give --out another folder")
 	wantReport(t, call(t, "report", "a", "b", "--out", "a"), exitFailed, "give --out another folder")
-	wantReport(t, call(t, "report", "a/result.json", "--out", "a"), 0, "report.html")
+	wantReport(t, call(t, "report", "a/result.json", "--out", "a"), 0, "Saved in a")
 }
 
 func TestRowsComeWithTheirCaveats(t *testing.T) {

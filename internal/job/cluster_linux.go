@@ -176,12 +176,16 @@ func (c *Cluster) Close() {
 	c.leave()
 }
 
+// dismiss ends agents. It does not wait for a launcher that waits for a lost host.
 func dismiss(nodes []*Node, group *launch.Group) {
+	whole := !slices.ContainsFunc(nodes, func(n *Node) bool { return n.Err() != nil })
 	for _, n := range nodes {
 		n.lose(errors.New("the job has ended"))
 	}
-	if group != nil {
+	if group != nil && whole {
 		group.Close()
+	} else if group != nil {
+		group.Abandon()
 	}
 }
 

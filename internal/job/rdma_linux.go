@@ -49,7 +49,7 @@ func devicesByRank(ranks []*Node, named []string) ([]string, error) {
 // portOf finds a choice in a host's inventory.
 func portOf(n *Node, choice *results.RDMAChoice) results.RDMAPort {
 	for _, port := range n.Inventory.RDMAPorts {
-		if choice != nil && port.Device == choice.Device && port.Port == choice.Port {
+		if choice != nil && port.Name() == choice.Name() {
 			return port
 		}
 	}

@@ -191,7 +191,7 @@ func (l *Launch) rankError(rank int, format string, args ...any) error {
 func (l *Launch) describe(rank int) string {
 	name := fmt.Sprintf("rank %d on %s", rank, l.Nodes[rank].Name)
 	if port := l.Ranks[rank].RDMA; port != nil {
-		name += fmt.Sprintf(" (%s:%d)", port.Device, port.Port)
+		name += " (" + port.Name() + ")"
 	}
 	return name
 }

@@ -29,7 +29,7 @@ func Fabric(s Survey) page.Document {
 	doc := page.Document{Title: "Fabric of " + s.Host.Name}
 	rdma, tcp := "none: "+s.RDMAProblem, "none: "+s.TCPProblem
 	if s.RDMA != nil {
-		rdma = fmt.Sprintf("%s:%d (%s)", s.RDMA.Device, s.RDMA.Port, s.RDMA.Reason)
+		rdma = fmt.Sprintf("%s (%s)", s.RDMA.Name(), s.RDMA.Reason)
 	}
 	if s.TCP != nil {
 		tcp = fmt.Sprintf("%s at %s (%s)", s.TCP.Endpoints[0].Interface, s.TCP.Endpoints[0].Address, s.TCP.Reason)
@@ -75,7 +75,7 @@ func gidTable(s Survey) page.Table {
 	for _, p := range s.Host.RDMAPorts {
 		for _, gid := range p.GIDs {
 			tone := page.Plain
-			if s.RDMA != nil && s.RDMA.Device == p.Device && s.RDMA.Port == p.Port && s.RDMA.GIDIndex == gid.Index {
+			if s.RDMA != nil && s.RDMA.Name() == p.Name() && s.RDMA.GIDIndex == gid.Index {
 				tone = page.Good
 			}
 			table.Tones = append(table.Tones, tone)

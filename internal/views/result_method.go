@@ -188,7 +188,7 @@ func rdmaPortWords(r *results.Result, path results.Path) (ports string, traits [
 	if mtus := distinctWords(chosen, func(c results.RDMAChoice) string { return countOrBlank(c.MTU) }); mtus != "" {
 		traits = append(traits, "MTU "+mtus)
 	}
-	return page.Shorten(distinctWords(chosen, func(c results.RDMAChoice) string { return c.Device + ":" + strconv.Itoa(c.Port) }), 120), traits
+	return page.Shorten(distinctWords(chosen, results.RDMAChoice.Name), 120), traits
 }
 
 func placementCPUs(p results.Placement) string { return distinctWords(p.CPUs, strconv.Itoa) }

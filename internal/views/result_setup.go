@@ -80,7 +80,7 @@ func rdmaChoiceWords(c *results.RDMAChoice) string {
 	if c == nil {
 		return ""
 	}
-	words := fmt.Sprintf("%s:%d, %s, GID %d", c.Device, c.Port, c.LinkLayer, c.GIDIndex)
+	words := fmt.Sprintf("%s, %s, GID %d", c.Name(), c.LinkLayer, c.GIDIndex)
 	if c.MTU > 0 {
 		words += ", MTU " + strconv.Itoa(c.MTU)
 	}

@@ -76,8 +76,7 @@ func Open(cfg transport.Config, choice *results.RDMAChoice, network results.Netw
 	if err != nil {
 		return nil, explainDevice(choice.Device, err)
 	}
-	e := &endpoint{cfg: cfg, choice: choice, network: network, device: device, scratch: new(scratch)}
-	e.name = fmt.Sprintf("%s:%d", choice.Device, choice.Port)
+	e := &endpoint{cfg: cfg, choice: choice, network: network, name: choice.Name(), device: device, scratch: new(scratch)}
 	if err := e.readPort(); err != nil {
 		return nil, errors.Join(err, device.Close())
 	}
