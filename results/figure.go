@@ -73,7 +73,7 @@ func (p *Point) Value(s Sample) (float64, bool) {
 func (p *Point) TailMicroseconds(quantile float64) (float64, bool) {
 	var merged Histogram
 	for _, s := range p.Samples {
-		merged = merged.Merge(s.Tail)
+		merged = merged.merge(s.Tail)
 	}
 	roundTrip, ok := merged.Quantile(quantile)
 	return float64(roundTrip) / float64(time.Microsecond) / float64(cmp.Or(p.Messages, 2)), ok

@@ -56,7 +56,7 @@ func TestHistogramsMergeExactlyAndKeepQuantilesWithinOnePercent(t *testing.T) {
 			times[i] = time.Duration(math.Exp(4 + 14*random.Float64()))
 		}
 		cut := random.IntN(len(times))
-		merged := NewHistogram(times[:cut]).Merge(NewHistogram(times[cut:]))
+		merged := NewHistogram(times[:cut]).merge(NewHistogram(times[cut:]))
 		if !slices.Equal(merged, NewHistogram(times)) {
 			t.Fatal("merging differs from counting at once")
 		}

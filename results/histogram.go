@@ -25,11 +25,11 @@ func NewHistogram(durations []time.Duration) Histogram {
 		dropped := max(bits.Len64(uint64(d))-significantBits, 0)
 		h[i] = Bucket{Time: d>>dropped<<dropped + 1<<dropped/2, Count: 1}
 	}
-	return h.Merge(nil)
+	return h.merge(nil)
 }
 
-// Merge returns the sum of two histograms.
-func (h Histogram) Merge(other Histogram) Histogram {
+// merge returns the sum of two histograms.
+func (h Histogram) merge(other Histogram) Histogram {
 	all := slices.Concat(h, other)
 	slices.SortFunc(all, func(a, b Bucket) int { return cmp.Compare(a.Time, b.Time) })
 	var merged Histogram

@@ -46,6 +46,9 @@ func printResults(w io.Writer, format string, rs ...*results.Result) error {
 
 // saveReport saves the page and the plots.
 func saveReport(folder store.Folder, rs ...*results.Result) error {
+	if !slices.ContainsFunc(rs, hasVerdict) {
+		return reports.Save(string(folder), rs...)
+	}
 	return resultsDocument(rs).Save(folder)
 }
 
