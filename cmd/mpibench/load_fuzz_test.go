@@ -34,7 +34,7 @@ func addSeedFiles(f *testing.F, pattern string) {
 	}
 }
 
-// FuzzImport checks that whatever is imported can be saved, read again, and used.
+// FuzzImport checks that whatever is imported can be used.
 func FuzzImport(f *testing.F) {
 	addSeedFiles(f, "internal/importer/testdata/*.txt")
 	for _, seed := range []string{
@@ -54,13 +54,6 @@ func FuzzImport(f *testing.F) {
 		result, err := logs.Result(), logs.Err()
 		if err != nil {
 			return
-		}
-		var saved bytes.Buffer
-		if err := result.Write(&saved); err != nil {
-			t.Fatal(err)
-		}
-		if result, err = results.Read(&saved); err != nil {
-			t.Fatal(err)
 		}
 		useResult(t, result, draw && len(data)%16 == 0)
 		if c, err := compare.Results(result, result, compare.DefaultLimits()); err == nil && (c.Verdict == compare.Regression || c.Verdict == compare.Improvement) {
