@@ -94,6 +94,8 @@ type Load struct {
 	From    string `json:"from"`
 	To      string `json:"to"`
 	Streams int    `json:"streams"`
+	// OwnStream is set where there was no other pair, so that the load was on this pair's own links.
+	OwnStream bool `json:"own_stream"`
 
 	IdleMicroseconds      float64 `json:"idle_mean_us"`
 	LoadedMicroseconds    float64 `json:"loaded_mean_us"`
@@ -109,8 +111,9 @@ func (m *matrix) load() *Load {
 		case r.Purpose == results.PurposeIdle:
 			idle = r
 		case r.Purpose == results.PurposeLoaded && idle.Pair != nil && idle.ends == r.ends:
+			own := slices.ContainsFunc(m.readings, func(x reading) bool { return x.Round == r.Round && x.ends == r.ends && x.Pair != r.Pair })
 			return &Load{
-				From: r.From, To: r.To, Streams: r.AtOnce - 1,
+				From: r.From, To: r.To, Streams: r.AtOnce - 1, OwnStream: own,
 				IdleMicroseconds: idle.MeanMicroseconds, LoadedMicroseconds: r.MeanMicroseconds,
 				IdleP99Microseconds: idle.P99Microseconds, LoadedP99Microseconds: r.P99Microseconds,
 			}

@@ -78,7 +78,7 @@ func (s *survey) suspects() []*suspect {
 	}
 	slices.Sort(s.noise)
 	var found []*suspect
-	if len(s.sound) == 0 && len(s.scan.Against) == 0 && (len(s.hosts) > 2 || s.symptom == &underMinimum) {
+	if s.wholeNetwork() {
 		found = []*suspect{s.claim(everywhere, s.paths)}
 	}
 	found = append(found, s.suspectHosts()...)
@@ -93,6 +93,21 @@ func (s *survey) suspects() []*suspect {
 	}
 	slices.SortStableFunc(found, func(a, b *suspect) int { return cmp.Compare(a.health, b.health) })
 	return found
+}
+
+// wholeNetwork reports whether the symptom is everywhere. Beside known-good hosts that may be only
+// a bad batch of new ones, unless the good ones have it among themselves.
+func (s *survey) wholeNetwork() bool {
+	if len(s.sound) > 0 {
+		return false
+	}
+	if len(s.scan.Against) == 0 {
+		return len(s.hosts) > 2 || s.symptom == &underMinimum
+	}
+	return slices.ContainsFunc(s.paths, func(p *path) bool {
+		_, bad := s.bad[p]
+		return bad && s.trusted[p.from] && s.trusted[p.to]
+	})
 }
 
 // claim makes a suspect of those paths that are still unexplained.

@@ -62,7 +62,7 @@ func TestCostAtScaleFollowsThePairsMeasured(t *testing.T) {
 	for i, size := range []struct {
 		hosts  int
 		budget time.Duration
-	}{{1024, 30 * time.Second}, {4096, 30 * time.Second}, {4096, 90 * time.Second}} {
+	}{{1024, 30 * time.Second}, {4096, 30 * time.Second}, {4096, 60 * time.Second}} {
 		t.Run(fmt.Sprint(size.hosts, " hosts for ", size.budget), func(t *testing.T) {
 			c := scanAtScale(t, size.hosts, size.budget)
 			t.Logf("%d pairs, each %.0f bytes allocated and %.1f us", c.pairs, c.bytes, c.microseconds)

@@ -154,6 +154,19 @@ func TestFaultsOfTheWholeNetworkDrainNobody(t *testing.T) {
 	}
 }
 
+func TestAgainstDrainsNobodyForWhatTheGoodHostsHaveToo(t *testing.T) {
+	hosts := hostNames(4)
+	for code, f := range map[string]fault{
+		diagnose.BelowExpected: selector(anywhere).slowedTo(0.5),
+		diagnose.PacketLoss:    selector(anywhere).lossy(),
+	} {
+		_, v := (&simulated{faults: []fault{f}}).check(t, results.Scan{Hosts: hosts, Against: hosts[2:], MinBandwidthMbit: 900})
+		if wantBlamed(t, v, line(code, hosts...)); len(v.Failing) > 0 {
+			t.Errorf("%s: %v are failing", code, v.Failing)
+		}
+	}
+}
+
 func TestFarUnderLineRate(t *testing.T) {
 	for _, software := range []bool{false, true} {
 		plan := results.Scan{Hosts: hostNames(3)}
@@ -184,6 +197,14 @@ func TestAgainstNamesNewHostsEvenWhenAllAreSlow(t *testing.T) {
 		}
 		_, v := cluster.check(t, plan)
 		wantBlamed(t, v, want...)
+	}
+}
+
+func TestLoadSaysWhenThePairItselfStreamed(t *testing.T) {
+	for hosts, want := range map[int]bool{3: true, 4: false} {
+		if _, v := new(simulated).check(t, results.Scan{Hosts: hostNames(hosts)}); v.Load == nil || v.Load.OwnStream != want {
+			t.Errorf("%d hosts: %+v", hosts, v.Load)
+		}
 	}
 }
 

@@ -76,7 +76,7 @@ func checkHeadline(r *results.Result, v diagnose.Verdict) page.Notice {
 	switch {
 	case len(v.Failing) > 0:
 		notice = page.Notice{Tone: page.Bad, Label: "FAULTY", Lines: []string{
-			fmt.Sprintf("%s. Failing, %d of %s: %s.", faults, len(v.Failing), hosts, hostlist.Compact(v.Failing)),
+			fmt.Sprintf("%s. Failing: %s (%d of %s).", faults, hostlist.Compact(v.Failing), len(v.Failing), hosts),
 		}}
 	case counts[results.SeverityFail] > 0:
 		notice = page.Notice{Tone: page.Bad, Label: "FAULTY", Lines: []string{fmt.Sprintf("%s among %s, which no one host explains.", faults, hosts)}}
@@ -146,7 +146,11 @@ func checkFacts(r *results.Result, v diagnose.Verdict) page.Facts {
 		change := func(idle, loaded float64) string {
 			return fmt.Sprintf("%s us idle, %s us loaded (%.1f times)", units.Number(idle), units.Number(loaded), loaded/idle)
 		}
-		add("Under load, mean", "%s; %s to %s beside %s", change(l.IdleMicroseconds, l.LoadedMicroseconds), l.From, l.To, units.Count(l.Streams, "stream"))
+		beside := units.Count(l.Streams, "stream") + " between other hosts"
+		if l.OwnStream {
+			beside = "a stream that fills their own links"
+		}
+		add("Under load, mean", "%s; %s to %s beside %s", change(l.IdleMicroseconds, l.LoadedMicroseconds), l.From, l.To, beside)
 		if l.IdleP99Microseconds > 0 && l.LoadedP99Microseconds > 0 {
 			add("Under load, p99", "%s", change(l.IdleP99Microseconds, l.LoadedP99Microseconds))
 		}
