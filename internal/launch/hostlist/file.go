@@ -82,12 +82,17 @@ func splitLine(line string) (entries, settings []string) {
 	all := words(looseSign.ReplaceAllString(strings.ReplaceAll(line, `"`, ""), "$1"))
 	first := slices.IndexFunc(all, func(word string) bool {
 		key, _, isSetting := strings.Cut(word, "=")
-		return isSetting && !strings.Contains(key, ":") || strings.Trim(word, "-0123456789") == ""
+		return isSetting && !strings.Contains(key, ":") || looksLikeCount(word)
 	})
 	if first < 0 {
 		return all, nil
 	}
 	return all[:first], all[first:]
+}
+
+// looksLikeCount holds for a spreadsheet's 4.0 too, which ssh would take for the address 4.0.0.0.
+func looksLikeCount(word string) bool {
+	return strings.Trim(word, "-.0123456789") == "" && !isAddress(word)
 }
 
 // slotsOf reads "4", Grid Engine's "4 QUEUE RANGE", or Open MPI's "slots=4 max_slots=8".

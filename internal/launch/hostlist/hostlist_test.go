@@ -162,6 +162,7 @@ func TestBadHostfileNamesItsLine(t *testing.T) {
 		"n1\nn[1-999999999]":  "line 2",
 		"10.0.0.1 n1 n1.site": "/etc/hosts",
 		"host,slots\nn1,4":    "line 1: \"host,slots\" is a heading",
+		"n1,4.0":              "line 1: \"4.0\" is not a count of slots",
 		"My new nodes:\nn1":   "line 1",
 	} {
 		_, err := ReadFile(write(t, text))
