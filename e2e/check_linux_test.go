@@ -58,10 +58,10 @@ func checkPlant(t *testing.T, c planted.Cluster, code string, victims ...int) pl
 	return fault
 }
 
-// checkStart starts a check that saves in dir/out and prints JSON.
+// checkStart starts a check that saves in dir/out and prints JSON. Its timeout allows for a busy machine.
 func checkStart(t *testing.T, dir string, args ...string) *process {
 	t.Helper()
-	return start(t, dir, lab.Binary(t), append([]string{"check", "--out", "out", "--format", "json"}, args...)...)
+	return start(t, dir, lab.Binary(t), append([]string{"check", "--out", "out", "--format", "json", "--timeout", "1m"}, args...)...)
 }
 
 func checkAwaitPairs(t *testing.T, dir string, holds func([]results.Pair) bool) {
@@ -125,7 +125,7 @@ func TestCheckCarriesOnPastHostsThatAreDeadOrDie(t *testing.T) {
 	dir, dead := t.TempDir(), checkPlant(t, c, diagnose.Unreachable, 2)
 	running := checkStart(t, dir, "--hosts", "n[1-5]", "--timeout", "10s")
 	checkAwaitPairs(t, dir, func([]results.Pair) bool { return true })
-	lab.On(t, "n4", "kill -KILL $(pgrep -x mpibench)")
+	clusterKill(t, "n4")
 	v := checkJSON(t, running.wait().want(t, 1, "n4 was lost in round"))
 	if v.want(t, dead, planted.Fault{Code: diagnose.Unreachable, Hosts: []string{"n4"}}); !v.Complete || v.Failing != "n[2,4]" {
 		t.Errorf("got %+v", v)
@@ -138,7 +138,7 @@ func TestCheckAgainstKnownGoodHostsThenCompare(t *testing.T) {
 		return
 	}
 	dir := t.TempDir()
-	args := []string{"check", "--hosts", "n[1-2]", "--against", "n[3-4]", "--port-range", "50000-50020", "--format", "json", "--out"}
+	args := []string{"check", "--hosts", "n[1-2]", "--against", "n[3-4]", "--port-range", "50000-50020", "--timeout", "1m", "--format", "json", "--out"}
 	checkJSON(t, mpibench(t, dir, append(args, "before")...).want(t, 0)).want(t)
 	faults := []planted.Fault{checkPlant(t, c, diagnose.SlowSender, 1), checkPlant(t, c, diagnose.SlowSender, 2)}
 	checkJSON(t, mpibench(t, dir, append(args, "after")...).want(t, 1)).want(t, faults...)

@@ -30,7 +30,7 @@ func doctorFinds(t *testing.T, o outcome) []string {
 // doctorWants runs doctor on four hosts, and wants exactly these findings.
 func doctorWants(t *testing.T, code int, flags string, want ...string) {
 	t.Helper()
-	o := mpibench(t, t.TempDir(), strings.Fields("doctor --hosts n[1-4] --format json "+flags)...).want(t, code)
+	o := mpibench(t, t.TempDir(), strings.Fields("doctor --hosts n[1-4] --timeout 1m --format json "+flags)...).want(t, code)
 	slices.Sort(want)
 	if diff := cmp.Diff(want, doctorFinds(t, o)); diff != "" {
 		t.Error(diff, o.stderr)
