@@ -11,9 +11,10 @@ build:
 run: build
 	bin/mpibench run
 
-# One package at a time: ranks that poll need the CPUs to themselves.
+# One package at a time: ranks that poll need the CPUs to themselves. Results are never cached,
+# since Go cannot see that e2e depends on the binary.
 test:
-	go test -p 1 -timeout 20m ./...
+	go test -p 1 -count 1 -timeout 20m ./...
 
 lint:
 	go vet ./...
