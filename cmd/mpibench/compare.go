@@ -87,7 +87,8 @@ func (g *gateFlags) judge(w io.Writer, format string, folder store.Folder, befor
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(g.print(w, format, c), g.save(folder, c)); err != nil {
+	// Saving comes first, since a reader that closes the pipe ends the process.
+	if err := errors.Join(g.save(folder, c), g.print(w, format, c)); err != nil {
 		return err
 	}
 	if c.Verdict == compare.Regression || g.strict() && (c.Verdict == compare.Inconclusive || !c.SlowdownRuledOut) {

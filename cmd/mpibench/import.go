@@ -97,7 +97,7 @@ func saveImport(cmd *cobra.Command, format, out string, result *results.Result) 
 		return err
 	}
 	result.Name = resultName(folder.Path(store.ResultFile))
-	if err := errors.Join(printResults(cmd.OutOrStdout(), format, result), saveReport(folder, result)); err != nil {
+	if err := errors.Join(saveReport(folder, result), printResults(cmd.OutOrStdout(), format, result)); err != nil {
 		return err
 	}
 	if !slices.Contains([]string{"table", "markdown", "html"}, format) { // which list them

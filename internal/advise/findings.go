@@ -105,7 +105,9 @@ func (q Question) workloadDoubts(w *workload.Workload) (found []results.Finding)
 	}
 	switch role, ran := q.ranOn(w); {
 	case ran && both:
-		return append(found, note("single-runs", "Each time is from one run, and identical runs can differ by 10%.", "Repeat both if the costs are close."))
+		return append(found, note("single-runs", "Each time is from one run, and identical runs can differ by 10%.", "Repeat both if the costs are close."),
+			note("carrier-unknown", run.Source+" does not say what carried it, and is taken to have used RDMA on your word.",
+				"'mpibench run --path mpi' on its nodes tells which network the library really uses."))
 	case ran:
 		return append(found, newMeter(w, q.network(role)).runDoubts(role)...)
 	}
