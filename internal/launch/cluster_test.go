@@ -149,6 +149,19 @@ func TestAbandonedLauncherLeavesNothingWaitingForAFrozenHost(t *testing.T) {
 	})
 }
 
+// An abandoned launcher may still have something to say, such as which signal killed a rank.
+func TestAbandonedLauncherMayEndByItself(t *testing.T) {
+	var stderr screen
+	c, err := spawn(command{argv: []string{"sh", "-c", "sleep 0.1; echo last words >&2"}, collective: true, grace: patience}, &stderr)
+	if err != nil {
+		t.Fatal(err)
+	}
+	(&Group{children: []*child{c}}).Abandon()
+	if got := stderr.String(); got != "last words\n" {
+		t.Errorf("the user was told %q", got)
+	}
+}
+
 func TestFirewalledPortIsToldFromADeadHost(t *testing.T) {
 	lab.Need(t, "nft")
 	if !lab.InCluster(t, lab.Cluster{Hosts: 2, Slurm: true}) {

@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"time"
 
 	"github.com/mpibench/mpibench/internal/launch/hostlist"
 )
@@ -96,12 +97,12 @@ func (g *Group) Err() error {
 }
 
 // Close ends every stream, and waits for the launchers to end. Those that linger are killed.
-func (g *Group) Close() { g.end(g.Err() == nil) }
+func (g *Group) Close() { g.end(launcherTidying) }
 
 // Abandon is Close for a group that has lost a host, for which its launcher would wait in vain.
-func (g *Group) Abandon() { g.end(false) }
+func (g *Group) Abandon() { g.end(hastyTidying) }
 
-func (g *Group) end(whole bool) {
+func (g *Group) end(tidying time.Duration) {
 	g.closing.Do(func() {
 		for _, link := range g.Links {
 			if link.Conn != nil {
@@ -109,8 +110,9 @@ func (g *Group) end(whole bool) {
 			}
 		}
 		var stopping sync.WaitGroup
+		allStarted := g.Err() == nil
 		for _, c := range g.children {
-			stopping.Go(func() { c.stop(whole) })
+			stopping.Go(func() { c.stop(allStarted, tidying) })
 		}
 		stopping.Wait()
 	})

@@ -18,21 +18,23 @@ const (
 	launcherGrace = time.Second
 	// launcherTidying is how long it then has after SIGTERM, if every host can answer it.
 	launcherTidying = 3 * time.Second
+	// hastyTidying is that time once a host is lost.
+	hastyTidying = 500 * time.Millisecond
 )
 
 // stop closes the stream and waits. A program that stays is terminated, and then killed.
-// A collective one ends by itself only if its group is whole.
-func (c *child) stop(whole bool) {
+// A collective one ends by itself only if all its processes started, and it is given the time for tidying.
+func (c *child) stop(allStarted bool, tidying time.Duration) {
 	defer c.Close()
 	switch {
 	case !c.collective: // closing a collective one's pipes would kill it before it had tidied up
 		if c.Close(); !c.endsWithin(c.grace) {
 			c.terminate(c.grace)
 		}
-	case !whole:
+	case !allStarted:
 		c.terminate(c.grace)
-	case !c.endsWithin(c.grace):
-		c.terminate(launcherTidying)
+	case !c.endsWithin(c.grace): // in which it may say why a process ended
+		c.terminate(tidying)
 	}
 }
 
