@@ -3,9 +3,11 @@ package lab
 import (
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"testing"
 )
@@ -28,6 +30,7 @@ var build = sync.OnceValues(func() (string, error) {
 	if path := os.Getenv(binaryVariable); path != "" {
 		return path, nil
 	}
+	noteSources()
 	checkout := sha256.Sum256([]byte(Source(".")))
 	path := filepath.Join(os.TempDir(), fmt.Sprintf("mpibench-test-%d-%x", os.Getuid(), checkout[:6]), "mpibench")
 	cmd := exec.Command("go", "build", "-o", path, "./cmd/mpibench")
@@ -37,3 +40,14 @@ var build = sync.OnceValues(func() (string, error) {
 	}
 	return path, os.Setenv(binaryVariable, path)
 })
+
+// noteSources lists the checkout's folders. go test then counts their files among a test's inputs,
+// and does not reuse a result from before the binary's code was changed.
+func noteSources() {
+	_ = fs.WalkDir(os.DirFS(Source(".")), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && strings.HasPrefix(path, ".git") {
+			return fs.SkipDir
+		}
+		return nil // a folder that cannot be read is no part of the build
+	})
+}
