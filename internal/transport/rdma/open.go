@@ -32,8 +32,10 @@ type endpoint struct {
 
 	pending int // the caller's operations that have not ended
 	moved   bool
-	stirred []*link
-	err     error
+	// answering is set from the end of a wait until a small message has gone.
+	answering bool
+	stirred   []*link
+	err       error
 
 	idlePolls uint
 	looked    time.Time

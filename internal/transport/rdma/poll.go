@@ -26,6 +26,7 @@ func (e *endpoint) Poll() (transport.State, error) {
 	case e.err != nil:
 		return transport.Idle, e.err
 	case e.pending == 0:
+		e.answering = true
 		return transport.Done, nil
 	case moved:
 		return transport.Moving, nil

@@ -38,6 +38,16 @@ func (e *endpoint) Send(peer int, buffer []byte) {
 	l.credits.messages--
 	l.sent++
 	e.moved = true
+	l.answer()
+}
+
+// answer posts the first small message after a wait at once, since a peer may be waiting for it alone.
+// Its credits may go only while enough slots are posted; otherwise serve posts those first.
+func (l *link) answer() {
+	if l.owner.answering && len(l.emptySlots) < spareSlots {
+		l.owner.answering = false
+		l.post()
+	}
 }
 
 // canSkipQueue reports whether a small message can become a request at once. The list of requests
@@ -48,7 +58,18 @@ func (l *link) canSkipQueue() bool {
 
 func (e *endpoint) Write(peer int, local []byte, remote int) {
 	l := e.byRank[peer]
-	l.enqueue(operation{local, l.remote.Memory + uint64(remote), verbs.Write})
+	l.stir()
+	if !e.answering || len(local) > l.qp.MaxInline || !l.canSkipQueue() {
+		l.enqueue(operation{local, l.remote.Memory + uint64(remote), verbs.Write})
+		return
+	}
+	request, _ := l.request(verbs.Write, local, e.keys.Local)
+	request.SetRemote(l.remote.Memory+uint64(remote), l.remote.StrictKey)
+	e.moved = true
+	e.pending++
+	l.borrowed++
+	l.uncovered++
+	l.answer()
 }
 
 func (e *endpoint) Read(peer int, local []byte, remote int) {
