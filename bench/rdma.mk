@@ -1,11 +1,11 @@
 # The RDMA transport beside perftest, in one boot of the emulated guest, and its own cost on this host.
-# ROWS=latency or ROWS=bandwidth runs half of the comparison.
+# ROWS=latency or ROWS=bandwidth runs a part of the comparison.
 .PHONY: bench-rdma bench-rdma-perftest bench-rdma-overhead bin/rdma-perftest bin/rdma-overhead
 
 bench-rdma: bench-rdma-overhead bench-rdma-perftest
 
 bench-rdma-perftest: build bin/rdma-perftest
-	internal/lab/guest/run bin/rdma-perftest -rows '$(ROWS)' -rounds $(ROUNDS) $(BENCHFLAGS)
+	GUEST_SECONDS=3600 internal/lab/guest/run bin/rdma-perftest -rows '$(ROWS)' -rounds $(ROUNDS) $(BENCHFLAGS)
 
 bench-rdma-overhead: bin/rdma-overhead bin/nullverbs/libibverbs.so.1
 	LD_LIBRARY_PATH=bin/nullverbs bin/rdma-overhead -rounds $(ROUNDS)

@@ -199,7 +199,7 @@ func TestMPIErrorsAndHangsEndTheRun(t *testing.T) {
 	walled := "env OMPI_MCA_pml=ob1 OMPI_MCA_btl_tcp_port_min_v4=7000 OMPI_MCA_btl_tcp_port_range_v4=10 "
 	for name, c := range map[string]struct{ line, seen, fix string }{
 		"an error":              {noWay + run + " --hosts n1,n2 --launcher " + open, "failed: MPI_ERR_", "OMPI_MCA_*"},
-		"an error under mpirun": {noWay + open + " -n 2 -host n1,n2" + run, "failed: MPI_ERR_", "OMPI_MCA_*"},
+		"an error under mpirun": {noWay + open + " -n 2 -host n1,n2 --map-by node" + run, "failed: MPI_ERR_", "OMPI_MCA_*"},
 		"a hang":                {walled + run + " --timeout 4s --hosts n1,n2 --launcher " + open, "no progress", "OMPI_MCA_btl_tcp_if_include"},
 	} {
 		t.Run(name, func(t *testing.T) {

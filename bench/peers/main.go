@@ -59,7 +59,7 @@ func run() error {
 		rows, failures = append(rows, measured...), append(failures, err)
 		fmt.Fprintf(os.Stderr, "%s took %s\n", group.Name, time.Since(started).Round(time.Second))
 	}
-	fmt.Printf("\nRatios are medians of %d interleaved rounds, on CPUs %s and %s.\n\n", *count, cpus[0], cpus[1])
+	fmt.Printf("\nRatios are medians of interleaved rounds, on CPUs %s and %s.\n\n", cpus[0], cpus[1])
 	return errors.Join(append(failures, rounds.WriteTable(os.Stdout, rows))...)
 }
 

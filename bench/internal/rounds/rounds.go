@@ -35,6 +35,8 @@ type Group struct {
 	Name       string
 	Contenders []Contender
 	Ratios     []Ratio
+	// Jumpy groups get three times the rounds. Their figures jump severalfold when a hypervisor moves the CPUs.
+	Jumpy bool
 }
 
 // Target bounds a ratio. A bound of zero is none.
@@ -52,6 +54,7 @@ type Row struct {
 	Own, Theirs float64
 	// Median, Low and High summarise the rounds' ratios.
 	Median, Low, High float64
+	Rounds            int
 }
 
 // Met reports whether the median ratio is on target.
@@ -62,6 +65,9 @@ func (r Row) Met() bool {
 // Measure runs every contender once in each round, and writes each run's figures to log.
 // Each round starts with another contender, so that none always follows the same one's pause.
 func (g Group) Measure(rounds int, log io.Writer) ([]Row, error) {
+	if g.Jumpy {
+		rounds *= 3
+	}
 	runs := map[string][]Figures{}
 	for round := range rounds {
 		for turn := range g.Contenders {
@@ -102,7 +108,7 @@ func (r Ratio) against(peer string, runs map[string][]Figures) (Row, error) {
 	for i := range ratios {
 		ratios[i] = own[i] / theirs[i]
 	}
-	return Row{r, peer, median(own), median(theirs), median(ratios), slices.Min(ratios), slices.Max(ratios)}, nil
+	return Row{r, peer, median(own), median(theirs), median(ratios), slices.Min(ratios), slices.Max(ratios), len(ratios)}, nil
 }
 
 func (r Ratio) series(contender string, runs map[string][]Figures) ([]float64, error) {

@@ -38,8 +38,8 @@ func TestRatiosArePairedAndAgainstTheBestPeer(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, want := range []string{
-		"| a | b | 4.00 / 2.00 us | 0.50 | 0.50-4.00 | at most 0.70: met |", // the medians' ratio would be 2
-		"| a | c | 4.00 / 16.0 | 0.25 | 0.25-0.25 | 0.90 to 1.10: MISSED |",
+		"| a | b | 4.00 / 2.00 us | 0.50 | 0.50-4.00 | 3 | at most 0.70: met |", // the medians' ratio would be 2
+		"| a | c | 4.00 / 16.0 | 0.25 | 0.25-0.25 | 3 | 0.90 to 1.10: MISSED |",
 	} {
 		if !strings.Contains(strings.Join(strings.Fields(table.String()), " "), want) {
 			t.Errorf("no row %q in\n%s", want, &table)

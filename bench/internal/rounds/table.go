@@ -15,11 +15,11 @@ import (
 func WriteTable(w io.Writer, rows []Row) error {
 	table := tablewriter.NewTable(w, tablewriter.WithRenderer(renderer.NewMarkdown()),
 		tablewriter.WithHeaderAutoFormat(tw.Off), tablewriter.WithHeaderAlignment(tw.AlignLeft))
-	table.Header("Figure", "Subject", "Against", "Medians", "Ratio", "Range", "Target")
+	table.Header("Figure", "Subject", "Against", "Medians", "Ratio", "Range", "Rounds", "Target")
 	for _, r := range rows {
 		medians := fmt.Sprintf("%s / %s %s", units.Number(r.Own), units.Number(r.Theirs), r.Unit)
 		spread := fmt.Sprintf("%.2f-%.2f", r.Low, r.High)
-		if err := table.Append(r.Figure, r.Subject, r.Peer, medians, fmt.Sprintf("%.2f", r.Median), spread, r.verdict()); err != nil {
+		if err := table.Append(r.Figure, r.Subject, r.Peer, medians, fmt.Sprintf("%.2f", r.Median), spread, r.Rounds, r.verdict()); err != nil {
 			return err
 		}
 	}

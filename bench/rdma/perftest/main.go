@@ -71,12 +71,12 @@ func run() error {
 	if rows == nil {
 		return fmt.Errorf("-rows must be latency or bandwidth, not %q", *only)
 	}
-	fmt.Printf("\nSoft-RoCE under emulation. Ratios are medians of %d interleaved rounds, in one boot.\n\n", *count)
+	fmt.Print("\nSoft-RoCE under emulation. Ratios are medians of interleaved rounds, in one boot.\n\n")
 	return rounds.WriteTable(os.Stdout, rows)
 }
 
 func (c contest) group() rounds.Group {
-	g := rounds.Group{Name: c.name, Contenders: []rounds.Contender{{Name: "mpibench", Run: func() (rounds.Figures, error) {
+	g := rounds.Group{Name: c.name, Jumpy: c.name == "latency", Contenders: []rounds.Contender{{Name: "mpibench", Run: func() (rounds.Figures, error) {
 		return rounds.Mpibench(*binary, "run", "--path", "rdma", "--device", "rxe0,rxe1", "--cpus", "0,1",
 			"--probe", strings.Join(c.probes, ","), "--sizes", strconv.Itoa(c.size), "--budget", c.budget)
 	}}}}
