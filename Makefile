@@ -21,9 +21,10 @@ lint:
 	$(GOLANGCI_LINT) run ./...
 
 # The static build, and the commands that only read results, must compile for other systems.
+# Nothing is kept, so nothing is optimised.
 cross:
 	for target in linux/arm64 darwin/arm64 windows/amd64; do \
-		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -o /dev/null ./cmd/mpibench || exit; \
+		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -gcflags 'all=-N -l -dwarf=false' -o /dev/null ./cmd/mpibench || exit; \
 	done
 
 clean:
