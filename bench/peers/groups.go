@@ -74,7 +74,7 @@ func (b bench) mpiAgainstPeer(l library, kind string, w work) rounds.Group {
 // versus makes a group with a row for each probe and size.
 func versus(name string, w work, target rounds.Target, subject rounds.Contender, peers ...rounds.Contender) rounds.Group {
 	group := rounds.Group{Name: name, Contenders: append([]rounds.Contender{subject}, peers...)}
-	group.Jumpy = len(w.sizes) == 1 && w.probes[0] == "latency"
+	group.Jumpy = len(w.sizes) == 1 && w.probes[0] == "latency" || target == agreement
 	var names []string
 	for _, peer := range peers {
 		names = append(names, peer.Name)
