@@ -30,6 +30,15 @@ func TestCloud(t *testing.T) {
 	}
 }
 
+// On RDMA the messages explain 360 s of 960 s in MPI. A quarter as much again may follow the network, tenfold.
+func TestWaitingMayGrowOnASlowerNetwork(t *testing.T) {
+	q := ask(t, Prices{}, profiled(4, time.Hour, 960*time.Second, time.Hour))
+	q.ProfiledOn = RDMA
+	a := answer(t, q)
+	near(t, "standard time", a.Standard.Seconds, 3600+3600+600)
+	near(t, "its high end", a.Standard.SecondsHigh, 1.15*(3600+3600+600+9*90))
+}
+
 // The speed-up is 2/1.1 = 1.818, in a range from 1.581 to 2.139.
 func TestVerdictFollowsPrice(t *testing.T) {
 	for price, want := range map[float64]Verdict{0: NeedsPrices, 0.5: BuyRDMA, 1.5: BuyRDMA, 1.58: BuyRDMA, 1.59: MeasureFirst, 1.82: MeasureFirst, 2.13: MeasureFirst, 2.14: KeepStandard} {

@@ -17,7 +17,7 @@ func (t timing) total() float64 { return t.compute + t.transfer + t.waiting }
 
 const (
 	// An application's messages take up to this much longer than a benchmark's. So much of the
-	// unexplained time is taken to shrink with the network.
+	// unexplained time is taken to shrink on a faster network, and at worst to grow on a slower one.
 	unexplainedTransfer = 0.25
 	// A range is widened by the network's share of the run, within these bounds. It is a rule of thumb.
 	leastMargin, mostMargin = 0.03, 0.15
@@ -74,13 +74,15 @@ func predicted(w *workload.Workload, profiled, target meter, slowdown float64) t
 	}
 	was := observed(w, profiled)
 	t := timing{compute: on[expected].compute, transfer: on[expected].transfer, waiting: slowdown * was.waiting}
-	if t.transfer < was.transfer {
-		t.waiting -= min(t.waiting, unexplainedTransfer*was.transfer) * (1 - t.transfer/was.transfer)
+	mostWaiting := t.waiting
+	if was.transfer > 0 {
+		change := min(t.waiting, unexplainedTransfer*was.transfer) * (t.transfer/was.transfer - 1)
+		t.waiting, mostWaiting = t.waiting+min(change, 0), mostWaiting+max(change, 0)
 	}
 	share := (max(t.transfer, was.transfer) + was.waiting) / min(t.total(), was.total())
 	margin := min(leastMargin+share, mostMargin)
 	t.low = (1 - margin) * min(on[best].total(), t.total())
-	t.high = (1 + margin) * (max(on[worst].total(), on[expected].total()) + slowdown*was.waiting)
+	t.high = (1 + margin) * (max(on[worst].total(), on[expected].total()) + mostWaiting)
 	return t
 }
 
