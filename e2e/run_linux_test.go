@@ -31,7 +31,7 @@ func warned(r *results.Result, code string) bool {
 
 func TestRunWithNoArguments(t *testing.T) {
 	dir := t.TempDir()
-	mpibench(t, dir, "run").want(t, 0, "latency", "bandwidth", "Saved in mpibench-results")
+	mpibench(t, dir, "run").want(t, 0, "Latency", "Bandwidth", "Saved in mpibench-results")
 	folders, _ := filepath.Glob(filepath.Join(dir, "mpibench-results", "*"))
 	if len(folders) != 1 {
 		t.Fatalf("made the folders %v", folders)
