@@ -1,5 +1,5 @@
 COMMIT := $(shell git rev-parse --short=12 HEAD 2>/dev/null)
-LDFLAGS := -X github.com/mpibench/mpibench/internal/version.commit=$(COMMIT)
+LDFLAGS := -X github.com/mpibench/mpibench/internal/base/version.commit=$(COMMIT)
 
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 

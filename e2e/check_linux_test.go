@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mpibench/mpibench/internal/diagnose"
+	"github.com/mpibench/mpibench/internal/judge/health"
 	"github.com/mpibench/mpibench/internal/lab"
 	"github.com/mpibench/mpibench/internal/lab/planted"
 	"github.com/mpibench/mpibench/results"
@@ -79,7 +79,7 @@ func TestCheckNamesSlowHostsAndPairs(t *testing.T) {
 	}
 	dir := t.TempDir()
 	faults := []planted.Fault{
-		checkPlant(t, c, diagnose.SlowSender, 5), checkPlant(t, c, diagnose.SlowReceiver, 2), checkPlant(t, c, diagnose.SlowPair, 6, 3),
+		checkPlant(t, c, health.SlowSender, 5), checkPlant(t, c, health.SlowReceiver, 2), checkPlant(t, c, health.SlowPair, 6, 3),
 	}
 	checkJSON(t, checkStart(t, dir, "--hosts", "n[1-6]").wait().want(t, 1)).want(t, faults...)
 	lab.AwaitQuiet(t)
@@ -101,7 +101,7 @@ func TestCheckNamesLossDelayAndABlackHole(t *testing.T) {
 		return
 	}
 	lab.Need(t, "nft")
-	faults := []planted.Fault{checkPlant(t, c, diagnose.PathMTU, 1), checkPlant(t, c, diagnose.PacketLoss, 4), checkPlant(t, c, diagnose.HighLatency, 6)}
+	faults := []planted.Fault{checkPlant(t, c, health.PathMTU, 1), checkPlant(t, c, health.PacketLoss, 4), checkPlant(t, c, health.HighLatency, 6)}
 	checkJSON(t, checkStart(t, t.TempDir(), "--hosts", "n[1-6]").wait().want(t, 1, "larger than 1,50")).want(t, faults...)
 }
 
@@ -110,7 +110,7 @@ func TestCheckBlamesNoHostForAThinUplinkOrASlowCluster(t *testing.T) {
 	if !inside {
 		return
 	}
-	uplink, slow := checkPlant(t, c, diagnose.Oversubscribed, 4, 5, 6), checkPlant(t, c, diagnose.BelowExpected, 1)
+	uplink, slow := checkPlant(t, c, health.Oversubscribed, 4, 5, 6), checkPlant(t, c, health.BelowExpected, 1)
 	v := checkJSON(t, checkStart(t, t.TempDir(), append(slow.Flags, "--hosts", "n[1-6]")...).wait().want(t, 1))
 	if v.want(t, uplink, slow); v.Failing != "" {
 		t.Errorf("%s would be drained", v.Failing)
@@ -122,12 +122,12 @@ func TestCheckCarriesOnPastHostsThatAreDeadOrDie(t *testing.T) {
 	if !inside {
 		return
 	}
-	dir, dead := t.TempDir(), checkPlant(t, c, diagnose.Unreachable, 2)
+	dir, dead := t.TempDir(), checkPlant(t, c, health.Unreachable, 2)
 	running := checkStart(t, dir, "--hosts", "n[1-5]", "--timeout", "10s")
 	checkAwaitPairs(t, dir, func([]results.Pair) bool { return true })
 	clusterKill(t, "n4")
 	v := checkJSON(t, running.wait().want(t, 1, "n4 was lost in round"))
-	if v.want(t, dead, planted.Fault{Code: diagnose.Unreachable, Hosts: []string{"n4"}}); !v.Complete || v.Failing != "n[2,4]" {
+	if v.want(t, dead, planted.Fault{Code: health.Unreachable, Hosts: []string{"n4"}}); !v.Complete || v.Failing != "n[2,4]" {
 		t.Errorf("got %+v", v)
 	}
 }
@@ -140,7 +140,7 @@ func TestCheckAgainstKnownGoodHostsThenCompare(t *testing.T) {
 	dir := t.TempDir()
 	args := []string{"check", "--hosts", "n[1-2]", "--against", "n[3-4]", "--port-range", "50000-50020", "--timeout", "1m", "--format", "json", "--out"}
 	checkJSON(t, mpibench(t, dir, append(args, "before")...).want(t, 0)).want(t)
-	faults := []planted.Fault{checkPlant(t, c, diagnose.SlowSender, 1), checkPlant(t, c, diagnose.SlowSender, 2)}
+	faults := []planted.Fault{checkPlant(t, c, health.SlowSender, 1), checkPlant(t, c, health.SlowSender, 2)}
 	checkJSON(t, mpibench(t, dir, append(args, "after")...).want(t, 1)).want(t, faults...)
 	for _, p := range saved(t, dir, "after").Pairs {
 		if p.From <= "n2" && p.To <= "n2" {
@@ -159,7 +159,7 @@ func TestCheckSoakCatchesAPassingFaultAndSavesWhenInterrupted(t *testing.T) {
 	dir := t.TempDir()
 	running := checkStart(t, dir, "--hosts", "n[1-4]", "--soak", "1h")
 	checkAwaitPairs(t, dir, func(pairs []results.Pair) bool { return len(pairs) >= 12 })
-	fault, began := checkPlant(t, c, diagnose.SlowSender, 3), time.Now()
+	fault, began := checkPlant(t, c, health.SlowSender, 3), time.Now()
 	checkAwaitPairs(t, dir, func(pairs []results.Pair) bool {
 		return slices.ContainsFunc(pairs, func(p results.Pair) bool {
 			return p.Retest && p.From == "n3" && p.Started.After(began) && pairs[len(pairs)-1].Round > p.Round+2
@@ -191,7 +191,7 @@ func TestCheckFindsLossOnAnRDMAWire(t *testing.T) {
 	t.Setenv("PATH", dir) // without mpirun, doctor skips an MPI start that takes minutes under emulation
 	o := checkStart(t, dir, "--hosts", "g[1-2]", "--timeout", "50s").wait().want(t, 1, "over rdma", "too few")
 	v := checkJSON(t, o)
-	v.want(t, planted.Fault{Code: diagnose.PacketLoss, Hosts: []string{"g1", "g2"}})
+	v.want(t, planted.Fault{Code: health.PacketLoss, Hosts: []string{"g1", "g2"}})
 	if message := v.Findings[0].Message; !strings.Contains(message, "seq") || !strings.Contains(message, "rxe0:1") {
 		t.Errorf("no port counter is given as evidence: %s", message)
 	}
@@ -222,6 +222,6 @@ func TestCheckJudgesRealMatricesAndNamesAHostThatSendsSlower(t *testing.T) {
 		mpibench(t, dir, "report", "sound").want(t, 0, "HEALTHY", also)
 		start(t, dir, "bash", "-ec", `awk -F, -v OFS=, '$1 == 11 { $4 *= 0.85 } 1' "$0" >slow.csv`, sample).wait().want(t, 0)
 		slow := mpibench(t, dir, "report", "slow.csv", "--format", "json").want(t, 0)
-		checkJSON(t, slow).want(t, planted.Fault{Code: diagnose.SlowSender, Hosts: []string{"11"}})
+		checkJSON(t, slow).want(t, planted.Fault{Code: health.SlowSender, Hosts: []string{"11"}})
 	}
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/lab"
-	"github.com/mpibench/mpibench/internal/launch/hostlist"
 	"github.com/mpibench/mpibench/results"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/mpibench/mpibench/fabric"
 	"github.com/mpibench/mpibench/internal/lab"
-	"github.com/mpibench/mpibench/internal/views"
+	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -24,9 +24,9 @@ func fabricJSON[T any](t *testing.T, text string) (value T) {
 	return value
 }
 
-func fabricSurvey(t *testing.T, args ...string) views.Survey {
+func fabricSurvey(t *testing.T, args ...string) view.Survey {
 	t.Helper()
-	return fabricJSON[views.Survey](t, mpibench(t, ".", append([]string{"fabric", "--format", "json"}, args...)...).want(t, 0).stdout)
+	return fabricJSON[view.Survey](t, mpibench(t, ".", append([]string{"fabric", "--format", "json"}, args...)...).want(t, 0).stdout)
 }
 
 func fabricShell(t *testing.T, script string) string {

@@ -6,7 +6,7 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/mpibench/mpibench/internal/units"
+	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/results"
 )
 

@@ -1,7 +1,7 @@
 # Installing and packaging. Both lay out the same tree under a prefix.
 PREFIX ?= /usr/local
 NFPM ?= go run github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
-VERSION := $(shell sed -n 's/^\tversion = "\(.*\)"/\1/p' internal/version/version.go)
+VERSION := $(shell sed -n 's/^\tversion = "\(.*\)"/\1/p' internal/base/version/version.go)
 ARCH = $(shell go env GOARCH)
 TREE := bin/tree
 

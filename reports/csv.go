@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mpibench/mpibench/internal/curves"
-	"github.com/mpibench/mpibench/internal/page"
-	"github.com/mpibench/mpibench/internal/units"
+	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/judge/curves"
+	"github.com/mpibench/mpibench/internal/render/page"
 	"github.com/mpibench/mpibench/results"
 )
 

@@ -6,8 +6,8 @@ import (
 	"io"
 	"strings"
 
-	"github.com/mpibench/mpibench/internal/curves"
-	"github.com/mpibench/mpibench/internal/page"
+	"github.com/mpibench/mpibench/internal/judge/curves"
+	"github.com/mpibench/mpibench/internal/render/page"
 	"github.com/mpibench/mpibench/results"
 )
 

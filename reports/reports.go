@@ -9,9 +9,9 @@ import (
 	"os"
 	"strings"
 
-	"github.com/mpibench/mpibench/internal/page"
+	"github.com/mpibench/mpibench/internal/render/page"
+	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/internal/store"
-	"github.com/mpibench/mpibench/internal/views"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -59,7 +59,7 @@ func Save(folder string, rs ...*results.Result) error {
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return err
 	}
-	return views.Result(rs...).Save(store.Folder(folder))
+	return view.Result(rs...).Save(store.Folder(folder))
 }
 
 func renderable(rs []*results.Result) error {
@@ -75,7 +75,7 @@ func renderable(rs []*results.Result) error {
 }
 
 func document(write func(page.Document, io.Writer) error) func(io.Writer, []*results.Result) error {
-	return func(w io.Writer, rs []*results.Result) error { return write(views.Result(rs...), w) }
+	return func(w io.Writer, rs []*results.Result) error { return write(view.Result(rs...), w) }
 }
 
 // writeJSON writes a result as it is saved, and several as an array.

@@ -15,7 +15,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
-	"github.com/mpibench/mpibench/internal/importer"
+	"github.com/mpibench/mpibench/internal/read/benchlog"
 	"github.com/mpibench/mpibench/probes"
 	"github.com/mpibench/mpibench/results"
 )
@@ -170,7 +170,7 @@ func TestOSUHasOSUsLayoutAndReadsBack(t *testing.T) {
 			t.Errorf("no %q in:\n%s", table, out)
 		}
 	}
-	logs := importer.New(importer.Options{})
+	logs := benchlog.New(benchlog.Options{})
 	if err := logs.Import(t.Context(), "osu.txt", out); err != nil {
 		t.Fatal(err)
 	}

@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpibench/mpibench/internal/base/textfile"
 	"github.com/mpibench/mpibench/internal/settings"
-	"github.com/mpibench/mpibench/internal/textfile"
 	"github.com/mpibench/mpibench/results"
 )
 

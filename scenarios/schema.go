@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/base/yamlfile"
 	"github.com/mpibench/mpibench/internal/settings"
-	"github.com/mpibench/mpibench/internal/yamlfile"
 	"github.com/mpibench/mpibench/results"
 )
 

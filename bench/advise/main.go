@@ -17,8 +17,8 @@ import (
 
 	"github.com/montanaflynn/stats"
 
-	"github.com/mpibench/mpibench/internal/page"
-	"github.com/mpibench/mpibench/internal/workload"
+	"github.com/mpibench/mpibench/internal/read/workload"
+	"github.com/mpibench/mpibench/internal/render/page"
 )
 
 // links are those of measure, slowest first.

@@ -23,7 +23,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/mpibench/mpibench/internal/diagnose"
+	"github.com/mpibench/mpibench/internal/judge/health"
 	"github.com/mpibench/mpibench/internal/lab"
 	"github.com/mpibench/mpibench/internal/lab/planted"
 )
@@ -98,7 +98,7 @@ func codesOf(n int, random *rand.Rand) []string {
 		}
 	}
 	// The uplink comes first and the MTU next, since later faults are planted on the ports as they then are.
-	early := []string{diagnose.PathMTU, diagnose.Oversubscribed}
+	early := []string{health.PathMTU, health.Oversubscribed}
 	slices.SortStableFunc(codes, func(a, b string) int { return slices.Index(early, b) - slices.Index(early, a) })
 	return codes
 }
@@ -117,7 +117,7 @@ func trial(n int) error {
 	order := draw()
 	for i, code := range codesOf(n, random) {
 		victims := order[2*i:]
-		if code == diagnose.Oversubscribed {
+		if code == health.Oversubscribed {
 			victims = draw()
 		}
 		fault, err := cluster.Plant(code, victims, float64(3+random.IntN(5))/10)

@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"github.com/mpibench/mpibench/internal/lab/planted"
+	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/internal/store"
-	"github.com/mpibench/mpibench/internal/views"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -29,7 +29,7 @@ func score() error {
 		if err != nil {
 			return err
 		}
-		findings := views.CheckVerdict(result).Findings
+		findings := view.CheckVerdict(result).Findings
 		missed, wrong := planted.Score(r.Faults, findings)
 		rows := []string{[]string{"(healthy)", "(one fault)", "(two faults)"}[len(r.Faults)]}
 		for _, f := range r.Faults {

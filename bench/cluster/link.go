@@ -8,7 +8,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/mpibench/mpibench/internal/units"
+	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/results"
 )
 

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mpibench/mpibench/internal/advise"
+	"github.com/mpibench/mpibench/internal/judge/advise"
+	"github.com/mpibench/mpibench/internal/read/workload"
+	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/internal/store"
-	"github.com/mpibench/mpibench/internal/views"
-	"github.com/mpibench/mpibench/internal/workload"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -162,12 +162,12 @@ func (f adviseFlags) network(role, other advise.Role) (*advise.Network, error) {
 }
 
 func presentAdvice(cmd *cobra.Command, advice *advise.Advice, format, out string) error {
-	document := views.Advice(advice)
+	document := view.Advice(advice)
 	write := func(w io.Writer, format string) error {
 		if format == "html" {
 			return document.WriteHTML(w)
 		}
-		return printDocument(w, format, document, advice, views.AdviceRows(advice))
+		return printDocument(w, format, document, advice, view.AdviceRows(advice))
 	}
 	folder, err := store.Create(out)
 	if err != nil && out == "" { // the page can be had again at no cost

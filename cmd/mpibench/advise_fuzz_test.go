@@ -6,14 +6,14 @@ import (
 	"io"
 	"testing"
 
-	"github.com/mpibench/mpibench/internal/advise"
-	"github.com/mpibench/mpibench/internal/views"
-	"github.com/mpibench/mpibench/internal/workload"
+	"github.com/mpibench/mpibench/internal/judge/advise"
+	"github.com/mpibench/mpibench/internal/read/workload"
+	"github.com/mpibench/mpibench/internal/render/view"
 )
 
 // FuzzAdvise checks that whatever is accepted as a workload gives a page or a reason.
 func FuzzAdvise(f *testing.F) {
-	addSeedFiles(f, "internal/workload/testdata/*")
+	addSeedFiles(f, "internal/read/workload/testdata/*")
 	standard, errStandard := advise.FromReference(advise.DefaultReference(advise.Standard))
 	rdma, errRDMA := advise.FromReference(advise.DefaultReference(advise.RDMA))
 	if err := errors.Join(errStandard, errRDMA); err != nil {
@@ -32,7 +32,7 @@ func FuzzAdvise(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if err := errors.Join(json.NewEncoder(io.Discard).Encode(a), views.Advice(a).WriteText(io.Discard)); err != nil {
+		if err := errors.Join(json.NewEncoder(io.Discard).Encode(a), view.Advice(a).WriteText(io.Discard)); err != nil {
 			t.Fatal(err)
 		}
 		for _, o := range a.Options {

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/mpibench/mpibench/internal/advise"
-	"github.com/mpibench/mpibench/internal/workload"
+	"github.com/mpibench/mpibench/internal/judge/advise"
+	"github.com/mpibench/mpibench/internal/read/workload"
 )
 
 // priceFlags hold zero where they were not given.

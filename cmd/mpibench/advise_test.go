@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/mpibench/mpibench/internal/lab"
-	"github.com/mpibench/mpibench/internal/workload"
+	"github.com/mpibench/mpibench/internal/read/workload"
 )
 
 // advised runs advise, and returns its output with line breaks and padding taken out.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mpibench/mpibench/internal/compare"
+	"github.com/mpibench/mpibench/internal/judge/compare"
 	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/results"
 	"github.com/mpibench/mpibench/scenarios"

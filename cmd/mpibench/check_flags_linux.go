@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/base/hostlist"
+	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/internal/launch"
-	"github.com/mpibench/mpibench/internal/launch/hostlist"
 	"github.com/mpibench/mpibench/internal/settings"
-	"github.com/mpibench/mpibench/internal/units"
 	"github.com/mpibench/mpibench/results"
 )
 

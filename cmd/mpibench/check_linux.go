@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mpibench/mpibench/internal/doctor/examine"
+	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/base/version"
+	"github.com/mpibench/mpibench/internal/collect/pairs"
+	"github.com/mpibench/mpibench/internal/collect/setup"
 	"github.com/mpibench/mpibench/internal/job"
-	"github.com/mpibench/mpibench/internal/scan"
+	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/internal/store"
-	"github.com/mpibench/mpibench/internal/units"
-	"github.com/mpibench/mpibench/internal/version"
-	"github.com/mpibench/mpibench/internal/views"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -91,10 +91,10 @@ func (c *checkCommand) run() error {
 
 	// The verdict is printed even if it could not be saved.
 	saveErr := saver.Save()
-	verdict := views.CheckVerdict(result)
+	verdict := view.CheckVerdict(result)
 	printErr := printVerdict(c.OutOrStdout(), c.format.value, result, verdict)
 	if saveErr == nil {
-		saveErr = views.Check(result, verdict).Save(folder)
+		saveErr = view.Check(result, verdict).Save(folder)
 	}
 	if saveErr == nil {
 		c.PrintErrf("Saved in %s\n", folder)
@@ -109,10 +109,10 @@ func (c *checkCommand) measure(cluster *job.Cluster, result *results.Result, sav
 	ctx, bar := c.Context(), newProgress(c.ErrOrStderr())
 	defer bar.done()
 	bar.update(0, "examining the hosts")
-	if err := examine.Run(ctx, cluster, result, examine.Options{Program: c.program}); err != nil {
+	if err := setup.Run(ctx, cluster, result, setup.Options{Program: c.program}); err != nil {
 		return err
 	}
-	network, err := scan.Connect(ctx, cluster, result)
+	network, err := pairs.Connect(ctx, cluster, result)
 	if err != nil {
 		return err
 	}
@@ -120,7 +120,7 @@ func (c *checkCommand) measure(cluster *job.Cluster, result *results.Result, sav
 		return errors.New(why)
 	}
 	bar.note(fmt.Sprintf("Checking %s over %s, for at most %v.", units.Count(len(c.scan.Hosts), "host"), c.scan.Path, c.scan.Soak+c.scan.Budget))
-	return scan.Run(ctx, network, result, func(done float64, stage string) error {
+	return pairs.Run(ctx, network, result, func(done float64, stage string) error {
 		bar.update(done, stage)
 		return saver.SaveEvery(time.Second)
 	})

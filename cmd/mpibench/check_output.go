@@ -3,9 +3,9 @@ package main
 import (
 	"io"
 
-	"github.com/mpibench/mpibench/internal/diagnose"
-	"github.com/mpibench/mpibench/internal/launch/hostlist"
-	"github.com/mpibench/mpibench/internal/views"
+	"github.com/mpibench/mpibench/internal/base/hostlist"
+	"github.com/mpibench/mpibench/internal/judge/health"
+	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -13,20 +13,20 @@ import (
 type checkOutput struct {
 	Kind     results.Kind `json:"kind"`
 	Complete bool         `json:"complete"`
-	diagnose.Verdict
+	health.Verdict
 	FailingHostList string `json:"failing_host_list,omitempty"`
 	DrainCommand    string `json:"drain_command,omitempty"`
 }
 
 // printCheck prints the verdict on a check or an imported matrix, in one of documentFormats.
 func printCheck(w io.Writer, format string, r *results.Result) error {
-	return printVerdict(w, format, r, views.CheckVerdict(r))
+	return printVerdict(w, format, r, view.CheckVerdict(r))
 }
 
-func printVerdict(w io.Writer, format string, r *results.Result, v diagnose.Verdict) error {
+func printVerdict(w io.Writer, format string, r *results.Result, v health.Verdict) error {
 	data := checkOutput{Kind: r.Kind, Complete: r.Complete, Verdict: v, FailingHostList: hostlist.Compact(v.Failing)}
 	if r.Kind == results.KindCheck {
-		data.DrainCommand = views.DrainCommand(v)
+		data.DrainCommand = view.DrainCommand(v)
 	}
-	return printDocument(w, format, views.Check(r, v), data, views.FindingRows(v.Findings))
+	return printDocument(w, format, view.Check(r, v), data, view.FindingRows(v.Findings))
 }

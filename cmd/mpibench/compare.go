@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mpibench/mpibench/internal/compare"
+	"github.com/mpibench/mpibench/internal/judge/compare"
+	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/internal/store"
-	"github.com/mpibench/mpibench/internal/views"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -100,11 +100,11 @@ func (g *gateFlags) judge(w io.Writer, format string, folder store.Folder, befor
 func (g *gateFlags) print(w io.Writer, format string, c *compare.Comparison) error {
 	switch format {
 	case "html":
-		return views.Comparison(c).WriteHTML(w)
+		return view.Comparison(c).WriteHTML(w)
 	case "junit":
 		return c.WriteJUnit(w, g.strict())
 	}
-	return printDocument(w, format, views.Comparison(c), c, views.ComparisonRows(c))
+	return printDocument(w, format, view.Comparison(c), c, view.ComparisonRows(c))
 }
 
 func (g *gateFlags) save(folder store.Folder, c *compare.Comparison) error {

@@ -15,7 +15,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"golang.org/x/net/html"
 
-	"github.com/mpibench/mpibench/internal/compare"
+	"github.com/mpibench/mpibench/internal/judge/compare"
 	"github.com/mpibench/mpibench/internal/lab"
 )
 

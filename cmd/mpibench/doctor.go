@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mpibench/mpibench/internal/doctor"
-	"github.com/mpibench/mpibench/internal/doctor/batchpool"
+	"github.com/mpibench/mpibench/internal/base/version"
+	"github.com/mpibench/mpibench/internal/judge/setup"
+	"github.com/mpibench/mpibench/internal/read/batchpool"
+	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/internal/store"
-	"github.com/mpibench/mpibench/internal/version"
-	"github.com/mpibench/mpibench/internal/views"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -81,7 +81,7 @@ func (c *doctorCommand) report(result *results.Result, examine func(context.Cont
 	result.Complete, result.Finished = err == nil, time.Now().UTC()
 	err = errors.Join(err, printDoctor(c.OutOrStdout(), c.format.value, result))
 	if c.out != "" {
-		if saveErr := errors.Join(folder.Write(store.ResultFile, result.Write), views.Doctor(result).Save(folder)); saveErr != nil {
+		if saveErr := errors.Join(folder.Write(store.ResultFile, result.Write), view.Doctor(result).Save(folder)); saveErr != nil {
 			return errors.Join(err, saveErr)
 		}
 		c.PrintErrf("Saved in %s\n", folder)
@@ -89,7 +89,7 @@ func (c *doctorCommand) report(result *results.Result, examine func(context.Cont
 	if err != nil {
 		return err
 	}
-	return findingsExit(doctor.Judge(result), c.failOn)
+	return findingsExit(setup.Judge(result), c.failOn)
 }
 
 // doctorOutput is the JSON of doctor.
@@ -102,6 +102,6 @@ type doctorOutput struct {
 // printDoctor prints the verdict on a result of doctor, in one of documentFormats.
 func printDoctor(w io.Writer, format string, r *results.Result) error {
 	// Lists are [] and never null, so that scripts can loop over them.
-	data := doctorOutput{r.Kind, r.Complete, append([]results.Finding{}, doctor.Judge(r)...)}
-	return printDocument(w, format, views.Doctor(r), data, views.FindingRows(data.Findings))
+	data := doctorOutput{r.Kind, r.Complete, append([]results.Finding{}, setup.Judge(r)...)}
+	return printDocument(w, format, view.Doctor(r), data, view.FindingRows(data.Findings))
 }

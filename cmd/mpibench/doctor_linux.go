@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/fabric"
-	"github.com/mpibench/mpibench/internal/doctor/examine"
+	"github.com/mpibench/mpibench/internal/collect/setup"
 	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/internal/launch"
 	"github.com/mpibench/mpibench/results"
@@ -63,7 +63,7 @@ func (s *doctorSite) visit(ctx context.Context, use func(examine func(context.Co
 		return err
 	}
 	return use(func(ctx context.Context, r *results.Result) error {
-		return examine.Run(ctx, cluster, r, examine.Options{Program: program})
+		return setup.Run(ctx, cluster, r, setup.Options{Program: program})
 	})
 }
 

@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mpibench/mpibench/internal/page"
-	"github.com/mpibench/mpibench/internal/run"
-	"github.com/mpibench/mpibench/internal/units"
-	"github.com/mpibench/mpibench/internal/views"
+	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/collect/sweep"
+	"github.com/mpibench/mpibench/internal/render/page"
+	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -23,7 +23,7 @@ type plannedLaunches struct {
 }
 
 // printPlan shows what a run would do.
-func printPlan(w io.Writer, format string, prepared *run.Run) error {
+func printPlan(w io.Writer, format string, prepared *sweep.Run) error {
 	plan := prepared.Result.Plan
 	output := struct {
 		Plan     *results.Plan     `json:"plan"`
@@ -40,7 +40,7 @@ func printPlan(w io.Writer, format string, prepared *run.Run) error {
 		{Name: "Budget", Value: plan.Budget.String()},
 		{Name: "Timeout", Value: plan.Timeout.String()},
 	}, sweeps, launchTable(output.Groups))
-	doc.Add(views.Findings(output.Warnings)...)
+	doc.Add(view.Findings(output.Warnings)...)
 	return printDocument(w, format, doc, output, sweeps)
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/fabric"
+	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/internal/transport/rdma"
-	"github.com/mpibench/mpibench/internal/views"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -37,7 +37,7 @@ func newFabricCommand() *cobra.Command {
 			return err
 		}
 		s := surveyHost(host, saved, *device, network)
-		if err := printDocument(cmd.OutOrStdout(), format.value, views.Fabric(s), s, views.FabricRows(host)); err != nil {
+		if err := printDocument(cmd.OutOrStdout(), format.value, view.Fabric(s), s, view.FabricRows(host)); err != nil {
 			return err
 		}
 		// What was asked for by name and cannot be had fails here, as it would in a run.
@@ -66,8 +66,8 @@ func readHost(saved bool, tree string, excluded []string) (results.Host, error) 
 	return fabric.Inventory(excluded), nil
 }
 
-func surveyHost(host results.Host, saved bool, device string, network results.Network) views.Survey {
-	s := views.Survey{Host: host, Active: activeFabric(host, nil)}
+func surveyHost(host results.Host, saved bool, device string, network results.Network) view.Survey {
+	s := view.Survey{Host: host, Active: activeFabric(host, nil)}
 	if tcp, err := fabric.Preferred(host, network.Interface); err == nil {
 		s.TCP = &tcp
 	} else if s.TCPProblem = err.Error(); saved {

@@ -10,9 +10,9 @@ import (
 	"github.com/google/shlex"
 	"github.com/spf13/cobra"
 
+	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/handshake"
 	"github.com/mpibench/mpibench/internal/launch"
-	"github.com/mpibench/mpibench/internal/launch/hostlist"
 	"github.com/mpibench/mpibench/results"
 )
 

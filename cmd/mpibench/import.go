@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mpibench/mpibench/internal/importer"
-	"github.com/mpibench/mpibench/internal/page"
+	"github.com/mpibench/mpibench/internal/base/textfile"
+	"github.com/mpibench/mpibench/internal/read/benchlog"
+	"github.com/mpibench/mpibench/internal/render/page"
 	"github.com/mpibench/mpibench/internal/store"
-	"github.com/mpibench/mpibench/internal/textfile"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -40,12 +40,12 @@ The tool is detected, units are converted, and tables of the same test become it
 	ranks := cmd.Flags().Int("ranks", 0, "the rank `count` of tables that give none")
 	format, out := formatFlag(cmd, resultFormats...), outFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
-		options := importer.Options{Path: results.Path(strings.ToLower(strings.TrimSpace(*path))), Ranks: *ranks}
+		options := benchlog.Options{Path: results.Path(strings.ToLower(strings.TrimSpace(*path))), Ranks: *ranks}
 		if !regexp.MustCompile(`^[\w.+-]{0,40}$`).MatchString(string(options.Path)) {
 			return fmt.Errorf("--path: %q is not one short word, such as tcp, rdma or efa", *path)
 		}
-		if cmd.Flags().Changed("ranks") && (*ranks < 2 || *ranks > importer.MaxRanks) {
-			return fmt.Errorf("--ranks: give a count from 2 to %d", importer.MaxRanks)
+		if cmd.Flags().Changed("ranks") && (*ranks < 2 || *ranks > benchlog.MaxRanks) {
+			return fmt.Errorf("--ranks: give a count from 2 to %d", benchlog.MaxRanks)
 		}
 		result, err := importFiles(cmd.Context(), options, files)
 		if err != nil {
@@ -57,8 +57,8 @@ The tool is detected, units are converted, and tables of the same test become it
 }
 
 // importFiles imports all of the files or none, so that no result silently lacks one.
-func importFiles(ctx context.Context, options importer.Options, files []string) (*results.Result, error) {
-	logs := importer.New(options)
+func importFiles(ctx context.Context, options benchlog.Options, files []string) (*results.Result, error) {
+	logs := benchlog.New(options)
 	var seen []os.FileInfo
 	for _, file := range files {
 		info, err := os.Stat(file)
@@ -76,7 +76,7 @@ func importFiles(ctx context.Context, options importer.Options, files []string) 
 			}
 		}
 		seen = append(seen, info)
-		text, err := textfile.Read(file, importer.MaxFileBytes)
+		text, err := textfile.Read(file, benchlog.MaxFileBytes)
 		if err != nil {
 			return nil, err
 		}

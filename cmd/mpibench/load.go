@@ -11,9 +11,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/mpibench/mpibench/internal/importer"
+	"github.com/mpibench/mpibench/internal/base/textfile"
+	"github.com/mpibench/mpibench/internal/read/benchlog"
 	"github.com/mpibench/mpibench/internal/store"
-	"github.com/mpibench/mpibench/internal/textfile"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -57,14 +57,14 @@ func readAnyResult(file string) (*results.Result, error) {
 		defer opened.Close()
 		return readSaved(file, opened)
 	}
-	text, err := textfile.Read(file, importer.MaxFileBytes)
+	text, err := textfile.Read(file, benchlog.MaxFileBytes)
 	if err != nil {
 		return nil, err
 	}
-	logs := importer.New(importer.Options{})
+	logs := benchlog.New(benchlog.Options{})
 	err = logs.Import(context.Background(), file, string(text))
 	// A log may begin with a line of JSON, so the tables are looked for first.
-	if errors.Is(err, importer.ErrUnrecognised) && bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
+	if errors.Is(err, benchlog.ErrUnrecognised) && bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
 		return readSaved(file, bytes.NewReader(text))
 	} else if err != nil {
 		return nil, err

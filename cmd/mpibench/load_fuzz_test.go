@@ -10,10 +10,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/mpibench/mpibench/internal/compare"
-	"github.com/mpibench/mpibench/internal/importer"
+	"github.com/mpibench/mpibench/internal/base/textfile"
+	"github.com/mpibench/mpibench/internal/judge/compare"
 	"github.com/mpibench/mpibench/internal/lab"
-	"github.com/mpibench/mpibench/internal/textfile"
+	"github.com/mpibench/mpibench/internal/read/benchlog"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -36,7 +36,7 @@ func addSeedFiles(f *testing.F, pattern string) {
 
 // FuzzImport checks that whatever is imported can be used.
 func FuzzImport(f *testing.F) {
-	addSeedFiles(f, "internal/importer/testdata/*.txt")
+	addSeedFiles(f, "internal/read/benchlog/testdata/*.txt")
 	for _, seed := range []string{
 		"for nodes a b\n# OSU MPI Latency Test v7.2\n# Size Latency (us)\n# Datatype: MPI_CHAR.\n0 1.00\n8 1.50\nc -> a\n# OSU MPI Bandwidth Test\n# Size Bandwidth (MB/s)\n1048576 9.00\n",
 		"0: # OSU MPI Multiple Bandwidth / Message Rate Test\n0: # [ pairs: 4 ] [ window size: 64 ]\n0: # Size MB/s Messages/s\n0: 8 1.00 125000.00\n",
@@ -47,7 +47,7 @@ func FuzzImport(f *testing.F) {
 		f.Add([]byte(seed), true)
 	}
 	f.Fuzz(func(t *testing.T, data []byte, draw bool) {
-		logs := importer.New(importer.Options{})
+		logs := benchlog.New(benchlog.Options{})
 		if logs.Import(t.Context(), "log", string(textfile.Clean(data))) != nil {
 			return
 		}

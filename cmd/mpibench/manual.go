@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/cobra/doc"
 
-	"github.com/mpibench/mpibench/internal/version"
+	"github.com/mpibench/mpibench/internal/base/version"
 )
 
 // Only the build that writes the man pages has this command, so that users' binaries carry no Markdown renderer.

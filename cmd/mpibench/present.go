@@ -5,9 +5,9 @@ import (
 	"io"
 	"slices"
 
-	"github.com/mpibench/mpibench/internal/page"
+	"github.com/mpibench/mpibench/internal/render/page"
+	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/internal/store"
-	"github.com/mpibench/mpibench/internal/views"
 	"github.com/mpibench/mpibench/reports"
 	"github.com/mpibench/mpibench/results"
 )
@@ -66,7 +66,7 @@ func resultsDocument(rs []*results.Result) page.Document {
 		parts = append(parts, doc)
 	}
 	if drawn := slices.DeleteFunc(slices.Clone(rs), func(r *results.Result) bool { return !hasCurves(r) }); len(drawn) > 0 {
-		parts = append(parts, views.Result(drawn...))
+		parts = append(parts, view.Result(drawn...))
 	}
 	doc := parts[0]
 	for _, part := range parts[1:] {
@@ -78,9 +78,9 @@ func resultsDocument(rs []*results.Result) page.Document {
 
 func verdictDocument(r *results.Result) page.Document {
 	if r.Kind == results.KindDoctor {
-		return views.Doctor(r)
+		return view.Doctor(r)
 	}
-	return views.Check(r, views.CheckVerdict(r))
+	return view.Check(r, view.CheckVerdict(r))
 }
 
 func printSavedVerdict(w io.Writer, format string, r *results.Result) error {

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
-	"github.com/mpibench/mpibench/internal/profile"
+	"github.com/mpibench/mpibench/internal/collect/profile"
+	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/internal/store"
-	"github.com/mpibench/mpibench/internal/views"
 )
 
 // exitProfiler sets a failure of the profiler apart from the program's own status, as env and timeout do.
@@ -82,7 +82,7 @@ func runProfile(cmd *cobra.Command, job profile.Job, out, format string) (int, e
 }
 
 func saveProfile(cmd *cobra.Command, p *profile.Profile, folder store.Folder, format string) error {
-	document := views.Profile(p, string(folder))
+	document := view.Profile(p, string(folder))
 	if err := errors.Join(folder.Write(store.ResultFile, p.Write), document.Save(folder)); err != nil {
 		return err
 	}

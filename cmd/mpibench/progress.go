@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/mpibench/mpibench/internal/page"
+	"github.com/mpibench/mpibench/internal/render/page"
 )
 
 // progress keeps a bar on the last line of a terminal, with notes above it. Elsewhere it prints only

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mpibench/mpibench/internal/curves"
-	"github.com/mpibench/mpibench/internal/page"
+	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/judge/curves"
+	"github.com/mpibench/mpibench/internal/render/page"
 	"github.com/mpibench/mpibench/internal/store"
-	"github.com/mpibench/mpibench/internal/units"
 	"github.com/mpibench/mpibench/results"
 )
 

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mpibench/mpibench/internal/page"
-	"github.com/mpibench/mpibench/internal/trend"
-	"github.com/mpibench/mpibench/internal/views"
+	"github.com/mpibench/mpibench/internal/judge/trend"
+	"github.com/mpibench/mpibench/internal/render/page"
+	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -103,7 +103,7 @@ func withoutBulk(r *results.Result) *results.Result {
 	return r
 }
 
-func (h history) document() page.Document { return views.Trend(h.Trend, h.leftOut) }
+func (h history) document() page.Document { return view.Trend(h.Trend, h.leftOut) }
 
 func (h history) caveats() []string {
 	var all []string

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/internal/job"
-	"github.com/mpibench/mpibench/internal/job/worker"
+	"github.com/mpibench/mpibench/internal/rank/worker"
 )
 
 // The roles are hidden commands that mpibench starts itself. They are no part of its interface.

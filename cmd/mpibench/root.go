@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mpibench/mpibench/internal/version"
+	"github.com/mpibench/mpibench/internal/base/version"
 )
 
 // commands is filled by each command's file, so that a build has those that its system can run.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mpibench/mpibench/internal/collect/sweep"
 	"github.com/mpibench/mpibench/internal/job"
-	"github.com/mpibench/mpibench/internal/page"
-	"github.com/mpibench/mpibench/internal/run"
+	"github.com/mpibench/mpibench/internal/render/page"
 	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/results"
 	"github.com/mpibench/mpibench/scenarios"
@@ -81,7 +81,7 @@ func (c *runCommand) run(scenario string) error {
 		return err
 	}
 	defer cluster.Close()
-	prepared, err := run.Prepare(c.Context(), cluster, plan)
+	prepared, err := sweep.Prepare(c.Context(), cluster, plan)
 	if err != nil {
 		return err
 	}
@@ -120,7 +120,7 @@ func (c *runCommand) startingPlan(scenario string) (_ results.Plan, err error) {
 	return baselinePlan(c.baseline)
 }
 
-func (c *runCommand) measure(prepared *run.Run) error {
+func (c *runCommand) measure(prepared *sweep.Run) error {
 	folder, err := store.Create(*c.out)
 	if err != nil {
 		return err

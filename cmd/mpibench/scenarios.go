@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mpibench/mpibench/internal/page"
+	"github.com/mpibench/mpibench/internal/render/page"
 	"github.com/mpibench/mpibench/scenarios"
 )
 

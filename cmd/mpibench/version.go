@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mpibench/mpibench/internal/page"
-	"github.com/mpibench/mpibench/internal/version"
+	"github.com/mpibench/mpibench/internal/base/version"
+	"github.com/mpibench/mpibench/internal/render/page"
 	"github.com/mpibench/mpibench/results"
 )
 

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mpibench/mpibench/internal/job/worker"
 	"github.com/mpibench/mpibench/internal/launch"
+	"github.com/mpibench/mpibench/internal/rank/worker"
 )
 
 // AgentCommand is the hidden command that calls Agent.

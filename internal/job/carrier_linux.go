@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mpibench/mpibench/internal/carrier"
+	"github.com/mpibench/mpibench/internal/judge/carrier"
 	"github.com/mpibench/mpibench/results"
 )
 

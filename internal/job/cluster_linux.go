@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/mpibench/mpibench/fabric"
+	"github.com/mpibench/mpibench/internal/base/version"
 	"github.com/mpibench/mpibench/internal/handshake"
 	"github.com/mpibench/mpibench/internal/launch"
 	"github.com/mpibench/mpibench/internal/transport/rdma"
-	"github.com/mpibench/mpibench/internal/version"
 	"github.com/mpibench/mpibench/results"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/mpibench/mpibench/fabric"
 	"github.com/mpibench/mpibench/internal/handshake"
-	"github.com/mpibench/mpibench/internal/job/worker"
 	"github.com/mpibench/mpibench/internal/launch"
+	"github.com/mpibench/mpibench/internal/rank/worker"
 	"github.com/mpibench/mpibench/internal/transport/mpi"
 	"github.com/mpibench/mpibench/results"
 )

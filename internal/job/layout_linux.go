@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/catalog"
-	"github.com/mpibench/mpibench/internal/job/worker"
-	"github.com/mpibench/mpibench/internal/units"
+	"github.com/mpibench/mpibench/internal/rank/worker"
 	"github.com/mpibench/mpibench/results"
 )
 

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/catalog"
-	"github.com/mpibench/mpibench/internal/job/worker"
+	"github.com/mpibench/mpibench/internal/rank/worker"
 	"github.com/mpibench/mpibench/internal/transport/mpi"
-	"github.com/mpibench/mpibench/internal/units"
 	"github.com/mpibench/mpibench/results"
 )
 

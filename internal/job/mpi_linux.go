@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/mpibench/mpibench/internal/job/worker"
 	"github.com/mpibench/mpibench/internal/launch"
+	"github.com/mpibench/mpibench/internal/rank/worker"
 	"github.com/mpibench/mpibench/internal/transport/mpi"
 	"github.com/mpibench/mpibench/results"
 )

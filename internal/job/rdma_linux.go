@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/mpibench/mpibench/fabric"
-	"github.com/mpibench/mpibench/internal/units"
+	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/results"
 )
 

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/mpibench/mpibench/internal/job/worker"
+	"github.com/mpibench/mpibench/internal/rank/worker"
 )
 
 // frame is one line of JSON on the stream between coordinator and agent. One with no ID is a heartbeat.

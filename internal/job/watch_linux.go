@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/mpibench/mpibench/fabric"
-	"github.com/mpibench/mpibench/internal/job/worker"
+	"github.com/mpibench/mpibench/internal/rank/worker"
 	"github.com/mpibench/mpibench/results"
 )
 

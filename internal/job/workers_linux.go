@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/mpibench/mpibench/internal/job/worker"
+	"github.com/mpibench/mpibench/internal/rank/worker"
 )
 
 // workerID tells a worker from all others of a cluster.

@@ -14,7 +14,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mpibench/mpibench/internal/launch/hostlist"
+	"github.com/mpibench/mpibench/internal/base/hostlist"
 )
 
 // WithLauncher returns the spec with a launcher that is named by its kind or by its program,

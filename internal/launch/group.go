@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mpibench/mpibench/internal/launch/hostlist"
+	"github.com/mpibench/mpibench/internal/base/hostlist"
 )
 
 // Link is the starter's end of a private stream to one process. It has either Conn or Err.

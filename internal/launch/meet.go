@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/handshake"
-	"github.com/mpibench/mpibench/internal/launch/hostlist"
 )
 
 // MeetOptions are the same on every rank.

@@ -14,8 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/handshake"
-	"github.com/mpibench/mpibench/internal/launch/hostlist"
 )
 
 // rollCall links up with the processes of one srun or mpirun, as each announces itself.

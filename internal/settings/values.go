@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mpibench/mpibench/internal/units"
+	"github.com/mpibench/mpibench/internal/base/units"
 )
 
 const maxValues = 1024

@@ -8,7 +8,7 @@ import (
 	"github.com/olekukonko/tablewriter/renderer"
 	"github.com/olekukonko/tablewriter/tw"
 
-	"github.com/mpibench/mpibench/internal/units"
+	"github.com/mpibench/mpibench/internal/base/units"
 )
 
 // WriteTable writes the rows as Markdown, which reads well in a terminal too.

@@ -11,9 +11,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/internal/transport/rdma"
-	"github.com/mpibench/mpibench/internal/units"
 	"github.com/mpibench/mpibench/results"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strconv"
 
 	"github.com/mpibench/mpibench/bench/internal/rounds"
-	"github.com/mpibench/mpibench/internal/importer"
 	"github.com/mpibench/mpibench/internal/lab"
+	"github.com/mpibench/mpibench/internal/read/benchlog"
 )
 
 // perftest returns a program's average latency in us, or its average bandwidth in MB/s.
@@ -18,7 +18,7 @@ func perftest(program string, size, iterations int) (float64, error) {
 	if err != nil {
 		return 0, err
 	}
-	reader := importer.New(importer.Options{})
+	reader := benchlog.New(benchlog.Options{})
 	if err := reader.Import(context.Background(), program, text); err != nil {
 		return 0, err
 	}

@@ -12,14 +12,14 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpibench/mpibench/internal/diagnose"
+	"github.com/mpibench/mpibench/internal/judge/health"
 	"github.com/mpibench/mpibench/results"
 )
 
 // Codes are those that can be planted.
 var Codes = []string{
-	diagnose.SlowSender, diagnose.SlowReceiver, diagnose.SlowPair, diagnose.HighLatency, diagnose.PacketLoss,
-	diagnose.PathMTU, diagnose.Unreachable, diagnose.Oversubscribed, diagnose.BelowExpected,
+	health.SlowSender, health.SlowReceiver, health.SlowPair, health.HighLatency, health.PacketLoss,
+	health.PathMTU, health.Unreachable, health.Oversubscribed, health.BelowExpected,
 }
 
 // Cluster is the running lab cluster.
@@ -48,36 +48,36 @@ func (c Cluster) Plant(code string, victims []int, share float64) (Fault, error)
 	fault := Fault{Code: code, Hosts: names(victims[:1])}
 	var script string
 	switch code {
-	case diagnose.SlowSender:
+	case health.SlowSender:
 		script = fmt.Sprintf("tc -n n%d qdisc replace dev eth0 root %s", v, slow)
-	case diagnose.SlowReceiver:
+	case health.SlowReceiver:
 		script = fmt.Sprintf("tc qdisc replace dev p%d root %s", v, slow)
-	case diagnose.SlowPair:
+	case health.SlowPair:
 		fault.Hosts = names(victims[:2])
 		script = fmt.Sprintf(`tc -n n%[1]d qdisc replace dev eth0 root handle 1: htb default 1
 			tc -n n%[1]d class add dev eth0 parent 1: classid 1:1 htb rate %[3]dmbit burst 256k cburst 256k quantum 60000
 			tc -n n%[1]d class add dev eth0 parent 1: classid 1:2 htb rate %[4]gmbit burst 256k cburst 256k quantum 60000
 			tc -n n%[1]d filter add dev eth0 parent 1: protocol ip u32 match ip dst 198.18.0.%[2]d flowid 1:2`,
 			v, victims[1], c.Mbit, share*float64(c.Mbit))
-	case diagnose.HighLatency:
+	case health.HighLatency:
 		return fault, delay(v)
-	case diagnose.PacketLoss:
+	case health.PacketLoss:
 		script = fmt.Sprintf(`nft add table bridge loss
 			nft add chain bridge loss forward '{ type filter hook forward priority 0; }'
 			nft add rule bridge loss forward iifname p%d numgen random mod 100 '<' 1 drop`, v)
-	case diagnose.PathMTU:
+	case health.PathMTU:
 		script = fmt.Sprintf(`for k in $(seq %d); do ip -n n$k link set eth0 mtu 9000; done
 			for port in $(ls /sys/class/net | grep -v '^lo$\|^br'); do ip link set $port mtu 9000; done
 			ip link set p%d mtu 1500; ip link set br0 mtu 1500`, c.Hosts, v)
-	case diagnose.Unreachable:
+	case health.Unreachable:
 		script = fmt.Sprintf("ip link set p%d down", v)
-	case diagnose.Oversubscribed:
+	case health.Oversubscribed:
 		fault.Hosts = names(victims[:c.Hosts/2])
 		script = fmt.Sprintf(`ip link add br1 up type bridge
 			ip link add up0 master br0 up type veth peer name up1; ip link set up1 master br1 up
 			for port in up0 up1; do tc qdisc add dev $port root %s; done
 			for k in %s; do ip link set p$k master br1; done`, shaper(float64(c.Mbit)), strings.Trim(fmt.Sprint(victims[:c.Hosts/2]), "[]"))
-	case diagnose.BelowExpected:
+	case health.BelowExpected:
 		return Fault{Code: code, Flags: []string{"--min-bandwidth", fmt.Sprintf("%.0fMbit/s", float64(c.Mbit)/share)}}, nil
 	default:
 		return fault, fmt.Errorf("%s cannot be planted", code)
@@ -117,7 +117,7 @@ func (f Fault) matches(found results.Finding) bool {
 	switch {
 	case f.Code != found.Code:
 		return false
-	case f.Code == diagnose.Oversubscribed:
+	case f.Code == health.Oversubscribed:
 		behind := len(slices.DeleteFunc(slices.Clone(hosts), func(h string) bool { return !slices.Contains(f.Hosts, h) }))
 		return (behind == 0 || behind == len(hosts)) && len(hosts) >= len(f.Hosts)-f.otherVictims
 	}

@@ -11,9 +11,9 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/internal/transport"
-	"github.com/mpibench/mpibench/internal/units"
 )
 
 const (

@@ -17,8 +17,8 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/transport"
-	"github.com/mpibench/mpibench/internal/units"
 	"github.com/mpibench/mpibench/results"
 )
 

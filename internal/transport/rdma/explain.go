@@ -14,9 +14,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/internal/transport/rdma/verbs"
-	"github.com/mpibench/mpibench/internal/units"
 )
 
 // explainDevice adds the fix to why a device would not open.

@@ -16,7 +16,7 @@ import (
 	"github.com/mpibench/mpibench/internal/handshake"
 	"github.com/mpibench/mpibench/internal/lab"
 	"github.com/mpibench/mpibench/internal/transport"
-	"github.com/mpibench/mpibench/internal/transport/conformance"
+	"github.com/mpibench/mpibench/internal/transport/transporttest"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -28,7 +28,7 @@ func TestInGuest(t *testing.T) {
 	must(t, unix.Setrlimit(unix.RLIMIT_MEMLOCK, &unix.Rlimit{Cur: unix.RLIM_INFINITY, Max: unix.RLIM_INFINITY}))
 
 	t.Run("conformance", func(t *testing.T) {
-		conformance.Run(t, func(cfg transport.Config, _ handshake.Secret) (transport.Transport, error) {
+		transporttest.Run(t, func(cfg transport.Config, _ handshake.Secret) (transport.Transport, error) {
 			cfg.Timeout = 10 * time.Second // the sooner to give up on the killed peer
 			return Open(cfg, guestPort(cfg.Rank), results.Network{})
 		})

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/mpibench/mpibench/internal/memcopy"
+	"github.com/mpibench/mpibench/internal/base/memcopy"
 )
 
 // pull fills queued receives for one turn, and reports whether anything moved.

@@ -5,7 +5,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/mpibench/mpibench/internal/memcopy"
+	"github.com/mpibench/mpibench/internal/base/memcopy"
 )
 
 // room reports whether the lane can take one more slot, and the ring be filled up to a count.

@@ -5,11 +5,11 @@ import (
 
 	"github.com/mpibench/mpibench/internal/handshake"
 	"github.com/mpibench/mpibench/internal/transport"
-	"github.com/mpibench/mpibench/internal/transport/conformance"
+	"github.com/mpibench/mpibench/internal/transport/transporttest"
 )
 
 func TestConformance(t *testing.T) {
-	conformance.Run(t, func(config transport.Config, secret handshake.Secret) (transport.Transport, error) {
+	transporttest.Run(t, func(config transport.Config, secret handshake.Secret) (transport.Transport, error) {
 		return New(config, secret), nil
 	})
 }

@@ -6,11 +6,11 @@ import (
 
 	"github.com/mpibench/mpibench/internal/handshake"
 	"github.com/mpibench/mpibench/internal/transport"
-	"github.com/mpibench/mpibench/internal/transport/conformance"
+	"github.com/mpibench/mpibench/internal/transport/transporttest"
 )
 
 func TestConformance(t *testing.T) {
-	conformance.Run(t, func(config transport.Config, secret handshake.Secret) (transport.Transport, error) {
+	transporttest.Run(t, func(config transport.Config, secret handshake.Secret) (transport.Transport, error) {
 		return New(config, secret, netip.MustParseAddr("127.0.0.1"), handshake.Ports{}), nil
 	})
 }

@@ -1,0 +1,113 @@
+package profile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/mpibench/mpibench/internal/base/version"
+)
+
+// Job is a command to profile.
+type Job struct {
+	Command []string
+	// Compiler is the mpicc to build the shim with. Left empty, it is found from the command.
+	Compiler string
+	// Folder must be visible at the same path on every host. The shim and the ranks' files pass through it.
+	Folder         string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Stop asks the command to end, once the context has.
+	Stop func(*os.Process) error
+}
+
+// killAfter is how long a launcher has to end its ranks once it has been asked to stop.
+const killAfter = 30 * time.Second
+
+// Run runs the command and gathers what its ranks recorded. A profile that comes back may be
+// incomplete. An error means that the profiler failed, whatever the command's status.
+func (j Job) Run(ctx context.Context) (*Profile, error) {
+	if _, err := exec.LookPath(j.Command[0]); err != nil {
+		return nil, fmt.Errorf("cannot run %s: %w", j.Command[0], errors.Unwrap(err))
+	}
+	compiler, err := findCompiler(cmp.Or(j.Compiler, os.Getenv("MPICC")), j.Command)
+	if err != nil {
+		return nil, err
+	}
+	shim, err := shimFor(ctx, compiler, func(step string) { fmt.Fprintln(j.Stderr, "mpibench:", step) })
+	if err != nil {
+		return nil, err
+	}
+	spool, err := newSpool(j.Folder)
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(spool)
+
+	cmd := exec.CommandContext(ctx, j.Command[0], j.Command[1:]...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = j.Stdin, j.Stdout, j.Stderr, killAfter
+	cmd.Cancel = func() error { return j.Stop(cmd.Process) }
+	if err := preload(cmd, shim, spool, ask(ctx, compiler, "--showme:version")); err != nil {
+		return nil, err
+	}
+	p := &Profile{Tool: version.Tool(), Command: j.Command, Started: time.Now().UTC()}
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		return nil, fmt.Errorf("cannot run %s: %w", j.Command[0], err)
+	}
+	p.Finished, p.ExitStatus = time.Now().UTC(), cmd.ProcessState.ExitCode()
+	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		p.ExitStatus = 128 + int(status.Signal())
+	}
+	if library := refusedLibrary(spool); library != "" {
+		return nil, fmt.Errorf("the program uses %s, which %s does not build for, so it was stopped in MPI_Init; %s",
+			library, compiler, compilerFix)
+	}
+	return p, p.gather(spool)
+}
+
+// plainPath matches what LD_PRELOAD and the launchers can carry: they have no way to quote.
+var plainPath = regexp.MustCompile(`^[\w/.+@%~-]+$`)
+
+// newSpool makes the ranks' folder. Where the one given has an awkward name, the user's cache is
+// the next most likely to be shared.
+func newSpool(folder string) (string, error) {
+	parent, err := filepath.Abs(folder)
+	if err == nil && !plainPath.MatchString(parent) {
+		parent, err = cacheDir()
+	}
+	if err != nil || !plainPath.MatchString(parent) {
+		return "", fmt.Errorf("LD_PRELOAD cannot name a file in %q; give --out a path without spaces or punctuation", folder)
+	}
+	return os.MkdirTemp(parent, ".ranks-")
+}
+
+// preload puts the shim last in LD_PRELOAD, so that a tool already there still sees each call.
+// MPICH and Slurm pass the variable to other hosts unasked. Open MPI must be told, and up to
+// version 4 it refuses a mixture of its two ways of being told.
+func preload(cmd *exec.Cmd, shim []byte, spool string, openMPIVersion []byte) error {
+	const listOption, list, tuneFiles = "mca_base_env_list", "OMPI_MCA_mca_base_env_list", "OMPI_MCA_mca_base_envar_file_prefix"
+	extend := func(variable, separator, value string) {
+		cmd.Env = append(cmd.Environ(), variable+"="+strings.TrimPrefix(os.Getenv(variable)+separator+value, separator))
+	}
+	library, tune := filepath.Join(spool, "mpibench-profile.so"), filepath.Join(spool, "open-mpi.conf")
+	extend("LD_PRELOAD", ":", library)
+	switch i := slices.Index(cmd.Args, listOption); {
+	case i > 0 && i+1 < len(cmd.Args):
+		cmd.Args[i+1] += ";LD_PRELOAD"
+	case os.Getenv(list) == "" && !regexp.MustCompile(`Open MPI ([5-9]|\d\d)\.`).Match(openMPIVersion):
+		extend(tuneFiles, ",", tune)
+	default:
+		extend(list, ";", "LD_PRELOAD")
+	}
+	return errors.Join(os.WriteFile(library, shim, 0o700), os.WriteFile(tune, []byte("-x LD_PRELOAD\n"), 0o600))
+}

@@ -1,0 +1,3 @@
+// Package setup gathers the facts that package doctor judges, from inside an agent on each host.
+// It sends no load, and works only on Linux.
+package setup

@@ -1,0 +1,109 @@
+package setup
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/mpibench/mpibench/internal/job"
+	"github.com/mpibench/mpibench/results"
+)
+
+// Options add to what is examined.
+type Options struct {
+	// Program is the path of a user's executable on every host, or its name on their PATH.
+	Program string
+}
+
+// Run chooses the cluster's network, examines its hosts, and sets the result's Hosts and Doctor.
+// What is wrong with a host is a fact in the result. The only error is that ctx ended.
+func Run(ctx context.Context, cluster *job.Cluster, result *results.Result, options Options) error {
+	if result.Doctor == nil {
+		result.Doctor = &results.Doctor{}
+	}
+	v := &visit{Cluster: cluster, doctor: result.Doctor, setups: map[*job.Node]*results.Setup{}, failures: map[*job.Node]error{}}
+	defer v.record(result)
+	v.readSetups(ctx, options)
+	for _, step := range []func(context.Context){v.chooseNetwork, v.connect, v.lookUp, v.readClocks, v.hello} {
+		if ctx.Err() == nil && len(v.hosts()) > 0 {
+			step(ctx)
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// visit is one examination. Its steps run in turn, and each writes only to the setups of its own hosts.
+type visit struct {
+	*job.Cluster
+	doctor   *results.Doctor
+	setups   map[*job.Node]*results.Setup
+	failures map[*job.Node]error
+}
+
+// hosts returns those that gave their setup and still answer.
+func (v *visit) hosts() []*job.Node {
+	return slices.DeleteFunc(v.Hosts(), func(n *job.Node) bool { return v.setups[n] == nil || n.Err() != nil })
+}
+
+// patient bounds a step that may wait for a file server or a resolver.
+func (v *visit) patient(ctx context.Context) (context.Context, context.CancelFunc) {
+	const timeouts = 3
+	return context.WithTimeoutCause(ctx, timeouts*v.Timeout,
+		fmt.Errorf("it gave no answer in %v, as when a file system hangs; if it is only slow, raise --timeout", timeouts*v.Timeout))
+}
+
+func (v *visit) readSetups(ctx context.Context, options Options) {
+	request := setupRequest{Program: options.Program, Network: v.Network}
+	request.Launcher, request.AskVersion = v.mpiLauncher()
+	bounded, cancel := v.patient(ctx)
+	defer cancel()
+	hosts := v.Hosts()
+	setups, errs := make([]results.Setup, len(hosts)), make([]error, len(hosts))
+	job.Each(hosts, func(i int, n *job.Node) {
+		own := request
+		own.Inventory = results.Host{Name: n.Name, RDMAPorts: n.Inventory.RDMAPorts}
+		setups[i], errs[i] = readSetup.Call(bounded, n, own)
+	})
+	for i, n := range hosts {
+		if errs[i] == nil {
+			v.setups[n] = &setups[i]
+		} else if ctx.Err() == nil {
+			v.failures[n] = errs[i]
+		}
+	}
+}
+
+func (v *visit) chooseNetwork(ctx context.Context) {
+	choice, err := v.ChooseNetwork(ctx, true)
+	if err != nil {
+		if ctx.Err() == nil {
+			v.doctor.NetworkError = err.Error()
+		}
+		return
+	}
+	v.doctor.Network, v.doctor.Rejected = choice.Name, choice.Rejected
+	for _, n := range v.hosts() {
+		v.setups[n].Interface, v.setups[n].Address = n.Endpoint.Interface, n.Endpoint.Address.String()
+	}
+}
+
+func (v *visit) record(result *results.Result) {
+	result.Hosts = nil
+	for _, n := range v.Hosts() {
+		host := n.Inventory
+		host.Setup = v.setups[n]
+		result.Hosts = append(result.Hosts, host)
+		if err := cmp.Or(n.Err(), v.failures[n]); err != nil {
+			v.doctor.Unreached = append(v.doctor.Unreached, results.Failure{Host: n.Name, Error: withoutHost(err)})
+		}
+	}
+}
+
+func withoutHost(err error) string {
+	if fault, ok := errors.AsType[*job.HostError](err); ok {
+		err = fault.Err
+	}
+	return err.Error()
+}

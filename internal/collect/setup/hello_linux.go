@@ -1,0 +1,87 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/mpibench/mpibench/internal/job"
+	"github.com/mpibench/mpibench/internal/launch"
+	"github.com/mpibench/mpibench/internal/transport/mpi"
+	"github.com/mpibench/mpibench/results"
+)
+
+// mpiLauncher returns what would start MPI's ranks, for mpi.Find, and whether it comes with the library.
+func (v *visit) mpiLauncher() (program string, ownedByMPI bool) {
+	if v.Outer {
+		return "", false
+	}
+	spec, err := v.Start.ForMPI()
+	if err != nil || spec.Program == "" {
+		return "mpirun", false
+	}
+	return spec.Program, spec.Launcher == launch.Mpirun
+}
+
+// hello starts MPI with a rank on each host, and verifies one small allreduce.
+func (v *visit) hello(ctx context.Context) {
+	hosts := v.hosts()
+	lacksMPI := func(n *job.Node) bool { return v.setups[n].MPI.Problem != "" }
+	ranks := slices.DeleteFunc(slices.Clone(hosts), lacksMPI)
+	if len(ranks) == 0 {
+		return // that is a finding of its own
+	}
+	if v.Outer {
+		ranks = v.Nodes
+	} else if len(ranks) == 1 {
+		ranks = slices.Repeat(ranks, 2)
+	}
+	if err := v.whyNoHello(ranks); err != nil {
+		v.doctor.Hello = &results.Hello{Skipped: err.Error()}
+		return
+	}
+	hello := &results.Hello{Ranks: len(ranks)}
+	var err error
+	if hello.Version, err = v.allreduce(ctx, ranks); err != nil {
+		hello.Error = err.Error()
+	}
+	if ctx.Err() == nil {
+		v.doctor.Hello = hello
+	}
+}
+
+// whyNoHello gives a reason that is no fault of MPI's, or that would only make it hang.
+func (v *visit) whyNoHello(ranks []*job.Node) error {
+	cutOff := func(n *job.Node) bool { return len(v.setups[n].Unreached) > 0 }
+	unfit := func(n *job.Node) bool { return n.Err() != nil || v.setups[n] != nil && v.setups[n].MPI.Problem != "" }
+	switch {
+	case mpi.Available() != nil:
+		return mpi.Available()
+	case v.doctor.NetworkError != "" || slices.ContainsFunc(v.hosts(), cutOff):
+		return errors.New("the hosts cannot all reach each other")
+	case !v.Outer:
+		_, err := v.Start.ForMPI()
+		return err
+	case !v.UsesMPI:
+		return errors.New("under a launcher, only 'mpibench doctor' starts MPI")
+	case len(ranks) < 2 || slices.ContainsFunc(ranks, unfit):
+		return errors.New("under a launcher, it needs at least 2 ranks, all of them alive and with an MPI library")
+	}
+	return nil
+}
+
+func (v *visit) allreduce(ctx context.Context, ranks []*job.Node) (version string, err error) {
+	const probe, size = "allreduce", 8
+	l, err := v.Launch(ctx, job.LaunchSpec{
+		Path: results.PathMPI, Nodes: ranks, Sweeps: []results.Sweep{{Probe: probe, Sizes: []int{size}}}, Unpinned: true,
+	})
+	if err != nil {
+		return "", err
+	}
+	if l.Record.MPI != nil {
+		version = l.Record.MPI.Version
+	}
+	_, err = l.Measure(ctx, job.Request{Probe: probe, Size: size, Share: time.Millisecond, Iterations: 1})
+	return version, errors.Join(err, l.Close(ctx))
+}

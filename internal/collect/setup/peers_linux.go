@@ -1,0 +1,168 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/netip"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mpibench/mpibench/internal/handshake"
+	"github.com/mpibench/mpibench/internal/job"
+	"github.com/mpibench/mpibench/results"
+)
+
+// peersOf returns the hosts that one of count tries: all others among a few, and else those 1, 2, 4... places on.
+// Every host is then tried by as many as it tries.
+func peersOf(host, count int) []int {
+	const few = 16
+	var peers []int
+	for step := 1; step < count; {
+		if peers = append(peers, (host+step)%count); count <= few {
+			step++
+		} else {
+			step *= 2
+		}
+	}
+	return peers
+}
+
+type listenRequest struct {
+	handshake.Identity
+	Ports handshake.Ports
+	// Callers is how many connections to wait for, within Limit.
+	Callers int
+	Limit   time.Duration
+}
+
+var listen = job.NewTask("listen for peers", func(_ context.Context, r listenRequest) (netip.AddrPort, error) {
+	listener, err := r.Ports.Listen(r.From.String())
+	if err != nil {
+		return netip.AddrPort{}, err
+	}
+	ctx, done := context.WithTimeout(context.Background(), r.Limit) // it outlives the call
+	var callers atomic.Int64
+	go func() {
+		defer done()
+		r.Accept(ctx, listener, func(_ int, conn net.Conn) {
+			if conn.Close(); callers.Add(1) == int64(r.Callers) {
+				done()
+			}
+		})
+	}()
+	return netip.ParseAddrPort(listener.Addr().String())
+})
+
+type dialRequest struct {
+	handshake.Identity
+	Peers map[int]netip.AddrPort
+	Limit time.Duration
+}
+
+// dial returns the error for each peer that it could not connect to.
+var dial = job.NewTask("connect to peers", func(ctx context.Context, r dialRequest) (map[int]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, r.Limit)
+	defer cancel()
+	failures := map[int]string{}
+	var mu sync.Mutex
+	var dials sync.WaitGroup
+	for peer, address := range r.Peers {
+		dials.Go(func() {
+			conn, err := r.Dial(ctx, "tcp", address.String(), peer)
+			if err == nil {
+				conn.Close()
+				return
+			}
+			mu.Lock()
+			defer mu.Unlock()
+			failures[peer] = err.Error()
+		})
+	}
+	dials.Wait()
+	return failures, nil
+})
+
+// connect has each host open a connection to each of its peers, on the job's network.
+func (v *visit) connect(ctx context.Context) {
+	hosts := v.hosts()
+	if len(hosts) < 2 || v.doctor.NetworkError != "" {
+		return
+	}
+	bounded, cancel := v.patient(ctx)
+	defer cancel()
+	limit := v.Timeout / 2
+	identity := func(i int) handshake.Identity {
+		return handshake.Identity{Secret: v.Secret, ID: i, From: hosts[i].Endpoint.Address}
+	}
+	addresses, deaf := make([]netip.AddrPort, len(hosts)), make([]error, len(hosts))
+	job.Each(hosts, func(i int, n *job.Node) {
+		addresses[i], deaf[i] = listen.Call(bounded, n, listenRequest{identity(i), v.Start.Ports, len(peersOf(i, len(hosts))), 3 * limit})
+	})
+	job.Each(hosts, func(i int, n *job.Node) {
+		request := dialRequest{identity(i), map[int]netip.AddrPort{}, limit}
+		for _, peer := range peersOf(i, len(hosts)) {
+			if deaf[peer] == nil {
+				request.Peers[peer] = addresses[peer]
+			}
+		}
+		failures, err := dial.Call(bounded, n, request)
+		if err != nil || ctx.Err() != nil {
+			return // a lost host is recorded as such
+		}
+		setup := v.setups[n]
+		for _, peer := range peersOf(i, len(hosts)) {
+			switch name := hosts[peer].Name; {
+			case hosts[peer].Err() != nil:
+			case deaf[peer] != nil:
+				setup.Unreached = append(setup.Unreached, results.Failure{Host: name, Error: "it cannot listen: " + withoutHost(deaf[peer])})
+			case failures[peer] != "":
+				setup.Unreached = append(setup.Unreached, results.Failure{Host: name, Error: failures[peer]})
+			default:
+				setup.Reached = append(setup.Reached, name)
+			}
+		}
+	})
+}
+
+type lookupRequest struct {
+	Names []string
+	Limit time.Duration
+}
+
+var resolve = job.NewTask("resolve names", func(ctx context.Context, r lookupRequest) ([]results.Lookup, error) {
+	ctx, cancel := context.WithTimeout(ctx, r.Limit)
+	defer cancel()
+	lookups := make([]results.Lookup, len(r.Names))
+	var calls sync.WaitGroup
+	for i, name := range r.Names {
+		calls.Go(func() {
+			addresses, err := net.DefaultResolver.LookupHost(ctx, name)
+			failure, failed := errors.AsType[*net.DNSError](err)
+			lookups[i] = results.Lookup{Name: name, Addresses: addresses, TimedOut: failed && failure.IsTimeout}
+		})
+	}
+	calls.Wait()
+	return lookups, nil
+})
+
+// lookUp has each host resolve the names that it and its peers call themselves, which are those that MPI passes around.
+func (v *visit) lookUp(ctx context.Context) {
+	hosts := v.hosts()
+	if len(hosts) < 2 {
+		return
+	}
+	bounded, cancel := v.patient(ctx)
+	defer cancel()
+	job.Each(hosts, func(i int, n *job.Node) {
+		names := []string{v.setups[n].Hostname}
+		for _, peer := range peersOf(i, len(hosts)) {
+			if name := v.setups[hosts[peer]].Hostname; !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+		v.setups[n].Lookups, _ = resolve.Call(bounded, n, lookupRequest{names, v.Timeout / 2}) // a lost host is recorded as such
+	})
+}

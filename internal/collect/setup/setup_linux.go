@@ -1,0 +1,130 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"math"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/mpibench/mpibench/fabric"
+	"github.com/mpibench/mpibench/internal/collect/setup/program"
+	"github.com/mpibench/mpibench/internal/job"
+	"github.com/mpibench/mpibench/internal/transport"
+	"github.com/mpibench/mpibench/internal/transport/mpi"
+	"github.com/mpibench/mpibench/internal/transport/rdma"
+	"github.com/mpibench/mpibench/results"
+)
+
+type setupRequest struct {
+	Program string
+	// Launcher is what would start MPI's ranks. AskVersion is set where it is the library's own.
+	Launcher   string
+	AskVersion bool
+	Network    results.Network
+	Inventory  results.Host
+}
+
+var readSetup = job.NewTask("read the setup", func(ctx context.Context, r setupRequest) (results.Setup, error) {
+	s := results.Setup{Root: os.Geteuid() == 0, LibraryPath: os.Getenv("LD_LIBRARY_PATH"), SharedMemory: sharedMemory("/dev/shm")}
+	s.Hostname, _ = os.Hostname()
+	s.Memlock, s.OpenFiles = limit(unix.RLIMIT_MEMLOCK), inheritedOpenFiles(ctx) // before opening a device raises the first
+	s.VerbsError = tryVerbs(r.Inventory, r.Network)
+	if library, err := mpi.Find(r.Launcher, r.Network.MPILibrary); err != nil {
+		s.MPI = &results.File{Name: r.Network.MPILibrary, Problem: err.Error()}
+	} else if s.MPI = new(program.Describe(r.Network.MPILibrary, library)); r.AskVersion && r.Network.MPILibrary == "" {
+		s.MPIVersion = mpiVersion(output(ctx, r.Launcher, "--version"))
+	}
+	if r.Program != "" {
+		s.Program = new(program.Inspect(ctx, r.Program))
+	}
+	return s, ctx.Err()
+})
+
+// output returns what a command prints, or nothing if it fails.
+func output(ctx context.Context, name string, args ...string) string {
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.WaitDelay = time.Second
+	text, err := cmd.Output()
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSpace(string(text))
+}
+
+func limit(resource int) *results.Limit {
+	var l unix.Rlimit
+	if unix.Getrlimit(resource, &l) != nil {
+		return nil
+	}
+	bound := func(value uint64) *int64 {
+		if value > math.MaxInt64 {
+			return nil
+		}
+		return new(int64(value))
+	}
+	return &results.Limit{Soft: bound(l.Cur), Hard: bound(l.Max)}
+}
+
+// inheritedOpenFiles asks a child: Go raises its own soft limit at start-up, and restores it only for children.
+func inheritedOpenFiles(ctx context.Context) *results.Limit {
+	l := limit(unix.RLIMIT_NOFILE)
+	soft, err := strconv.ParseInt(output(ctx, "/bin/sh", "-c", "ulimit -Sn"), 10, 64)
+	if l == nil || err != nil {
+		return nil
+	}
+	l.Soft = &soft
+	return l
+}
+
+func sharedMemory(folder string) *results.SharedMemory {
+	var stat unix.Statfs_t
+	if err := unix.Statfs(folder, &stat); err != nil {
+		return &results.SharedMemory{Error: err.Error()}
+	}
+	shm := &results.SharedMemory{Size: int64(stat.Blocks) * stat.Bsize, Free: int64(stat.Bavail) * stat.Bsize}
+	file, err := os.CreateTemp(folder, "mpibench-")
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		shm.Error = failure.Err.Error()
+	} else if err == nil {
+		_ = errors.Join(os.Remove(file.Name()), file.Close())
+	}
+	return shm
+}
+
+// tryVerbs opens the port that a rank would use. A host without one has nothing to fail at, nor has a build without cgo.
+func tryVerbs(host results.Host, network results.Network) string {
+	choices, err := fabric.ChooseRDMA([]results.Host{host}, nil, network)
+	if err != nil || mpi.Available() != nil {
+		return ""
+	}
+	opened, err := rdma.Open(transport.Config{Ranks: 1}, &choices[0], network)
+	if err != nil {
+		return err.Error()
+	}
+	_ = opened.Close()
+	return ""
+}
+
+// launcherVersions match "mpirun (Open MPI) 4.1.4", Intel MPI's one line, and Hydra's list of details.
+var launcherVersions = map[string]*regexp.Regexp{
+	"Open MPI":  regexp.MustCompile(`\((?:Open MPI|OpenRTE)\) (\S+)`),
+	"Intel MPI": regexp.MustCompile(`Intel\(R\) MPI .*Version (\S+)`),
+	"Hydra":     regexp.MustCompile(`HYDRA build details:\s+Version:\s+(\S+)`),
+}
+
+func mpiVersion(text string) string {
+	for name, pattern := range launcherVersions {
+		if m := pattern.FindStringSubmatch(text); m != nil {
+			return name + " " + m[1]
+		}
+	}
+	return ""
+}

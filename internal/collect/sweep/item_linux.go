@@ -1,0 +1,71 @@
+package sweep
+
+import (
+	"slices"
+	"time"
+
+	"github.com/mpibench/mpibench/internal/catalog"
+	"github.com/mpibench/mpibench/internal/job"
+	"github.com/mpibench/mpibench/results"
+)
+
+// item is one point of a group, over all of its launches.
+type item struct {
+	probe *catalog.Probe
+	size  int
+	// window and volume, the bytes of an iteration, are fixed by the first launch that measures it.
+	window int
+	volume int64
+	// left counts the launches that have yet to measure it.
+	left int
+	// iteration and overhead are forecasts until the point has been measured.
+	iteration, overhead time.Duration
+	// index is its place in the result, from its group's first launch on.
+	index int
+	// carriers has an entry for each launch that measured it.
+	carriers []results.Carrier
+}
+
+func (it *item) measured() bool { return len(it.carriers) > 0 }
+
+// demand counts two iterations as the floor: one to warm up, and one to time.
+func (it *item) demand() demand {
+	return demand{launches: it.left, floor: 2 * it.iteration, overhead: it.overhead, promised: it.measured()}
+}
+
+func (g *Group) demands() []demand {
+	demands := make([]demand, 0, len(g.items))
+	for _, it := range g.items {
+		if it.left > 0 {
+			demands = append(demands, it.demand())
+		}
+	}
+	return demands
+}
+
+// forecast chooses the window, and guesses the cost, of each point that has not been measured.
+func (g *Group) forecast(speed job.Speed, share time.Duration, fixedWindow bool) {
+	for _, it := range g.items {
+		if it.measured() {
+			continue
+		}
+		if it.window = g.FullWindow(it.probe); it.window > 0 && !fixedWindow {
+			it.window = speed.Window(it.window, it.size*g.Streams, share)
+		}
+		it.volume = g.Volume(it.probe, it.size, it.window)
+		it.iteration = speed.RoundTrip + speed.Transfer(it.volume)
+		it.overhead = it.iteration
+	}
+}
+
+// learn notes what a point cost, and raises the forecasts for the probe's larger sizes to match.
+func (g *Group) learn(it *item, m job.Measurement, overhead time.Duration) {
+	const telling = 256 << 10 // below this, an iteration's time says little about larger ones
+	it.iteration, it.overhead = m.Iteration, overhead
+	for _, later := range g.items[slices.Index(g.items, it)+1:] {
+		if later.probe == it.probe && !later.measured() && it.volume >= telling {
+			later.iteration = time.Duration(float64(m.Iteration) * float64(later.volume) / float64(it.volume))
+			later.overhead = later.iteration
+		}
+	}
+}

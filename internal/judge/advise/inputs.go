@@ -1,0 +1,156 @@
+package advise
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/read/workload"
+)
+
+// inputs lists all that the answer rests on.
+func (q Question) inputs() []Input {
+	var inputs []Input
+	add := func(name string, origin workload.Origin, format string, args ...any) {
+		inputs = append(inputs, Input{name, fmt.Sprintf(format, args...), origin})
+	}
+	given := func(is bool) workload.Origin {
+		return map[bool]workload.Origin{true: workload.Supplied, false: workload.Assumed}[is]
+	}
+	for _, w := range q.Workloads {
+		add("Workload", w.Origin, "%s", describe(w))
+		if w.Local {
+			add("Placement", workload.Assumed, "%s on %s; it ran on one host", units.Count(w.Ranks, "rank"), units.Count(w.Nodes, "node"))
+		}
+	}
+	for _, w := range q.OnRDMA {
+		add("Run on RDMA", w.Origin, "%s", describe(w))
+	}
+	if role, ran := q.ranOn(q.Workloads[0]); ran {
+		add("Profiled on", given(q.ProfiledOn != ""), "%s", role.Title())
+	}
+	if slices.ContainsFunc(q.Workloads, func(w *workload.Workload) bool { return w.Unsized == "" }) {
+		add("Standard network", q.Standard.Origin, "%s", q.Standard.describe())
+		add("RDMA network", q.RDMA.Origin, "%s", q.RDMA.describe())
+	}
+	add("CPU speed", given(q.CPUSpeed != 0), "an RDMA node computes %s as fast as a standard one", Times(Number(cmp.Or(q.CPUSpeed, 1))))
+	p := q.Prices
+	unit := map[bool]string{false: "a node-hour", true: "a node"}[p.Purchase]
+	if p.Standard > 0 {
+		add("Standard price", workload.Supplied, "%s %s", Money(Number(p.Standard)), unit)
+		if p.RDMA > 0 {
+			add("RDMA price", workload.Supplied, "%s %s", Money(Number(p.RDMA)), unit)
+		}
+		add("Licence cost", given(p.Licence > 0), "%s a node-hour", Money(Number(p.Licence)))
+	}
+	if p.Purchase {
+		add("Lifetime", given(p.LifetimeYears > 0), "%g years", p.years())
+		add("Utilisation", given(p.Utilisation > 0), "%.0f%%", 100*cmp.Or(p.Utilisation, defaultUtilisation))
+	}
+	if q.Deadline > 0 {
+		add("Deadline", workload.Supplied, "%s", q.Deadline)
+	}
+	return inputs
+}
+
+func describe(w *workload.Workload) string {
+	text := fmt.Sprintf("%s, %s", w.Name, units.Count(w.Ranks, "rank"))
+	if w.Nodes > 0 && !w.Local {
+		text += " on " + units.Count(w.Nodes, "node")
+	}
+	return text + ", from " + w.Source
+}
+
+func (n *Network) describe() string {
+	text := n.Name
+	if n.medium != unknownMedium && n.Origin != workload.Assumed {
+		text += " (" + string(n.medium) + ")"
+	}
+	text += fmt.Sprintf(": %s us", units.Number(n.alone(0, expected)*1e6))
+	if rate := n.flowRate(); rate > 0 {
+		text += fmt.Sprintf(", %s MB/s", units.Number(rate/1e6))
+	}
+	if n.Origin != workload.Measured {
+		text += ". Source: " + n.Source
+	}
+	return text
+}
+
+// traffic prices each kind of traffic of the rank that sets the pace on the standard network.
+func (q Question) traffic(w *workload.Workload) []TrafficCost {
+	costs := []TrafficCost{}
+	if w.Unsized != "" {
+		return costs
+	}
+	standard, rdma := newMeter(w, q.Standard), newMeter(w, q.RDMA)
+	rank := longest(w, 1, func(r workload.Rank) float64 { return standard.transfer(r, expected) }).rank
+	costs = append(costs, TrafficCost{Op: workload.Send,
+		Standard: CurveCost{Seconds: standard.messages(rank, expected)}, RDMA: CurveCost{Seconds: rdma.messages(rank, expected)}})
+	for _, t := range rank.Sent {
+		i := slices.IndexFunc(costs, func(c TrafficCost) bool { return c.Op == t.Op })
+		if i < 0 {
+			i, costs = len(costs), append(costs, TrafficCost{Op: t.Op})
+		}
+		c, count := &costs[i], t.Count*standard.offNode(t, expected)
+		if t.Op != workload.Send && c.Standard.add(standard.collective(t, expected)) && c.RDMA.add(rdma.collective(t, expected)) {
+			count = t.Count
+		}
+		if count > 0 {
+			c.MeanBytes, c.Count = (c.MeanBytes*c.Count+t.Bytes*count)/(c.Count+count), c.Count+count
+		}
+	}
+	costs = slices.DeleteFunc(costs, func(c TrafficCost) bool { return c.Standard.Seconds == 0 })
+	slices.SortStableFunc(costs, func(a, b TrafficCost) int { return cmp.Compare(b.Standard.Seconds, a.Standard.Seconds) })
+	return costs
+}
+
+// add is false for a collective that stays within a node.
+func (c *CurveCost) add(p priced) bool {
+	c.Seconds, c.Modelled = c.Seconds+p.seconds, c.Modelled || p.modelled
+	return p.seconds > 0
+}
+
+// nextSteps are the commands that would settle a close call: a real run on each network.
+func (q Question) nextSteps(a *Advice) []string {
+	if a.Verdict != MeasureFirst && (a.Verdict != NeedsPrices || a.Speedup.Known()) {
+		return []string{}
+	}
+	w := a.RDMA.workload
+	command := fmt.Sprintf("mpirun -np %d YOUR-PROGRAM", w.Ranks)
+	if w.Origin == workload.Measured && !w.Local {
+		command = shellescape.QuoteCommand(w.Command)
+	}
+	if a.Standard.MeetsDeadline == No && a.RDMA.MeetsDeadline == No {
+		return []string{"# On more nodes, and then add it with another --profile:", "mpibench profile --out larger -- mpirun -np RANKS YOUR-PROGRAM"}
+	}
+	var steps []string
+	folders := map[Role]string{}
+	for _, role := range []Role{Standard, RDMA} {
+		if from, ran := q.ranOn(w); ran && from == role && w.Origin == workload.Measured && !w.Local {
+			folders[role] = shellescape.Quote(w.Source)
+			continue
+		}
+		folders[role] = "job-" + string(role)
+		steps = append(steps, fmt.Sprintf("# On %s nodes, with their names for the hosts:", map[Role]string{Standard: "standard", RDMA: "RDMA"}[role]),
+			fmt.Sprintf("mpibench profile --out %s -- %s", folders[role], command))
+	}
+	last := fmt.Sprintf("mpibench advise --profile %s --rdma-profile %s", folders[Standard], folders[RDMA]) + q.Prices.flags()
+	if q.Deadline > 0 {
+		last += " --deadline " + q.Deadline.String()
+	}
+	return append(steps, "# Then compare the two real runs:", last)
+}
+
+func (p Prices) flags() (text string) {
+	kind := map[bool]string{false: "price", true: "purchase"}[p.Purchase]
+	names := []string{"standard-" + kind, "rdma-" + kind, "licence-cost", "lifetime-years", "utilisation"}
+	for i, v := range []float64{p.Standard, p.RDMA, p.Licence, p.LifetimeYears, p.Utilisation} {
+		if v > 0 {
+			text += fmt.Sprintf(" --%s %.10g", names[i], v)
+		}
+	}
+	return text
+}

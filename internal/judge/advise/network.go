@@ -1,0 +1,122 @@
+package advise
+
+import (
+	"cmp"
+
+	"github.com/mpibench/mpibench/internal/read/workload"
+	"github.com/mpibench/mpibench/results"
+)
+
+// Role is one of the two networks that are compared.
+type Role string
+
+// The roles.
+const (
+	Standard Role = "standard"
+	RDMA     Role = "rdma"
+)
+
+func (r Role) other() Role { return map[Role]Role{Standard: RDMA, RDMA: Standard}[r] }
+
+// Title names the role in a sentence.
+func (r Role) Title() string {
+	return map[Role]string{Standard: "the standard network", RDMA: "RDMA"}[r]
+}
+
+// medium is what really carried a network's curves.
+type medium string
+
+const (
+	unknownMedium medium = ""
+	tcpMedium     medium = "TCP between hosts"
+	rdmaMedium    medium = "RDMA hardware"
+	sharedMemory  medium = "shared memory"
+	loopback      medium = "TCP on loopback"
+	oneHostRDMA   medium = "RDMA within one host"
+	softwareRDMA  medium = "software RDMA (Soft-RoCE)"
+	withoutRDMA   medium = "MPI between hosts that have no RDMA adapter"
+)
+
+func (m medium) local() bool { return m == sharedMemory || m == loopback || m == oneHostRDMA }
+
+// standsIn reports whether a medium is not what a role means.
+func (m medium) standsIn(role Role) bool {
+	return m.local() || m == softwareRDMA || role == RDMA && (m == tcpMedium || m == withoutRDMA)
+}
+
+// Network is what is known of a network's speed.
+type Network struct {
+	Name string
+	// Source says who measured it.
+	Source string
+	Origin workload.Origin
+
+	medium medium
+	// bare is set for curves that no MPI library had a part in.
+	bare bool
+	// pingPong is never empty.
+	pingPong, streaming curve
+	collectives         []collectiveCurve
+	// shared is the rate of many flows through one link and lineRate the link's nominal one,
+	// in bytes a second. Each is zero if unknown.
+	shared, lineRate float64
+	caveats          []results.Finding
+}
+
+type collectiveCurve struct {
+	op           workload.Op
+	ranks, nodes int
+	curve
+}
+
+// flowRate is the bytes a second of one flow, or zero if no large size was measured.
+func (n *Network) flowRate() float64 { return cmp.Or(n.streaming.rate(), n.pingPong.rate()) }
+
+// alone is the time for a message that nothing overlaps. A link that is rate-limited, as in a cloud,
+// lets a ping-pong through on the credit that it earns while idle; a job's traffic gets no such rest.
+func (n *Network) alone(bytes float64, o outlook) float64 {
+	if last := n.pingPong.last(); bytes > last.bytes {
+		if rate := n.flowRate(); rate > 0 {
+			return n.alone(last.bytes, o) + (bytes-last.bytes)/rate
+		}
+		return last.seconds[o]
+	}
+	if rate := n.streaming.rate(); rate > 0 {
+		return max(n.pingPong.at(bytes, o), bytes/rate)
+	}
+	return n.pingPong.at(bytes, o)
+}
+
+// following is the time that a message adds behind others.
+func (n *Network) following(bytes float64, o outlook) float64 {
+	if len(n.streaming) == 0 {
+		return n.alone(bytes, o)
+	}
+	return min(n.streaming.at(bytes, o), n.alone(bytes, o))
+}
+
+// payloadShare is what is left of a line's rate after headers: 1,448 of 1,538 bytes for TCP on Ethernet.
+const payloadShare = 0.94
+
+// throughLink is the least time in which all ranks of a node can send so many bytes. Where only
+// one flow was measured, the link's rate lies between that flow's and the line's.
+func (n *Network) throughLink(bytes float64, o outlook) float64 {
+	rate := n.shared
+	if rate == 0 && o != worst {
+		rate = payloadShare * n.lineRate
+	}
+	if rate = max(rate, n.flowRate()); rate == 0 {
+		return 0
+	}
+	return bytes / rate
+}
+
+// measured returns the curve of a collective, if it was taken at this shape and size.
+func (n *Network) measured(op workload.Op, ranks, nodes int, bytes float64) (curve, bool) {
+	for _, c := range n.collectives {
+		if c.op == op && c.ranks == ranks && (c.nodes == nodes || c.nodes == 0) && c.covers(bytes) {
+			return c.curve, true
+		}
+	}
+	return nil, false
+}

@@ -1,0 +1,188 @@
+package advise
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mpibench/mpibench/internal/read/workload"
+	"github.com/mpibench/mpibench/results"
+)
+
+// The probes that give each curve, best first. The later ones are perftest's.
+var (
+	pingPongProbes  = []string{"latency", "ib_send_lat", "ib_write_lat"}
+	streamingProbes = []string{"bandwidth", "ib_send_bw", "ib_write_bw"}
+)
+
+// candidate is one path of a result that has a ping-pong curve.
+type candidate struct {
+	path results.Path
+	*Network
+}
+
+// FromResult takes a role's network from a result. With no path it takes the one that suits the
+// role, and mpi before others. It never picks a stand-in for RDMA from among several.
+func FromResult(r *results.Result, role Role, path results.Path) (*Network, error) {
+	all := candidates(r)
+	if len(all) == 0 {
+		return nil, fmt.Errorf("%s has no latency curve for host memory, which the model needs; "+
+			"measure one with 'mpibench run', or join osu_latency and osu_bw output with 'mpibench import'", r.Name)
+	}
+	var choices []string
+	for _, c := range all {
+		if c.path == path || path == "" && len(all) == 1 {
+			return c.Network, nil
+		}
+		choices = append(choices, fmt.Sprintf("%s (%s)", c.path, cmp.Or(c.medium, "network unknown")))
+	}
+	if path != "" {
+		return nil, fmt.Errorf("%s has no latency curve on path %s; give --%s-path one of: %s", r.Name, path, role, strings.Join(choices, ", "))
+	}
+	media := map[Role][]medium{Standard: {tcpMedium, withoutRDMA, unknownMedium, loopback}, RDMA: {rdmaMedium, unknownMedium}}
+	if n, ok := first(all, media[role]...); ok {
+		return n, nil
+	}
+	return nil, fmt.Errorf("%s did not measure %s between hosts; to let a path stand in for it, give --%s-path one of: %s",
+		r.Name, role.Title(), role, strings.Join(choices, ", "))
+}
+
+// Genuine returns a result's TCP or RDMA hardware between hosts, if it is known to have measured that.
+func Genuine(r *results.Result, role Role) (*Network, bool) {
+	return first(candidates(r), map[Role]medium{Standard: tcpMedium, RDMA: rdmaMedium}[role])
+}
+
+func first(all []candidate, media ...medium) (*Network, bool) {
+	for _, m := range media {
+		if i := slices.IndexFunc(all, func(c candidate) bool { return c.medium == m }); i >= 0 {
+			return all[i].Network, true
+		}
+	}
+	return nil, false
+}
+
+// candidates puts mpi first.
+func candidates(r *results.Result) []candidate {
+	paths, byPath := []results.Path{results.PathMPI}, map[results.Path][]results.Curve{}
+	for _, c := range r.Curves() {
+		if c.Memory != "gpu" && len(curveOf(c)) > 0 {
+			if byPath[c.Path] = append(byPath[c.Path], c); !slices.Contains(paths, c.Path) {
+				paths = append(paths, c.Path)
+			}
+		}
+	}
+	var all []candidate
+	for _, path := range paths {
+		if pingPong, ok := pick(byPath[path], pingPongProbes); ok {
+			all = append(all, candidate{path, networkOf(r, pingPong, byPath[path])})
+		}
+	}
+	return all
+}
+
+// pick returns the best single-stream curve of the probes: between hosts if there is one.
+func pick(curves []results.Curve, probes []string) (results.Curve, bool) {
+	curves = slices.DeleteFunc(slices.Clone(curves), func(c results.Curve) bool { return c.Streams > 1 || !slices.Contains(probes, c.Probe) })
+	if len(curves) == 0 {
+		return results.Curve{}, false
+	}
+	order := func(c results.Curve) int {
+		if c.Hosts == 1 {
+			return len(probes) + slices.Index(probes, c.Probe)
+		}
+		return slices.Index(probes, c.Probe)
+	}
+	return slices.MinFunc(curves, func(a, b results.Curve) int { return cmp.Compare(order(a), order(b)) }), true
+}
+
+func networkOf(r *results.Result, pingPong results.Curve, curves []results.Curve) *Network {
+	n := &Network{
+		Name: fmt.Sprintf("%s, path %s", r.Name, pingPong.Path), Source: pingPong.Points[0].Origin.Tool, Origin: workload.Imported,
+		bare: slices.Contains([]results.Path{results.PathTCP, results.PathRDMA, results.PathShm, results.PathAuto}, pingPong.Path),
+	}
+	if n.Source == "mpibench" {
+		n.Origin = workload.Measured
+	} else if n.Source != "perftest" {
+		n.bare = false // an import of an MPI benchmark may be given any path
+	}
+	streaming, _ := pick(curves, streamingProbes)
+	if (streaming.Hosts == 1) != (pingPong.Hosts == 1) && streaming.Hosts*pingPong.Hosts > 0 {
+		streaming = results.Curve{}
+	}
+	n.pingPong, n.streaming = curveOf(pingPong), curveOf(streaming)
+	carrier := carrierOf(slices.Concat(pingPong.Points, streaming.Points))
+	n.medium, n.lineRate = mediumOf(r, pingPong.Series, carrier), float64(carrier.LineRateMbit)*1e6/8
+	for _, c := range curves {
+		switch manyFlows := c.Streams > 1 && c.Probe == "bandwidth" || c.Ranks > c.Hosts && c.Probe == "message-rate"; {
+		case manyFlows && c.Hosts >= 2:
+			n.shared = max(n.shared, curveOf(c).rate()/float64(c.Hosts/2))
+		case c.Unit == results.Microseconds && c.Statistic == results.StatisticMean && !slices.Contains(pingPongProbes, c.Probe):
+			if n.medium.local() {
+				c.Hosts = c.Ranks // each rank stands in for a node
+			}
+			n.collectives = append(n.collectives, collectiveCurve{workload.Op(c.Probe), c.Ranks, c.Hosts, curveOf(c)})
+		}
+	}
+	if !r.Complete {
+		n.caveats = append(n.caveats, warning("incomplete-result", r.Name+" was cut short, so its curves may rest on a single launch.", "Measure again."))
+	}
+	for _, w := range r.Warnings {
+		if w.Code == "oversubscribed-cpus" || w.Code == "cpus-busy" {
+			n.caveats = append(n.caveats, warning(w.Code, r.Name+": "+w.Message, w.Advice))
+		}
+	}
+	return n
+}
+
+// carrierOf returns the network that most points name. Emulation at any point counts.
+func carrierOf(points []results.Point) results.Carrier {
+	var most results.Carrier
+	votes := map[results.Path]int{}
+	for _, p := range points {
+		if p.Carrier.Software {
+			return p.Carrier
+		}
+		if p.Carrier.Network != "" {
+			if votes[p.Carrier.Network]++; votes[p.Carrier.Network] > votes[most.Network] {
+				most = p.Carrier
+			}
+		}
+	}
+	return most
+}
+
+func mediumOf(r *results.Result, s results.Series, carrier results.Carrier) medium {
+	network := cmp.Or(carrier.Network, s.Path)
+	hosts := map[string]bool{}
+	for _, launch := range r.Launches {
+		for _, rank := range launch.Ranks {
+			if launch.Path == s.Path {
+				hosts[rank.Host] = true
+				carrier.Software = carrier.Software || rank.RDMA != nil && rank.RDMA.Software
+			}
+		}
+	}
+	oneHost := cmp.Or(s.Hosts, len(hosts)) == 1
+	switch {
+	case carrier.Software:
+		return softwareRDMA
+	case network == results.PathTCP && oneHost:
+		return loopback
+	case network == results.PathTCP:
+		return tcpMedium
+	case network == results.PathRDMA && oneHost:
+		return oneHostRDMA
+	case network == results.PathRDMA:
+		return rdmaMedium
+	case network == results.PathShm || oneHost:
+		return sharedMemory
+	case r.Kind == results.KindRun && len(r.Hosts) > 0 && !slices.ContainsFunc(r.Hosts, hasAdapter):
+		return withoutRDMA
+	}
+	return unknownMedium
+}
+
+func hasAdapter(h results.Host) bool {
+	return slices.ContainsFunc(h.RDMAPorts, func(p results.RDMAPort) bool { return p.Kind != "software" })
+}

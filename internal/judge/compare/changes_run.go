@@ -1,0 +1,109 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mpibench/mpibench/internal/base/hostlist"
+	"github.com/mpibench/mpibench/results"
+)
+
+// curve notes how two curves were measured differently.
+func (l *ledger) curve(m match) {
+	path := pathName(m.after.Path)
+	l.note("", "path", string(m.before.Path), string(m.after.Path))
+	l.note("", path+" waiting", string(m.before.Wait), string(m.after.Wait))
+	l.note("", m.name+" host count", whole(m.before.Hosts), whole(m.after.Hosts))
+	points := common(m)
+	for _, f := range []struct {
+		what string
+		of   func(results.Point) string
+	}{
+		{"measured by", func(p results.Point) string { return strings.TrimSpace(p.Origin.Tool + " " + p.Origin.Version) }},
+		{path + " carried by", func(p results.Point) string {
+			return strings.TrimSpace(string(p.Carrier.Network) + " " + p.Carrier.Device)
+		}},
+		{m.name + " window", func(p results.Point) string { return whole(p.Window) }},
+		{m.name + " algorithm", func(p results.Point) string { return p.Algorithm }},
+	} {
+		var olds, news []string
+		for _, both := range points {
+			if was, is := f.of(both[0]), f.of(both[1]); was != is && was != "" && is != "" {
+				olds, news = append(olds, was), append(news, is)
+			}
+		}
+		l.note("", f.what, strings.Join(slices.Compact(olds), ", "), strings.Join(slices.Compact(news), ", "))
+	}
+}
+
+// launches notes how placement, devices and the MPI library differ, going by each side's first launch.
+func (l *ledger) launches(path string, olds, news []results.Launch) {
+	if len(olds) == 0 || len(news) == 0 {
+		return
+	}
+	a, b := olds[0], news[0]
+	if a.MPI != nil && b.MPI != nil {
+		l.note("", "MPI library", a.MPI.Library, b.MPI.Library)
+		l.note("", "MPI version", a.MPI.Version, b.MPI.Version)
+		l.settings("MPI variable ", a.MPI.Variables, b.MPI.Variables)
+	}
+	l.note("", "placement", placement(a), placement(b))
+	for _, f := range []struct {
+		what string
+		of   func(results.Placement) string
+	}{
+		{"CPUs of the ranks", pinning},
+		{path + " interface", func(p results.Placement) string { return p.Interface }},
+		{"RDMA path MTU", func(p results.Placement) string { return whole(rdmaOf(p).MTU) }},
+		{"RDMA GID type", func(p results.Placement) string { return rdmaOf(p).GIDType }},
+		{"RDMA partition key", func(p results.Placement) string { return rdmaOf(p).PKey }},
+	} {
+		l.note("", f.what, distinct(a.Ranks, f.of), distinct(b.Ranks, f.of))
+	}
+}
+
+// placement says which hosts the ranks ran on, and whether neighbouring ranks shared one.
+func placement(launch results.Launch) string {
+	var hosts []string
+	for _, rank := range launch.Ranks {
+		hosts = append(hosts, rank.Host)
+	}
+	if len(hosts) == 0 {
+		return ""
+	}
+	blocks := len(slices.Compact(slices.Clone(hosts)))
+	slices.Sort(hosts)
+	hosts = slices.Compact(hosts)
+	text := fmt.Sprintf("%d ranks on %s", len(launch.Ranks), hostlist.Compact(hosts))
+	if blocks > len(hosts) {
+		text += ", dealt in turn"
+	}
+	return text
+}
+
+func pinning(p results.Placement) string {
+	if len(p.CPUs) == 0 {
+		return "not pinned"
+	}
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(p.CPUs), "[]"), " ", "+")
+}
+
+func rdmaOf(p results.Placement) results.RDMAChoice {
+	if p.RDMA == nil {
+		return results.RDMAChoice{}
+	}
+	return *p.RDMA
+}
+
+// distinct lists the different values that the ranks have, in the ranks' order.
+func distinct(ranks []results.Placement, of func(results.Placement) string) string {
+	var values []string
+	seen := map[string]bool{"": true}
+	for _, rank := range ranks {
+		if v := of(rank); !seen[v] {
+			seen[v], values = true, append(values, v)
+		}
+	}
+	return strings.Join(values, ", ")
+}

@@ -1,0 +1,190 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/probes"
+	"github.com/mpibench/mpibench/results"
+)
+
+// match is a curve of the old result and its counterpart in the new.
+type match struct {
+	name          string
+	before, after results.Curve
+}
+
+// test is what two curves must share to be looked at together at all.
+type test struct {
+	probe string
+	path  results.Path
+}
+
+// match pairs the curves, and lists what one side lacks.
+func (c *Comparison) match(before, after *results.Result) ([]match, error) {
+	olds, news := before.Curves(), after.Curves()
+	oldPath := c.pathMapping(before, after)
+	candidates, oldByTest := map[test][]int{}, map[test][]results.Curve{}
+	for i, curve := range news {
+		key := test{curve.Probe, curve.Path}
+		candidates[key] = append(candidates[key], i)
+	}
+	for _, old := range olds {
+		key := test{old.Probe, oldPath(old.Path)}
+		oldByTest[key] = append(oldByTest[key], old)
+	}
+	name := namer(olds, news)
+	taken := map[int]bool{}
+	var matches []match
+	for _, old := range olds {
+		key := test{old.Probe, oldPath(old.Path)}
+		others := pick(news, candidates[key])
+		if err := checkRanks(oldByTest[key], others); err != nil {
+			return nil, err
+		}
+		i := counterpart(old, oldByTest[key], others)
+		if i < 0 || taken[candidates[key][i]] {
+			c.miss("new", name(old.Series), old, nil, whyNot(old, others), !after.Complete && plans(after, key))
+			continue
+		}
+		taken[candidates[key][i]] = true
+		m := match{name(others[i].Series), old, others[i]}
+		if old.Path != m.after.Path {
+			m.name = name(withPath(m.after.Series, ""))
+		}
+		c.miss("new", m.name, m.before, m.after.Points, "", !after.Complete)
+		c.miss("old", m.name, m.after, m.before.Points, "", false)
+		if len(common(m)) > 0 {
+			matches = append(matches, m)
+		}
+	}
+	for i, curve := range news {
+		if !taken[i] {
+			c.miss("old", name(curve.Series), curve, nil, whyNot(curve, oldByTest[test{curve.Probe, curve.Path}]), false)
+		}
+	}
+	if len(matches) == 0 && len(sharedHosts(before, after)) == 0 {
+		return nil, c.nothingInCommon(before, after)
+	}
+	c.findVanished(before, after, oldPath)
+	return matches, nil
+}
+
+func pick(curves []results.Curve, indexes []int) []results.Curve {
+	picked := make([]results.Curve, len(indexes))
+	for i, index := range indexes {
+		picked[i] = curves[index]
+	}
+	return picked
+}
+
+func withPath(s results.Series, path results.Path) results.Series {
+	s.Path = path
+	return s
+}
+
+// measuredPaths lists the paths of the points that have a figure and pass the filter.
+func measuredPaths(r *results.Result, keep func(results.Point) bool) []results.Path {
+	var paths []results.Path
+	for _, p := range r.Points {
+		if !slices.Contains(paths, p.Path) && measured(p) && keep(p) {
+			paths = append(paths, p.Path)
+		}
+	}
+	return paths
+}
+
+func anyPoint(results.Point) bool { return true }
+
+func measured(p results.Point) bool {
+	return slices.ContainsFunc(p.Samples, func(s results.Sample) bool { _, ok := p.Value(s); return ok })
+}
+
+// pathMapping gives the new result's name for an old path. An import's path is only a label,
+// so where each side has one path and either was imported, the two are compared whatever they are called.
+func (c *Comparison) pathMapping(before, after *results.Result) func(results.Path) results.Path {
+	olds, news := measuredPaths(before, anyPoint), measuredPaths(after, anyPoint)
+	if len(olds) == 1 && len(news) == 1 && (before.Kind == results.KindImport || after.Kind == results.KindImport) {
+		return func(results.Path) results.Path { return news[0] }
+	}
+	return func(path results.Path) results.Path { return path }
+}
+
+// isOurs reports whether a run can measure a series.
+func isOurs(s results.Series) bool {
+	info, ok := probes.Describe(s.Probe)
+	return ok && info.Unit == s.Unit && s.Statistic == results.StatisticMean && s.Memory == "host"
+}
+
+// checkRanks refuses a test that both sides ran, but never with the same number of ranks.
+func checkRanks(olds, news []results.Curve) error {
+	if len(news) == 0 {
+		return nil
+	}
+	for _, old := range olds {
+		for _, other := range news {
+			if old.Ranks == other.Ranks || old.Ranks == 0 || other.Ranks == 0 {
+				return nil
+			}
+		}
+	}
+	return fmt.Errorf("%s ran on %s in the one and on %s in the other; measure with the same rank count, as run --baseline does",
+		olds[0].Probe, units.Count(olds[0].Ranks, "rank"), units.Count(news[0].Ranks, "rank"))
+}
+
+// counterpart returns the index of the curve to hold old against, or -1.
+// Where a count is unknown, or the placement or the waiting differs, the choice must be the only one on both sides.
+func counterpart(old results.Curve, siblings, others []results.Curve) int {
+	for _, alike := range []func(a, b results.Curve) bool{
+		func(a, b results.Curve) bool { return a.Ranks == b.Ranks && a.Hosts == b.Hosts && a.Wait == b.Wait },
+		func(a, b results.Curve) bool { return a.Ranks == b.Ranks && a.Hosts == b.Hosts },
+		func(a, b results.Curve) bool { return a.Ranks == b.Ranks },
+		func(a, b results.Curve) bool { return a.Ranks == b.Ranks || a.Ranks == 0 || b.Ranks == 0 },
+	} {
+		only := func(curves []results.Curve, to results.Curve) int {
+			fits := func(c results.Curve) bool { return difference(c, to) == "" && alike(c, to) }
+			i := slices.IndexFunc(curves, fits)
+			if i >= 0 && slices.ContainsFunc(curves[i+1:], fits) {
+				return -1
+			}
+			return i
+		}
+		if i := only(others, old); i >= 0 && only(siblings, others[i]) >= 0 {
+			return i
+		}
+	}
+	return -1
+}
+
+// difference says how the definitions of two curves of one probe differ, if they do.
+func difference(a, b results.Curve) string {
+	typeA, typeB := a.Points[0].Datatype, b.Points[0].Datatype
+	switch {
+	case a.Memory != b.Memory:
+		return fmt.Sprintf("%s memory against %s memory", a.Memory, b.Memory)
+	case a.Statistic != b.Statistic:
+		return fmt.Sprintf("%q against %q", a.Statistic, b.Statistic)
+	case a.Unit != b.Unit:
+		return fmt.Sprintf("%s against %s", a.Unit, b.Unit)
+	case max(a.Streams, 1) != max(b.Streams, 1):
+		return units.Count(max(a.Streams, 1), "stream") + " against " + units.Count(max(b.Streams, 1), "stream")
+	case typeA != typeB && typeA != "" && typeB != "" && strings.Contains(strings.ToLower(a.Probe), "reduce"):
+		return "sums of " + typeA + " against sums of " + typeB
+	}
+	return ""
+}
+
+// common returns the old and the new point at each size where both have a figure.
+func common(m match) [][2]results.Point {
+	var both [][2]results.Point
+	for i, old := range m.before.Points {
+		j, found := slices.BinarySearchFunc(m.after.Points, old.Size, func(p results.Point, size int) int { return cmp.Compare(p.Size, size) })
+		if found && measured(old) && measured(m.after.Points[j]) && (i == 0 || m.before.Points[i-1].Size != old.Size) {
+			both = append(both, [2]results.Point{old, m.after.Points[j]})
+		}
+	}
+	return both
+}

@@ -1,0 +1,94 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/montanaflynn/stats"
+
+	"github.com/mpibench/mpibench/internal/base/hostlist"
+	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/judge/health"
+	"github.com/mpibench/mpibench/results"
+)
+
+func scannedHosts(r *results.Result) []string {
+	if r.Scan == nil {
+		return nil
+	}
+	return r.Scan.Hosts
+}
+
+func sharedHosts(before, after *results.Result) []string {
+	old := map[string]bool{}
+	for _, host := range scannedHosts(before) {
+		old[host] = true
+	}
+	return slices.DeleteFunc(slices.Clone(scannedHosts(after)), func(host string) bool { return !old[host] })
+}
+
+// compareScans lists the hosts that changed between two checks or matrices. A new fault is a regression.
+// A scan is a single launch, so a figure that moved past the threshold is listed, but decides only past the tolerance.
+func (c *Comparison) compareScans(before, after *results.Result) {
+	if len(sharedHosts(before, after)) == 0 {
+		if len(before.Pairs)+len(after.Pairs) > 0 {
+			c.warn(results.SeverityInfo, "pairs-not-compared", "The pairs of hosts are not compared, since the two sides scanned no host in common.", "")
+		}
+		return
+	}
+	c.SingleLaunch, c.HostsCompared = true, len(sharedHosts(before, after))
+	if was, is := before.Scan.Path, after.Scan.Path; was == results.PathRDMA && is != "" && is != was {
+		c.VanishedPaths = append(c.VanishedPaths, was)
+	}
+	type kind struct {
+		what    string
+		verdict Verdict
+		worse   bool
+	}
+	var order []kind
+	moved := map[kind][]health.Change{}
+	for _, change := range health.Changes(before, after, c.Threshold/100) {
+		k := kind{change.What, c.hostVerdict(change), change.Worse}
+		if change.Unit == "" {
+			c.Hosts = append(c.Hosts, HostChange{k.verdict, append([]string{}, change.Hosts...), change.What, change.Message})
+			continue
+		}
+		if moved[k] = append(moved[k], change); len(moved[k]) == 1 {
+			order = append(order, k)
+		}
+		c.SlowdownRuledOut = c.SlowdownRuledOut && !change.Worse
+	}
+	for _, k := range order {
+		c.Hosts = append(c.Hosts, gather(k.verdict, moved[k])...)
+	}
+}
+
+func (c *Comparison) hostVerdict(change health.Change) Verdict {
+	switch {
+	case change.What == "missing" || change.What == "added":
+		return ""
+	case change.Unit != "" && change.New >= change.Old*(1-c.Tolerance/100) && change.New <= change.Old*(1+c.Tolerance/100):
+		return Inconclusive
+	case change.Worse:
+		return Regression
+	}
+	return Improvement
+}
+
+// gather makes one entry of a figure that moved alike on many hosts.
+func gather(verdict Verdict, changes []health.Change) []HostChange {
+	const few = 3
+	var entries []HostChange
+	var hosts []string
+	var percents []float64
+	for _, change := range changes {
+		entries = append(entries, HostChange{verdict, change.Hosts, change.What, change.Message})
+		hosts, percents = append(hosts, change.Hosts...), append(percents, 100*(change.New/change.Old-1))
+	}
+	if len(entries) <= few {
+		return entries
+	}
+	median, _ := stats.Median(percents)
+	return []HostChange{{verdict, hosts, changes[0].What, fmt.Sprintf("On %s, %s changed by %+.0f%% (%+.0f%% to %+.0f%%): %s.",
+		units.Count(len(hosts), "host"), changes[0].What, median, slices.Min(percents), slices.Max(percents), hostlist.Compact(hosts))}}
+}

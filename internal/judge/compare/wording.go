@@ -1,0 +1,98 @@
+package compare
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/mpibench/mpibench/internal/base/units"
+)
+
+// Percent writes a change with its sign: "-18%", "+0.4%".
+func Percent(change float64) string {
+	switch size := math.Abs(change); {
+	case size < 0.05:
+		return "0.0%"
+	case size < 9.95:
+		return fmt.Sprintf("%+.1f%%", change)
+	case change < -99:
+		return fmt.Sprintf("%+.1f%%", max(change, -99.9))
+	case change > 9999:
+		return "over +9,999%"
+	}
+	return fmt.Sprintf("%+.0f%%", change)
+}
+
+// Interval writes the 95% interval, or nothing where there is none.
+func (e Estimate) Interval() string {
+	if e.Low == nil || e.High == nil {
+		return ""
+	}
+	return Percent(*e.Low) + " to " + Percent(*e.High)
+}
+
+// Title is the curve's name, marked where the figures are from emulated RDMA.
+func (c Curve) Title() string {
+	if c.SoftwareRDMA {
+		return c.Name + ", software RDMA"
+	}
+	return c.Name
+}
+
+// Sentence writes a range as in "TCP bandwidth, 64 KiB to 4 MiB: 18% lower".
+func (c Curve) Sentence(r Range) string {
+	where, direction := c.Title(), "higher"
+	if r.To > 0 || len(c.Points) > 1 {
+		where += ", " + Sizes(r.From, r.To)
+	}
+	if r.Change < 0 {
+		direction = "lower"
+	}
+	text := fmt.Sprintf("%s: %s %s", where, strings.TrimLeft(Percent(r.Change), "+-"), direction)
+	if ratio := 1 + r.Change/100; ratio <= 0.5 || ratio >= 2 {
+		text += ", or " + units.Digits(ratio, 2) + " times the old"
+	}
+	if interval := r.Interval(); interval != "" {
+		return text + " (" + interval + ")"
+	}
+	return text + " (one launch)"
+}
+
+// Sentence writes what is missing, from which side, and why.
+func (m Missing) Sentence() string {
+	const few = 4
+	sizes := fmt.Sprintf(", %s from %s", units.Count(len(m.Sizes), "size"), Sizes(m.Sizes[0], m.Sizes[len(m.Sizes)-1]))
+	if len(m.Sizes) <= few {
+		sizes = ""
+		for _, size := range m.Sizes {
+			if size > 0 || m.Probe != "barrier" {
+				sizes += ", " + units.Bytes(size)
+			}
+		}
+	}
+	return fmt.Sprintf("%s%s: not in the %s result (%s)", m.Name, sizes, m.From, m.Reason)
+}
+
+// Repeats writes how many launches a side would settle an inconclusive range.
+func (r Range) Repeats() string {
+	if r.RepeatsNeeded >= mostRepeats {
+		return fmt.Sprintf("%d+", mostRepeats)
+	}
+	return strconv.Itoa(r.RepeatsNeeded)
+}
+
+// RepeatsAdvice says what would settle the inconclusive ranges, or nothing where there are none.
+func (c *Comparison) RepeatsAdvice() string {
+	if c.RepeatsNeeded == 0 {
+		return ""
+	}
+	text := fmt.Sprintf("About %d repeats a side would settle it (run --repeats, with a --budget to match).", c.RepeatsNeeded)
+	if c.RepeatsNeeded >= mostRepeats {
+		text = fmt.Sprintf("It would take %d repeats a side or more to settle it; measure on a quieter system.", mostRepeats)
+	}
+	if c.SettlingThreshold > 0 {
+		text += fmt.Sprintf(" These results suffice for --threshold %g.", c.SettlingThreshold)
+	}
+	return text
+}

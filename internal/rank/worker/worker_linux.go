@@ -1,0 +1,140 @@
+package worker
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/mpibench/mpibench/internal/rank/engine"
+	"github.com/mpibench/mpibench/internal/transport"
+)
+
+type worker struct {
+	Setup
+	pulses  []engine.Pulse
+	streams []*stream
+	line    *lineTimer
+	point   *prepared
+}
+
+// Main serves an agent until that closes the worker. Stdin is a socket to the agent, and stdout the file of pulses.
+func Main() error {
+	runtime.LockOSThread()
+	setTimerSlack(usualSlack)
+	signal.Reset()
+	debug.SetGCPercent(-1)                                     // collect runs between points
+	_ = os.WriteFile("/proc/self/comm", []byte("mpibench"), 0) // or ps would say "exe"
+	shared, err := mapPulses(unix.Stdout)
+	if err != nil {
+		return fmt.Errorf("only mpibench itself starts workers: %w", err)
+	}
+	if err := unix.Dup3(unix.Stderr, unix.Stdout, 0); err != nil { // libraries print on stdout
+		return err
+	}
+	w := &worker{pulses: shared.streams}
+	requests, replies := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdin)
+	for {
+		var request Request
+		if err := requests.Decode(&request); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		var reply Reply
+		if err := w.serve(request, &reply); err != nil {
+			reply.Fault = faultOf(err)
+		}
+		if err := replies.Encode(reply); err != nil || request.Close {
+			return err
+		}
+	}
+}
+
+func (w *worker) serve(request Request, reply *Reply) (err error) {
+	switch {
+	case request.Open != nil:
+		w.Setup = *request.Open
+		return w.open(reply)
+	case request.Connect != nil:
+		return w.connect(request.Connect, reply)
+	case request.Prepare != nil:
+		collect()
+		if w.point, err = w.prepare(*request.Prepare); err == nil {
+			reply.Algorithm = w.point.timed[0].Algorithm
+		}
+		return err
+	case request.Time != nil:
+		reply.Timing, err = w.point.time(*request.Time)
+		return err
+	}
+	reply.PeakMemory = peakMemory()
+	return w.onStreams(len(w.streams), func(s *stream) error { return s.transport.Close() })
+}
+
+func faultOf(err error) *Fault {
+	if peer, ok := errors.AsType[*transport.PeerError](err); ok {
+		return &Fault{Message: peer.Err.Error(), Peer: &peer.Peer}
+	}
+	return &Fault{Message: err.Error()}
+}
+
+func (w *worker) open(reply *Reply) error {
+	if err := pinProcess(w.CPUs); err != nil {
+		return err
+	}
+	runtime.GOMAXPROCS(w.Streams)
+	for i := range w.Streams {
+		w.streams = append(w.streams, newStream(i))
+	}
+	reply.Offers = make(Contacts, w.Streams)
+	if err := w.openLineTimer(reply); err != nil {
+		return err
+	}
+	return w.onStreams(w.Streams, func(s *stream) (err error) {
+		memory, peers := w.Needs(w.Rank, s.index)
+		if err = errors.Join(checkOpenFiles(len(peers)*w.Streams), w.pinStream(s.index)); err != nil {
+			return err
+		}
+		if s.transport, err = w.openTransport(s, reply); err != nil {
+			return err
+		}
+		if s.memory, err = s.transport.Allocate(memory); err != nil {
+			return err
+		}
+		reply.Offers[s.index], err = s.transport.Offer(peers)
+		return err
+	})
+}
+
+func (w *worker) pinStream(index int) error {
+	if len(w.CPUs) == 0 {
+		return nil
+	}
+	return pin(0, w.CPUs[index:index+1])
+}
+
+func (w *worker) connect(contacts Contacts, reply *Reply) error {
+	err := w.onStreams(w.Streams, func(s *stream) error {
+		s.engine = engine.New(s.transport, s.memory, w.Wait, &w.pulses[s.index])
+		return s.transport.Connect(contacts[s.index])
+	})
+	if reply.RDMA = w.streams[0].rdma; err == nil && w.line != nil {
+		return w.line.Connect(contacts[w.Streams])
+	}
+	return err
+}
+
+// collect frees what earlier points left, once that is worth a pause.
+func collect() {
+	var memory runtime.MemStats
+	if runtime.ReadMemStats(&memory); memory.HeapAlloc > 16<<20 {
+		runtime.GC()
+	}
+}

@@ -1,0 +1,90 @@
+package benchlog
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/results"
+)
+
+// reason is why a line was left out, or why its figures need care.
+type reason struct {
+	severity     results.Severity
+	code         string
+	what, advice string
+}
+
+var (
+	unreadableRow = reason{results.SeverityWarn, "import-skipped", "skipped, since the row does not fit its table", ""}
+	cutRow        = reason{results.SeverityWarn, "import-skipped", "skipped, since the file ends within the row", "Copy the file again."}
+	emptyTable    = reason{results.SeverityWarn, "import-skipped", "a table without figures", "See why the benchmark stopped there."}
+	failedRow     = reason{results.SeverityWarn, "import-skipped", "skipped, since the tool ran out of memory or time", ""}
+	wrongData     = reason{results.SeverityWarn, "import-wrong-data", "skipped, since the tool found wrong data", "Do not trust this network until the cause is known."}
+	zeroRow       = reason{results.SeverityInfo, "import-skipped", "skipped, since the figure or the payload is zero", ""}
+	otherText     = reason{results.SeverityInfo, "import-skipped", "skipped, since it is no row", ""}
+	ownPair       = reason{results.SeverityInfo, "import-skipped", "skipped, since the host sends to itself", ""}
+	secondCopy    = reason{results.SeverityInfo, "import-skipped", "skipped, since the same launch has given these figures already", ""}
+	loggedWarning = reason{results.SeverityInfo, "import-log-warning", "the log holds a warning or an error", "See whether it bears on the figures."}
+	unnamedTest   = reason{results.SeverityWarn, "import-unnamed-test", "the table does not say which test it is from", "Put the program's name, such as osu_bw or alltoall_perf, in the file's name."}
+	otherRanks    = reason{results.SeverityWarn, "import-ranks", "the file gives its own rank count, which is used in place of --ranks", ""}
+	noRanks       = reason{results.SeverityInfo, "import-ranks", "the table gives no rank count", "Supply it with import --ranks."}
+)
+
+// skips gathers lines by reason, so that a long log gives a short list.
+type skips []skip
+
+type skip struct {
+	reason
+	count   int
+	numbers []int
+	first   string
+}
+
+func (s *skips) add(why reason, l line) {
+	const listed = 8
+	i := slices.IndexFunc(*s, func(k skip) bool { return k.reason == why })
+	if i < 0 {
+		i = len(*s)
+		*s = append(*s, skip{reason: why, first: excerpt(l.text)})
+	}
+	k := &(*s)[i]
+	if k.count++; len(k.numbers) < listed {
+		k.numbers = append(k.numbers, l.number)
+	}
+}
+
+func (s skips) findings(file string) []results.Finding {
+	var findings []results.Finding
+	for _, k := range s {
+		numbers := make([]string, len(k.numbers))
+		for i, n := range k.numbers {
+			numbers[i] = strconv.Itoa(n)
+		}
+		more := k.count - len(numbers)
+		numbers = slices.Compact(numbers) // one line can hold several figures
+		where := "line " + numbers[0]
+		if len(numbers)+more > 1 {
+			where = "lines " + strings.Join(numbers, ", ")
+		}
+		if more > 0 {
+			where += " and " + units.Count(more, "other")
+		}
+		findings = append(findings, results.Finding{
+			Severity: k.severity, Code: k.code, Hosts: []string{}, Advice: k.advice,
+			Message: fmt.Sprintf("%s, %s: %s: %q", file, where, k.what, k.first),
+		})
+	}
+	return findings
+}
+
+func excerpt(text string) string {
+	const longest = 120
+	runes := []rune(strings.Join(strings.Fields(text), " "))
+	if len(runes) > longest {
+		return string(runes[:longest]) + "..."
+	}
+	return string(runes)
+}

@@ -1,0 +1,215 @@
+package view
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/judge/advise"
+	"github.com/mpibench/mpibench/internal/render/page"
+	"github.com/mpibench/mpibench/results"
+)
+
+// Advice is the page that an architect signs: the verdict, what it rests on, and what weakens it.
+func Advice(a *advise.Advice) page.Document {
+	d := page.Document{Title: "Does RDMA pay for " + a.Workload + "?"}
+	tone := map[advise.Verdict]page.Tone{advise.BuyRDMA: page.Good, advise.KeepStandard: page.Good, advise.MeasureFirst: page.Warn}[a.Verdict]
+	d.Add(page.Notice{Tone: tone, Label: strings.ToUpper(string(a.Verdict)), Lines: []string{a.Summary}})
+	var first, warnings []results.Finding
+	var notes page.List
+	for _, f := range a.Findings {
+		switch {
+		case slices.Contains([]string{"stand-in", "assumed-workload", "network-assumed", "different-programs", "ceiling-only", "one-host"}, f.Code):
+			first = append(first, f) // these change what the verdict means
+		case f.Severity == results.SeverityInfo:
+			notes = append(notes, strings.TrimSpace(f.Message+" "+f.Advice))
+		default:
+			warnings = append(warnings, f)
+		}
+	}
+	d.Add(Findings(first)...)
+	if a.RDMA.Seconds.Known() && a.Standard.Seconds.Known() {
+		d.Add(page.Facts{{Name: "Standard", Value: a.Standard.Network}, {Name: "RDMA", Value: a.RDMA.Network}})
+	}
+	d.Add(page.Heading("Time and cost of a job"), adviceSides(a), adviceFacts(a))
+	if chart, ok := adviceChart(a); ok {
+		d.Add(chart)
+	}
+	if len(a.Options) > 2 || a.DeadlineSeconds.Known() {
+		d.Add(page.Heading("Each way to run it"), adviceOptions(a))
+	}
+	if len(a.NextSteps) > 0 {
+		d.Add(page.Heading("To settle it"), page.Code(strings.Join(a.NextSteps, "\n")))
+	}
+	if len(a.Traffic) > 0 {
+		d.Add(page.Heading("Traffic between nodes"), adviceTraffic(a))
+	}
+	d.Add(page.Heading("Inputs"), adviceInputs(a), page.Heading("Limits"))
+	d.Add(Findings(warnings)...)
+	d.Add(append(notes, "A range is a rule of thumb, not a confidence interval. The model was checked on two-rank runs "+
+		"over TCP links of different rates, and not on RDMA hardware. Start-up, queueing and storage are not costed."))
+	return d
+}
+
+// known writes a figure, and nothing for one that is not known.
+func known(n advise.Number, write func(advise.Number) string) string {
+	if !n.Known() {
+		return ""
+	}
+	return write(n)
+}
+
+func between(low, high advise.Number, write func(advise.Number) string) string {
+	switch {
+	case low == high || !high.Known() && (!low.Known() || low == 0):
+		return ""
+	case !high.Known():
+		return write(low) + " or more"
+	case !low.Known() || low == 0:
+		return "up to " + write(high)
+	}
+	return write(low) + " to " + write(high)
+}
+
+// ranged writes an estimate with its range, or as much of that as is known.
+func ranged(n, low, high advise.Number, write func(advise.Number) string) string {
+	estimate, around := known(n, write), between(low, high, write)
+	if estimate == "" || around == "" {
+		return estimate + around
+	}
+	return estimate + " (" + around + ")"
+}
+
+// clock returns one unit for all of a page's times, and what writes them in it.
+func clock(a *advise.Advice) (unit string, write func(advise.Number) string) {
+	size := 1.0
+	switch unit = "s"; {
+	case a.Standard.SecondsLow >= 3*3600:
+		unit, size = "h", 3600
+	case a.Standard.SecondsLow >= 600:
+		unit, size = "min", 60
+	}
+	least := math.Pow(10, math.Floor(math.Log10(float64(a.Standard.SecondsLow)/size))-3)
+	return unit, func(seconds advise.Number) string {
+		if v := float64(seconds) / size; v >= least || seconds < 1e-9 {
+			return units.Number(math.Round(v*1e9) / 1e9)
+		}
+		return "<" + strconv.FormatFloat(least, 'g', 1, 64)
+	}
+}
+
+func timeBasis(o advise.Option) string {
+	switch {
+	case o.Measured:
+		return "measured"
+	case o.Seconds.Known():
+		return "predicted"
+	}
+	return "bounds only"
+}
+
+func adviceSides(a *advise.Advice) page.Table {
+	unit, inUnit := clock(a)
+	table := page.Table{Columns: []page.Column{{Heading: "One job"}, {Heading: "Standard", Numeric: true}, {Heading: "RDMA", Numeric: true}}}
+	if a.RDMA.StandIn != "" {
+		table.Columns[2].Heading = "RDMA stand-in"
+	}
+	row := func(name string, cell func(advise.Option) string) {
+		if standard, rdma := cell(a.Standard), cell(a.RDMA); standard+rdma != "" {
+			table.Rows = append(table.Rows, []string{name, standard, rdma})
+		}
+	}
+	row("Nodes", nodesOf)
+	row("Time is", timeBasis)
+	row("Compute ("+unit+")", func(o advise.Option) string { return known(o.Compute, inUnit) })
+	row("Transfer ("+unit+")", func(o advise.Option) string { return known(o.Transfer, inUnit) })
+	row("Waiting ("+unit+")", func(o advise.Option) string { return known(o.Waiting, inUnit) })
+	row("Run time ("+unit+")", func(o advise.Option) string { return known(o.Seconds, inUnit) })
+	row("Range of run time ("+unit+")", func(o advise.Option) string { return between(o.SecondsLow, o.SecondsHigh, inUnit) })
+	row("Price per node-hour", func(o advise.Option) string { return known(o.Price, advise.Money) })
+	row("Cost per job", func(o advise.Option) string { return known(o.Cost, advise.Money) })
+	row("Range of cost", func(o advise.Option) string { return between(o.CostLow, o.CostHigh, advise.Money) })
+	return table
+}
+
+func nodesOf(o advise.Option) string {
+	if o.Nodes == 0 {
+		return ""
+	}
+	return strconv.Itoa(o.Nodes)
+}
+
+func adviceFacts(a *advise.Advice) page.Facts {
+	var facts page.Facts
+	add := func(name, value, after string) {
+		if value != "" {
+			facts = append(facts, page.Fact{Name: name, Value: value + after})
+		}
+	}
+	unit, inUnit := clock(a)
+	if a.Standard.Nodes == a.RDMA.Nodes {
+		add("Speed-up on RDMA", ranged(a.Speedup, a.SpeedupLow, a.SpeedupHigh, advise.Times), "")
+	}
+	if a.NetworkSpeedup != a.Speedup {
+		add("From the network alone", known(a.NetworkSpeedup, advise.Times), ", with the same CPUs on both")
+	}
+	ceiling := inUnit(a.CeilingSeconds) + " " + unit
+	if a.CeilingSpeedup.Known() {
+		ceiling = advise.Times(a.CeilingSpeedup) + ", or " + ceiling
+	}
+	add("Ceiling", ceiling, ", if the network took no time and compute stayed the same")
+	price := func(of advise.Number) string {
+		return ranged(a.BreakEvenRatio*of, a.BreakEvenRatioLow*of, a.BreakEvenRatioHigh*of, advise.Money)
+	}
+	add("Break-even ratio", ranged(a.BreakEvenRatio, a.BreakEvenRatioLow, a.BreakEvenRatioHigh, advise.Times), " the price of a standard node")
+	p := a.OnPremises
+	if p == nil {
+		add("Break-even price", price(a.Standard.Price), " for an RDMA node-hour")
+		return facts
+	}
+	add("Break-even price", price(p.StandardPurchase), " for an RDMA node with its share of switches and cables")
+	if p.RDMAPurchase.Known() && a.BreakEvenRatio.Known() {
+		add("Payback", payback(p), "")
+	}
+	return facts
+}
+
+func payback(p *advise.OnPremises) string {
+	years := func(n advise.Number) string {
+		if !n.Known() {
+			return "never"
+		}
+		return fmt.Sprintf("%.1f years", n)
+	}
+	return fmt.Sprintf("%s (at best %s, at worst %s), in a lifetime of %g years",
+		years(p.PaybackYears), years(p.PaybackYearsLow), years(p.PaybackYearsHigh), p.LifetimeYears)
+}
+
+func adviceOptions(a *advise.Advice) page.Table {
+	unit, inUnit := clock(a)
+	table := page.Table{Columns: []page.Column{{Heading: "Network"}, {Heading: "Nodes", Numeric: true}, {Heading: "Run time (" + unit + ")", Numeric: true}}}
+	if a.Standard.Price.Known() {
+		table.Columns = append(table.Columns, page.Column{Heading: "Cost per job", Numeric: true})
+	} else {
+		table.Columns = append(table.Columns, page.Column{Heading: "Node-hours", Numeric: true})
+	}
+	if a.DeadlineSeconds.Known() {
+		table.Caption = fmt.Sprintf("The deadline is %s %s", inUnit(a.DeadlineSeconds), unit)
+		table.Columns = append(table.Columns, page.Column{Heading: "In time"})
+	}
+	for _, o := range a.Options {
+		row := []string{string(o.Role), nodesOf(o), ranged(o.Seconds, o.SecondsLow, o.SecondsHigh, inUnit), known(o.NodeHours, advise.Money), string(o.MeetsDeadline)}
+		if a.Standard.Price.Known() {
+			row[3] = ranged(o.Cost, o.CostLow, o.CostHigh, advise.Money)
+		}
+		tone := page.Plain
+		if c := a.Cheapest; c != nil && c.Role == o.Role && c.Nodes == o.Nodes && c.Cost == o.Cost {
+			tone, row[0] = page.Good, row[0]+" (cheapest)"
+		}
+		table.Rows, table.Tones = append(table.Rows, row[:len(table.Columns)]), append(table.Tones, tone)
+	}
+	return table
+}

@@ -1,0 +1,191 @@
+package view
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/mpibench/mpibench/internal/base/hostlist"
+	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/judge/health"
+	"github.com/mpibench/mpibench/internal/judge/setup"
+	"github.com/mpibench/mpibench/internal/render/page"
+	"github.com/mpibench/mpibench/results"
+)
+
+// CheckVerdict judges a result that has pairs, and adds what doctor and the scan itself had to say.
+func CheckVerdict(r *results.Result) health.Verdict {
+	setup := setup.Judge(r)
+	if r.Scan != nil && r.Scan.Path == results.PathTCP && len(r.Pairs) > 0 {
+		// The scan made the same connections as doctor, and retested those that failed.
+		setup = slices.DeleteFunc(setup, func(f results.Finding) bool {
+			unexamined := func(u results.Failure) bool { return slices.Contains(f.Hosts, u.Host) }
+			return f.Code == health.Unreachable && !slices.ContainsFunc(r.Doctor.Unreached, unexamined)
+		})
+	}
+	return health.Judge(r, append(setup, r.Warnings...)...)
+}
+
+// Check returns the document of a check, or of an imported matrix.
+func Check(r *results.Result, v health.Verdict) page.Document {
+	doc := page.Document{Title: "Check of " + units.Count(len(v.Hosts), "host")}
+	doc.Add(checkHeadline(r, v))
+	doc.Add(Findings(v.Findings)...)
+	if len(v.Failing) > 0 {
+		doc.Add(page.Heading("Failing hosts"), page.Code(hostlist.Compact(v.Failing)))
+		if r.Kind == results.KindCheck { // an import's hosts may be only rank numbers
+			doc.Add(page.Paragraph("To drain them in Slurm:"), page.Code(DrainCommand(v)))
+		}
+	}
+	doc.Add(checkHeatMaps(v)...)
+	doc.Add(page.Heading("Measured"), checkFacts(r, v))
+	if v.Groups != nil {
+		doc.Add(checkGroups(v.Groups)...)
+	}
+	if len(v.NotTested) > 0 {
+		doc.Add(page.Heading("Not tested"), page.List(v.NotTested))
+	}
+	if r.Doctor != nil {
+		doc.Add(page.Details{Summary: "What doctor saw", Blocks: doctorChecks(r)})
+	}
+	return doc
+}
+
+// DrainCommand returns the command that would take the failing hosts out of Slurm, or "" if none fails.
+func DrainCommand(v health.Verdict) string {
+	if len(v.Failing) == 0 {
+		return ""
+	}
+	var codes []string
+	for _, f := range v.Findings {
+		if f.Severity == results.SeverityFail && len(f.Hosts) > 0 && slices.Contains(v.Failing, f.Hosts[0]) && !slices.Contains(codes, f.Code) {
+			codes = append(codes, f.Code)
+		}
+	}
+	return fmt.Sprintf("scontrol update NodeName=%s State=DRAIN Reason=%s",
+		shellescape.Quote(hostlist.Compact(v.Failing)), shellescape.Quote("mpibench: "+strings.Join(codes, ", ")))
+}
+
+func checkHeadline(r *results.Result, v health.Verdict) page.Notice {
+	counts := countSeverities(v.Findings)
+	hosts := units.Count(len(v.Hosts), "host")
+	faults, warnings := units.Count(counts[results.SeverityFail], "fault"), units.Count(counts[results.SeverityWarn], "warning")
+	notice := page.Notice{Tone: page.Good, Label: "HEALTHY", Lines: []string{fmt.Sprintf("No fault among %s.", hosts)}}
+	switch {
+	case len(v.Failing) > 0:
+		notice = page.Notice{Tone: page.Bad, Label: "FAULTY", Lines: []string{
+			fmt.Sprintf("%s. Failing: %s (%d of %s).", faults, hostlist.Compact(v.Failing), len(v.Failing), hosts),
+		}}
+	case counts[results.SeverityFail] > 0:
+		notice = page.Notice{Tone: page.Bad, Label: "FAULTY", Lines: []string{fmt.Sprintf("%s among %s, which no one host explains.", faults, hosts)}}
+	case !r.Complete && r.Kind == results.KindCheck:
+		notice = page.Notice{Tone: page.Warn, Label: "INCOMPLETE", Lines: []string{fmt.Sprintf("No fault confirmed among %s so far.", hosts)}}
+	case counts[results.SeverityWarn] > 0:
+		notice = page.Notice{Tone: page.Warn, Label: "NO FAULT", Lines: []string{fmt.Sprintf("No fault confirmed among %s, but %s.", hosts, warnings)}}
+	}
+	if r.StopReason != "" {
+		notice.Lines = append(notice.Lines, fmt.Sprintf("The check stopped early: %s.", r.StopReason))
+	}
+	return notice
+}
+
+func checkHeatMaps(v health.Verdict) []page.Block {
+	var blocks []page.Block
+	add := func(m page.HeatMap, value func(health.Cell) float64) {
+		for _, c := range v.Cells {
+			if figure := value(c); figure > 0 || c.Failed {
+				m.Cells = append(m.Cells, page.Cell{Row: c.From, Column: c.To, Value: figure, Failed: c.Failed})
+			}
+		}
+		if m.Labels = v.Hosts; slices.ContainsFunc(m.Cells, func(c page.Cell) bool { return c.Value > 0 }) {
+			blocks = append(blocks, m)
+		}
+	}
+	unit, scale := "Mbit/s", 1.0
+	if v.BandwidthMbit >= 1000 {
+		unit, scale = "Gbit/s", 1000
+	}
+	add(page.HeatMap{Name: "pair-bandwidth", Title: "Bandwidth", Unit: unit, HigherIsBetter: true},
+		func(c health.Cell) float64 { return c.BandwidthMbit / scale })
+	add(page.HeatMap{Name: "pair-latency", Title: "Latency", Unit: "us"},
+		func(c health.Cell) float64 { return c.LatencyMicroseconds })
+	return blocks
+}
+
+func checkFacts(r *results.Result, v health.Verdict) page.Facts {
+	var facts page.Facts
+	add := func(name, format string, args ...any) {
+		facts = append(facts, page.Fact{Name: name, Value: fmt.Sprintf(format, args...)})
+	}
+	if r.Scan != nil && len(r.Scan.Ports) > 0 {
+		add("Path", "%s over %s", r.Scan.Path, checkDevices(r.Scan))
+	}
+	c := v.Coverage
+	add("Covered", "%d of %s, %d of %s", c.HostsMeasured, units.Count(c.Hosts, "host"), c.PairsMeasured, units.Count(c.Pairs, "directed pair"))
+	if c.Retests > 0 {
+		add("Retests alone", "%d", c.Retests)
+	}
+	if r.Scan != nil && len(r.Scan.Against) > 0 {
+		add("Known to be good", "%s", hostlist.Compact(r.Scan.Against))
+	}
+	if r.Scan != nil && r.Scan.Soak > 0 {
+		add("Soak", "%s", r.Scan.Soak)
+	}
+	if v.BandwidthMbit > 0 {
+		add("Bandwidth", "%s for the median pair", units.BitRate(v.BandwidthMbit))
+	}
+	if v.LatencyMicroseconds > 0 {
+		add("Latency", "%s us one way for the median pair", units.Number(v.LatencyMicroseconds))
+	}
+	if b := v.Bisection; b != nil {
+		add("Bisection", "%s one way over %s at once, %.0f%% of full", units.BitRate(b.Mbit), units.Count(b.Pairs, "pair"), 100*b.Share)
+	}
+	if l := v.Load; l != nil {
+		change := func(idle, loaded float64) string {
+			return fmt.Sprintf("%s us idle, %s us loaded (%.1f times)", units.Number(idle), units.Number(loaded), loaded/idle)
+		}
+		beside := units.Count(l.Streams, "stream") + " between other hosts"
+		if l.OwnStream {
+			beside = "a stream that fills their own links"
+		}
+		add("Under load, mean", "%s; %s to %s beside %s", change(l.IdleMicroseconds, l.LoadedMicroseconds), l.From, l.To, beside)
+		if l.IdleP99Microseconds > 0 && l.LoadedP99Microseconds > 0 {
+			add("Under load, p99", "%s", change(l.IdleP99Microseconds, l.LoadedP99Microseconds))
+		}
+	}
+	return facts
+}
+
+func checkDevices(scan *results.Scan) string {
+	var devices []string
+	software := false
+	for _, port := range scan.Ports {
+		devices, software = append(devices, port.Device), software || port.Software
+	}
+	slices.Sort(devices)
+	text := strings.Join(slices.Compact(devices), ", ")
+	if software && scan.Path == results.PathRDMA {
+		text += " (software RDMA: its figures say nothing about RDMA hardware)"
+	}
+	return text
+}
+
+func checkGroups(groups *health.Groups) []page.Block {
+	const shown = 16
+	text := fmt.Sprintf("%s, such as switches or sites, inferred from %s.", units.Count(len(groups.Hosts), "group"), groups.InferredFrom)
+	if groups.InferredFrom == "latency" {
+		text += fmt.Sprintf(" It is %s us within a group and %s us between them.",
+			units.Number(groups.WithinMicroseconds), units.Number(groups.BetweenMicroseconds))
+	}
+	var list page.List
+	for _, hosts := range groups.Hosts {
+		list = append(list, hostlist.Compact(hosts))
+	}
+	blocks := []page.Block{page.Heading("Groups"), page.Paragraph(text), list[:min(shown, len(list))]}
+	if len(list) > shown {
+		blocks = append(blocks, page.Paragraph("The JSON and the HTML report list the rest."), page.Details{Summary: "More groups", Blocks: []page.Block{list[shown:]}})
+	}
+	return blocks
+}

@@ -1,0 +1,137 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/judge/curves"
+	"github.com/mpibench/mpibench/internal/render/page"
+	"github.com/mpibench/mpibench/results"
+)
+
+// colour keeps a path of a result in one colour on every chart, unless a chart has it twice.
+func (o overlay) colour(c curves.Curve, group []curves.Curve) int {
+	type key struct {
+		source int
+		path   results.Path
+	}
+	keyOf := func(c curves.Curve) key { return key{c.Source, c.Path} }
+	if len(curves.Group(group, keyOf)) < len(group) {
+		return 1 + slices.IndexFunc(group, func(other curves.Curve) bool { return other.Source == c.Source && other.Series == c.Series })
+	}
+	return 1 + slices.IndexFunc(curves.Group(o.curves, keyOf), func(same []curves.Curve) bool { return keyOf(same[0]) == keyOf(c) })
+}
+
+// chartNote says what a saved chart must not lose: who took part, and what the band means.
+func (o overlay) chartNote(group []curves.Curve, party bool) string {
+	var parts []string
+	if party && len(curves.Group(group, curves.Curve.Party)) == 1 && group[0].Party() != "" {
+		parts = append(parts, group[0].Party()+".")
+	}
+	if slices.ContainsFunc(group, func(c curves.Curve) bool { return c.Points[0].HasInterval() }) {
+		parts = append(parts, "Lines follow the median launch, and bands the interval across launches.")
+	}
+	if group[0].Unit.HigherIsBetter() {
+		parts = append(parts, "Higher is better.")
+	} else {
+		parts = append(parts, "Lower is better.")
+	}
+	if slices.ContainsFunc(group, func(c curves.Curve) bool { return !o.results[c.Source].Complete }) {
+		parts = append(parts, "From an incomplete run.")
+	}
+	return strings.Join(parts, " ")
+}
+
+func (o overlay) sizeChart(group []curves.Curve) page.Chart {
+	chart := page.Chart{
+		Name: group[0].Probe, Title: probeTitle(group[0].Probe) + " by message size", Note: o.chartNote(group, true),
+		X: page.Axis{Label: "Message size", Scale: page.Bytes}, Y: page.Axis{Label: quantityOf(group[0]), Scale: page.Log},
+	}
+	for _, c := range group {
+		line := page.Line{Label: c.Label, Colour: o.colour(c, group)}
+		for _, p := range c.Points {
+			line.Points = append(line.Points, page.Point{X: float64(p.Size), Y: p.Value(), Low: p.Low, High: p.High})
+		}
+		chart.Lines = append(chart.Lines, line)
+		mark := page.Mark{Label: "line rate, " + units.BitRate(c.LineRate()*8), At: c.LineRate(), Level: true}
+		if mark.At > 0 && !slices.Contains(chart.Marks, mark) {
+			chart.Marks = append(chart.Marks, mark)
+		}
+	}
+	return chart
+}
+
+// tailChart has no lines, and so is not drawn, for a probe without tails.
+func (o overlay) tailChart(group []curves.Curve) page.Chart {
+	chart := page.Chart{
+		Name: group[0].Probe + "-tail", Title: probeTitle(group[0].Probe) + ": typical and slow messages",
+		Note: "Each round trip was timed alone. One in 100 took longer than p99.",
+		X:    page.Axis{Label: "Message size", Scale: page.Bytes}, Y: page.Axis{Label: quantityOf(group[0]), Scale: page.Log},
+	}
+	for _, c := range group {
+		typical := page.Line{Label: c.Label + ", p50", Colour: o.colour(c, group)}
+		slow := page.Line{Label: c.Label + ", p99", Colour: typical.Colour, Dashed: true}
+		for _, p := range c.Points {
+			if p99 := p.Tail(0.99); p99 > 0 {
+				typical.Points = append(typical.Points, page.Point{X: float64(p.Size), Y: p.Tail(0.5)})
+				slow.Points = append(slow.Points, page.Point{X: float64(p.Size), Y: p99})
+			}
+		}
+		if len(slow.Points) > 1 {
+			chart.Lines = append(chart.Lines, typical, slow)
+		}
+	}
+	return chart
+}
+
+// scalingChart follows a small and a large size over the number of hosts, or else of ranks.
+// It has no lines where neither varies.
+func (o overlay) scalingChart(group []curves.Curve) page.Chart {
+	noun, count := "hosts", func(c curves.Curve) int { return c.Hosts }
+	if len(curves.Group(group, count)) == 1 {
+		noun, count = "ranks", func(c curves.Curve) int { return c.Ranks }
+	}
+	chart := page.Chart{
+		Name: group[0].Probe + "-scaling", Title: probeTitle(group[0].Probe) + " by number of " + noun, Note: o.chartNote(group, false),
+		X: page.Axis{Label: "Number of " + noun, Scale: page.Count}, Y: page.Axis{Label: quantityOf(group[0]), Scale: page.Log},
+	}
+	for i, sweep := range o.sweeps(group, count) {
+		first := sweep[0]
+		first.Software = slices.ContainsFunc(sweep, func(c curves.Curve) bool { return c.Software })
+		label := curves.Labels([]curves.Curve{first}, len(o.results) > 1 && first.Source == sweep[1].Source)[0]
+		sizes := allSizes(sweep)
+		for j, size := range slices.Compact([]int{first.Small().Size, sizes[len(sizes)-1]}) {
+			line := page.Line{Label: label, Colour: i + 1, Dashed: j > 0}
+			if first.Probe != "barrier" {
+				line.Label += ", " + units.Bytes(size)
+			}
+			for _, c := range sweep {
+				if p, ok := c.At(size); ok {
+					line.Points = append(line.Points, page.Point{X: float64(count(c)), Y: p.Value(), Low: p.Low, High: p.High})
+				}
+			}
+			chart.Lines = append(chart.Lines, line)
+		}
+	}
+	return chart
+}
+
+// sweeps gathers curves that differ only in their count, rising. They may come from a result each.
+func (o overlay) sweeps(group []curves.Curve, count func(curves.Curve) int) [][]curves.Curve {
+	counted := slices.DeleteFunc(slices.Clone(group), func(c curves.Curve) bool { return count(c) == 0 })
+	slices.SortStableFunc(counted, func(a, b curves.Curve) int { return cmp.Compare(count(a), count(b)) })
+	var all [][]curves.Curve
+	for _, alike := range curves.Group(counted, func(c curves.Curve) results.Series {
+		c.Ranks, c.Hosts, c.Wait = 0, 0, "" // ranks begin to yield once they outnumber the CPUs
+		return c.Series
+	}) {
+		bySource := curves.Group(alike, func(c curves.Curve) int { return c.Source })
+		if len(bySource) == len(alike) && len(curves.Group(alike, count)) == len(alike) {
+			bySource = [][]curves.Curve{alike}
+		}
+		all = append(all, bySource...)
+	}
+	return slices.DeleteFunc(all, func(sweep []curves.Curve) bool { return count(sweep[0]) == count(sweep[len(sweep)-1]) })
+}

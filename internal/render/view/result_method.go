@@ -1,0 +1,194 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mpibench/mpibench/internal/base/hostlist"
+	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/judge/carrier"
+	"github.com/mpibench/mpibench/internal/judge/curves"
+	"github.com/mpibench/mpibench/internal/render/page"
+	"github.com/mpibench/mpibench/results"
+)
+
+const startLayout = "2006-01-02 15:04 UTC"
+
+// allFacts say what ran, and where.
+func (o overlay) allFacts() []page.Block {
+	var blocks []page.Block
+	var imports page.Facts // a line each
+	for i, r := range o.results {
+		if len(o.results) > 1 && r.Kind == results.KindImport {
+			imports = append(imports, page.Fact{Name: o.names[i], Value: "imported from " + originWords(r)})
+		} else {
+			blocks = append(blocks, o.facts(i))
+		}
+	}
+	return append(blocks, imports)
+}
+
+// method is all that a reader needs to judge or to repeat the measurement.
+func (o overlay) method() []page.Block {
+	blocks := []page.Block{page.Heading("How it was measured")}
+	if slices.ContainsFunc(o.results, func(r *results.Result) bool { return r.Kind == results.KindRun }) {
+		blocks = append(blocks, page.Paragraph("Each launch starts fresh processes, and gives a figure: its timed work over its timed time. "+
+			"The report shows the median launch. From 6 launches up, low and high bound that median with 95% confidence; "+
+			"with fewer they are the extreme launches. MB is 1,000,000 bytes, and MiB is 1,048,576."))
+	}
+	for i, r := range o.results {
+		for _, table := range []page.Table{machineTable(r), placementTable(r), launchTable(r), mpiVariableTable(r)} {
+			if caption := table.Caption; len(table.Rows) > 0 {
+				table.Caption = ""
+				blocks = append(blocks, page.Details{Summary: o.about(i, caption), Blocks: []page.Block{table}})
+			}
+		}
+	}
+	if len(blocks) == 1 {
+		return nil
+	}
+	return blocks
+}
+
+func (o overlay) facts(source int) page.Facts {
+	r := o.results[source]
+	var facts page.Facts
+	add := func(name string, parts ...string) {
+		if value := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; "); value != "" {
+			facts = append(facts, page.Fact{Name: name, Value: value})
+		}
+	}
+	if len(o.results) > 1 {
+		add("Result", o.names[source])
+	}
+	if r.Kind == results.KindRun {
+		add("Run", runTimes(r), strings.TrimSpace("mpibench "+r.Tool.Version))
+		add("Scenario", planWords(r.Plan))
+	}
+	add("Imported from", originWords(r))
+	var labels []string
+	for _, key := range slices.Sorted(maps.Keys(r.Labels)) {
+		labels = append(labels, key+"="+r.Labels[key])
+	}
+	add("Labels", labels...)
+	add("Processor", distinctWords(r.Hosts, func(h results.Host) string { return h.CPUModel }))
+	for _, launches := range curves.Group(r.Launches, func(l results.Launch) results.Path { return l.Path }) {
+		widest := slices.MaxFunc(launches, func(a, b results.Launch) int { return len(a.Ranks) - len(b.Ranks) })
+		add("Path "+string(widest.Path), placementWords(widest), o.carrierWords(source, widest.Path))
+	}
+	add("MPI library", distinctWords(r.Launches, func(l results.Launch) string {
+		if l.MPI == nil {
+			return ""
+		}
+		version, _, _ := strings.Cut(l.MPI.Version, "\n")
+		return strings.TrimSpace(page.Shorten(version, 60) + " (" + l.MPI.Library + ")")
+	}))
+	return facts
+}
+
+// originWords names the other tools that measured a result.
+func originWords(r *results.Result) string {
+	return page.Shorten(distinctWords(r.Points, func(p results.Point) string {
+		if p.Origin.Tool == "mpibench" {
+			return ""
+		}
+		return strings.TrimSpace(p.Origin.Tool + " " + p.Origin.Version)
+	}), 300)
+}
+
+func runTimes(r *results.Result) string {
+	switch {
+	case r.Started.IsZero():
+		return ""
+	case r.Finished.After(r.Started):
+		return r.Started.UTC().Format(startLayout) + ", for " + r.Finished.Sub(r.Started).Round(100*time.Millisecond).String()
+	}
+	return r.Started.UTC().Format(startLayout)
+}
+
+func planWords(plan *results.Plan) string {
+	if plan == nil {
+		return ""
+	}
+	words := fmt.Sprintf("%s, with %s of each path", cmp.Or(plan.Scenario, "unnamed"), units.Count(plan.Repeats, "launch"))
+	if plan.Iterations > 0 {
+		words += " and " + units.Count(plan.Iterations, "iteration")
+	}
+	if plan.Window > 0 {
+		words += "; window " + strconv.Itoa(plan.Window)
+	}
+	return words
+}
+
+// placementWords says where a launch's ranks ran, and how they waited.
+func placementWords(l results.Launch) string {
+	if len(l.Ranks) == 0 {
+		return ""
+	}
+	var hosts []string
+	for _, same := range curves.Group(l.Ranks, func(p results.Placement) string { return p.Host }) {
+		hosts = append(hosts, same[0].Host)
+	}
+	words := units.Count(len(l.Ranks), "rank") + " on " + page.Shorten(hostlist.Compact(hosts), 120)
+	if cpus := distinctWords(l.Ranks, placementCPUs); cpus != "" && len(hosts) == 1 && len(l.Ranks) <= 8 {
+		words += " (CPUs " + cpus + ")"
+	}
+	waits := map[results.Wait]string{results.WaitSpin: ", spinning", results.WaitYield: ", yielding", results.WaitBlock: ", blocking"}
+	return words + waits[l.Wait]
+}
+
+// carrierWords says which networks really carried a path.
+func (o overlay) carrierWords(source int, path results.Path) string {
+	own := slices.DeleteFunc(slices.Clone(o.curves), func(c curves.Curve) bool { return c.Source != source || c.Path != path })
+	var carriers []results.Carrier
+	for _, c := range own {
+		carriers = append(carriers, c.Carrier)
+	}
+	most := carrier.Agree(carriers...)
+	if most.Network == "" && path == results.PathMPI && len(own) > 0 && o.results[source].Kind == results.KindRun {
+		return "could not tell which network carried it"
+	}
+	var parts []string
+	if most.Network != path && most.Network != "" {
+		parts = append(parts, "over "+string(most.Network))
+	}
+	devices, traits := rdmaPortWords(o.results[source], path)
+	if devices = cmp.Or(devices, most.Device); devices != "" {
+		parts = append(parts, "through "+devices)
+	}
+	if slices.ContainsFunc(own, func(c curves.Curve) bool { return c.Software }) {
+		traits = append(traits, curves.SoftwareLabel)
+	} else if most.LineRateMbit > 0 {
+		traits = append(traits, units.BitRate(float64(most.LineRateMbit)))
+	}
+	if traits != nil {
+		parts = append(parts, "("+strings.Join(traits, ", ")+")")
+	}
+	return strings.Join(parts, " ")
+}
+
+// rdmaPortWords lists the ports that a path's ranks used, and how they were set.
+func rdmaPortWords(r *results.Result, path results.Path) (ports string, traits []string) {
+	var chosen []results.RDMAChoice
+	for _, l := range r.Launches {
+		for _, p := range l.Ranks {
+			if l.Path == path && p.RDMA != nil {
+				chosen = append(chosen, *p.RDMA)
+			}
+		}
+	}
+	if kinds := distinctWords(chosen, func(c results.RDMAChoice) string { return cmp.Or(c.GIDType, c.LinkLayer) }); kinds != "" {
+		traits = append(traits, kinds)
+	}
+	if mtus := distinctWords(chosen, func(c results.RDMAChoice) string { return countOrBlank(c.MTU) }); mtus != "" {
+		traits = append(traits, "MTU "+mtus)
+	}
+	return page.Shorten(distinctWords(chosen, results.RDMAChoice.Name), 120), traits
+}
+
+func placementCPUs(p results.Placement) string { return distinctWords(p.CPUs, strconv.Itoa) }

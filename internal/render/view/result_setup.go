@@ -1,0 +1,126 @@
+package view
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/mpibench/mpibench/internal/base/hostlist"
+	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/judge/curves"
+	"github.com/mpibench/mpibench/internal/render/page"
+	"github.com/mpibench/mpibench/results"
+)
+
+// machineTable has a row for each set of hosts that are alike.
+func machineTable(r *results.Result) page.Table {
+	type alike = []results.Host
+	columns := []columnOf[alike]{
+		textColumn("Processor", func(h alike) string { return h[0].CPUModel }),
+		rightColumn("CPUs", func(h alike) string { return countOrBlank(h[0].CPUs) }),
+		figureColumn("Memory (GiB)", func(h alike) float64 { return float64(h[0].Memory) / (1 << 30) }),
+		textColumn("Kernel", func(h alike) string { return strings.TrimSpace(h[0].Kernel + " " + h[0].Arch) }),
+		textColumn("Governor", func(h alike) string { return h[0].Governor }),
+		textColumn("RDMA ports", func(h alike) string {
+			return distinctWords(h[0].RDMAPorts, func(p results.RDMAPort) string {
+				return strings.Join(strings.Fields(p.Name()+" "+p.Kind+" "+p.Firmware), " ")
+			})
+		}),
+	}
+	groups := curves.Group(r.Hosts, func(h results.Host) (key string) {
+		for _, column := range columns {
+			key += column.cell(alike{h}) + "\x00"
+		}
+		return key
+	})
+	names := textColumn("Hosts", func(hosts alike) string {
+		var names []string
+		for _, h := range hosts {
+			names = append(names, h.Name)
+		}
+		return hostlist.Compact(names)
+	})
+	return tabulate("Hosts", groups, append([]columnOf[alike]{names}, columns...)...)
+}
+
+// placementTable lists the ranks of each path's first launch at its largest size.
+func placementTable(r *results.Result) page.Table {
+	const mostRanks = 128
+	type rank struct {
+		results.Placement
+		path results.Path
+	}
+	caption := "Where ranks ran"
+	var ranks []rank
+	for _, launches := range curves.Group(r.Launches, func(l results.Launch) results.Path { return l.Path }) {
+		widest := slices.MaxFunc(launches, func(a, b results.Launch) int { return len(a.Ranks) - len(b.Ranks) })
+		if len(widest.Ranks) > mostRanks {
+			caption = fmt.Sprintf("Where the first %d ranks ran (result.json has all)", mostRanks)
+		}
+		for _, p := range widest.Ranks[:min(len(widest.Ranks), mostRanks)] {
+			ranks = append(ranks, rank{p, widest.Path})
+		}
+	}
+	return tabulate(caption, ranks,
+		textColumn("Path", func(p rank) string { return string(p.path) }),
+		rightColumn("Rank", func(p rank) string { return strconv.Itoa(p.Rank) }),
+		textColumn("Host", func(p rank) string { return p.Host }),
+		rightColumn("CPUs", func(p rank) string { return placementCPUs(p.Placement) }),
+		textColumn("Interface", func(p rank) string { return strings.TrimSpace(p.Interface + " " + p.Address) }),
+		textColumn("RDMA port", func(p rank) string { return rdmaChoiceWords(p.RDMA) }),
+		rightColumn("Peers", func(p rank) string { return countOrBlank(p.Peers) }),
+		figureColumn("Peak memory (MB)", func(p rank) float64 { return float64(p.PeakMemory) / 1e6 }),
+	)
+}
+
+func rdmaChoiceWords(c *results.RDMAChoice) string {
+	if c == nil {
+		return ""
+	}
+	words := fmt.Sprintf("%s, %s, GID %d", c.Name(), c.LinkLayer, c.GIDIndex)
+	if c.MTU > 0 {
+		words += ", MTU " + strconv.Itoa(c.MTU)
+	}
+	if c.Software {
+		words += " (" + curves.SoftwareLabel + ")"
+	}
+	return words
+}
+
+func launchTable(r *results.Result) page.Table {
+	return tabulate("Launches", r.Launches,
+		rightColumn("Launch", func(l results.Launch) string { return strconv.Itoa(l.ID) }),
+		textColumn("Path", func(l results.Launch) string { return string(l.Path) }),
+		textColumn("Started (UTC)", func(l results.Launch) string {
+			if l.Started.IsZero() {
+				return ""
+			}
+			return l.Started.UTC().Format(time.TimeOnly)
+		}),
+		textColumn("Placement", placementWords),
+		figureColumn("Cache line (ns)", func(l results.Launch) float64 { return l.CacheLineNanoseconds }),
+		textColumn("Error counters that rose", func(l results.Launch) string {
+			return page.Shorten(distinctWords(l.Counters, func(c results.Counter) string {
+				if !c.Trouble() {
+					return ""
+				}
+				return strings.TrimSpace(c.Host + " " + c.Device + " " + c.Name + " +" + strings.Split(units.Number(float64(c.Value)), ".")[0])
+			}), 200)
+		}),
+	)
+}
+
+func mpiVariableTable(r *results.Result) page.Table {
+	variables := map[string]string{}
+	for _, l := range r.Launches {
+		if l.MPI != nil {
+			maps.Copy(variables, l.MPI.Variables)
+		}
+	}
+	return tabulate("Variables that tuned MPI", slices.Sorted(maps.Keys(variables)),
+		textColumn("Variable", func(name string) string { return name }),
+		textColumn("Value", func(name string) string { return variables[name] }))
+}
