@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpibench/mpibench/internal/base/stats"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -99,7 +100,7 @@ func follow(hosts []results.Host, options [][]option, pattern option, oneSegment
 		return a, errors.New(a.options[first].port.Name() + " on " + hosts[first].Name + " and its peers are only limited members of " +
 			pattern.dialect + ", so they cannot talk; grant full membership in the subnet manager's partition settings")
 	}
-	a.speed = median(speeds)
+	a.speed = stats.Quantile(speeds, 0.5)
 	return a, nil
 }
 

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/mpibench/mpibench/internal/base/stats"
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/results"
 )
@@ -134,7 +135,7 @@ func (c *candidate) assess() int {
 			c.routeless = c.routeless || !a.hasRoute(peer.cidr.Addr())
 		}
 	}
-	c.speed, c.mtu = median(speeds), median(mtus)
+	c.speed, c.mtu = stats.Quantile(speeds, 0.5), stats.Quantile(mtus, 0.5)
 	return len(present)
 }
 
@@ -178,12 +179,6 @@ func (c candidate) passedOver(partial []candidate, hosts []results.Host) string 
 		}
 	}
 	return ""
-}
-
-// median sorts the values, and takes the higher of two middle ones.
-func median(values []int) int {
-	slices.Sort(values)
-	return values[len(values)/2]
 }
 
 func falseFirst(a, b bool) int { return count(a) - count(b) }

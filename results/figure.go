@@ -2,11 +2,9 @@ package results
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
-	"github.com/montanaflynn/stats"
-	"gonum.org/v1/gonum/stat/distuv"
+	"github.com/mpibench/mpibench/internal/base/stats"
 )
 
 // Figure is a point's headline: the median launch, in the point's unit.
@@ -21,23 +19,8 @@ type Figure struct {
 // Figure returns the headline, or false for a point without one.
 func (p *Point) Figure() (Figure, bool) {
 	values := p.Values()
-	median, err := stats.Median(values)
-	if err != nil {
-		return Figure{}, false
-	}
-	slices.Sort(values)
-	k := outsideInterval(len(values))
-	return Figure{Value: median, Low: values[k], High: values[len(values)-1-k], Launches: len(values)}, true
-}
-
-// outsideInterval is how many of n sorted values lie below the sign test's 95% interval.
-func outsideInterval(n int) int {
-	coin := distuv.Binomial{N: float64(n), P: 0.5}
-	k := 0
-	for coin.CDF(float64(k+1)) <= 0.025 {
-		k++
-	}
-	return k
+	low, high := stats.MedianInterval(values)
+	return Figure{Value: stats.Median(values), Low: low, High: high, Launches: len(values)}, len(values) > 0
 }
 
 // Values returns each launch's figure, in launch order.
@@ -124,9 +107,5 @@ func (p *Point) median(of func(Sample) (float64, bool)) (float64, bool) {
 			values = append(values, v)
 		}
 	}
-	median, err := stats.Median(values)
-	if err != nil {
-		return 0, false
-	}
-	return median, true
+	return stats.Median(values), len(values) > 0
 }

@@ -15,8 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/montanaflynn/stats"
-
+	"github.com/mpibench/mpibench/internal/base/stats"
 	"github.com/mpibench/mpibench/internal/read/workload"
 	"github.com/mpibench/mpibench/internal/render/page"
 )
@@ -73,7 +72,7 @@ func (j judge) run() error {
 			for i := range walls[1:] {
 				noise = append(noise, math.Abs(walls[i+1]/walls[i]-1))
 			}
-			truth := median(walls)
+			truth := stats.Median(walls)
 			row = append(row, fmt.Sprintf("%.2f", truth))
 			for _, from := range others(to) {
 				var seconds []float64
@@ -84,14 +83,14 @@ func (j judge) run() error {
 					}
 					all, seconds = append(all, p), append(seconds, p.Seconds)
 				}
-				row = append(row, fmt.Sprintf("%+.0f%%", 100*(median(seconds)/truth-1)))
+				row = append(row, fmt.Sprintf("%+.0f%%", 100*(stats.Median(seconds)/truth-1)))
 			}
 		}
 		errorsTable.Rows = append(errorsTable.Rows, row)
 	}
 	summary, passed := summarise(all)
 	report := page.Document{Title: "Predicted against real run times", Blocks: []page.Block{errorsTable, summary,
-		page.Paragraph(fmt.Sprintf("Two identical runs differed by %.1f%% at the median.", 100*median(noise)))}}
+		page.Paragraph(fmt.Sprintf("Two identical runs differed by %.1f%% at the median.", 100*stats.Median(noise)))}}
 	if err := report.WriteMarkdown(os.Stdout); err != nil || passed {
 		return err
 	}
@@ -164,17 +163,10 @@ func summarise(all []prediction) (table page.Table, passed bool) {
 				}
 			}
 		}
-		high, _ := stats.PercentileNearestRank(misses, 90)
-		worst, _ := stats.Max(misses)
-		table.Rows = append(table.Rows, []string{direction, fmt.Sprint(len(misses)), fmt.Sprintf("%.1f%%", 100*median(misses)),
+		high, worst := stats.Quantile(misses, 0.9), stats.Quantile(misses, 1)
+		table.Rows = append(table.Rows, []string{direction, fmt.Sprint(len(misses)), fmt.Sprintf("%.1f%%", 100*stats.Median(misses)),
 			fmt.Sprintf("%.0f%%", 100*high), fmt.Sprintf("%.0f%%", 100*worst), fmt.Sprint(held)})
-		passed = median(misses) <= mostError && float64(held) >= leastHeld*float64(len(misses))
+		passed = len(misses) > 0 && stats.Median(misses) <= mostError && float64(held) >= leastHeld*float64(len(misses))
 	}
 	return table, passed
-}
-
-// median is NaN for no values.
-func median(values []float64) float64 {
-	m, _ := stats.Median(values)
-	return m
 }

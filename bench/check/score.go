@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpibench/mpibench/internal/base/stats"
 	"github.com/mpibench/mpibench/internal/lab/planted"
 	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/internal/store"
@@ -67,8 +68,7 @@ func score() error {
 }
 
 func spread(values []float64) string {
-	slices.Sort(values)
-	return fmt.Sprintf("%.1f to %.1f, median %.1f", values[0], values[len(values)-1], values[len(values)/2])
+	return fmt.Sprintf("%.1f to %.1f, median %.1f", slices.Min(values), slices.Max(values), stats.Median(values))
 }
 
 func readTrial(dir string) (r record, result *results.Result, err error) {

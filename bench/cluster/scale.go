@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/montanaflynn/stats"
+	"github.com/mpibench/mpibench/internal/base/stats"
 )
 
 // growth is each round's figures on one number of hosts.
 type growth struct {
 	hosts                     int
-	startUp, whole, megabytes stats.Float64Data
+	startUp, whole, megabytes []float64
 	peers                     int
 }
 
@@ -32,7 +32,7 @@ func scale(counts []int) error {
 	fmt.Println("| Hosts | Start-up (s) | Whole run (s) | Coordinator's memory (MB) | Most connections of a rank |\n|---|---|---|---|---|")
 	var missed error
 	for _, row := range rows {
-		fmt.Printf("| %d | %.2f | %.2f | %.0f | %d |\n", row.hosts, median(row.startUp), median(row.whole), median(row.megabytes), row.peers)
+		fmt.Printf("| %d | %.2f | %.2f | %.0f | %d |\n", row.hosts, stats.Median(row.startUp), stats.Median(row.whole), stats.Median(row.megabytes), row.peers)
 		// The allreduce has a partner in each round, and the barrier between calls has two.
 		if float64(row.peers) > 3*math.Ceil(math.Log2(float64(row.hosts))) {
 			missed = errors.Join(missed, fmt.Errorf("MISSED: too many connections on %d hosts", row.hosts))
@@ -40,7 +40,7 @@ func scale(counts []int) error {
 	}
 	first, last := rows[0], rows[len(rows)-1]
 	hosts := float64(last.hosts) / float64(first.hosts)
-	startUp, memory := median(last.startUp)/median(first.startUp), median(last.megabytes)/median(first.megabytes)
+	startUp, memory := stats.Median(last.startUp)/stats.Median(first.startUp), stats.Median(last.megabytes)/stats.Median(first.megabytes)
 	fmt.Printf("\n%.1f times the hosts took %.1f times as long to start, and %.1f times the memory.\n", hosts, startUp, memory)
 	if max(startUp, memory) > noise*hosts {
 		missed = errors.Join(missed, errors.New("MISSED: growth is faster than linear"))
@@ -64,9 +64,4 @@ func (g *growth) measure(hosts int) error {
 		g.peers = max(g.peers, rank.Peers)
 	}
 	return nil
-}
-
-func median(values stats.Float64Data) float64 {
-	middle, _ := values.Median() // there is at least one round
-	return middle
 }

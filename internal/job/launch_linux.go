@@ -7,9 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/montanaflynn/stats"
-
 	"github.com/mpibench/mpibench/fabric"
+	"github.com/mpibench/mpibench/internal/base/stats"
 	"github.com/mpibench/mpibench/internal/handshake"
 	"github.com/mpibench/mpibench/internal/launch"
 	"github.com/mpibench/mpibench/internal/rank/worker"
@@ -123,9 +122,7 @@ func (l *Launch) Close(ctx context.Context) (err error) {
 			l.Ranks[rank].PeakMemory = reply.PeakMemory
 		}
 	}
-	if mean, err := stats.Mean(l.cacheLines); err == nil {
-		l.Record.CacheLineNanoseconds = math.Round(mean)
-	}
+	l.Record.CacheLineNanoseconds = math.Round(stats.Mean(l.cacheLines))
 	l.Record.Counters = l.changesSince(ctx, l.before)
 	return err
 }

@@ -8,7 +8,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/montanaflynn/stats"
+	"github.com/mpibench/mpibench/internal/base/stats"
 )
 
 // Figures are what one run measured, by name.
@@ -108,7 +108,7 @@ func (r Ratio) against(peer string, runs map[string][]Figures) (Row, error) {
 	for i := range ratios {
 		ratios[i] = own[i] / theirs[i]
 	}
-	return Row{r, peer, median(own), median(theirs), median(ratios), slices.Min(ratios), slices.Max(ratios), len(ratios)}, nil
+	return Row{r, peer, stats.Median(own), stats.Median(theirs), stats.Median(ratios), slices.Min(ratios), slices.Max(ratios), len(ratios)}, nil
 }
 
 func (r Ratio) series(contender string, runs map[string][]Figures) ([]float64, error) {
@@ -122,9 +122,4 @@ func (r Ratio) series(contender string, runs map[string][]Figures) ([]float64, e
 		return nil, fmt.Errorf("%s did not give %q in every round", contender, r.Figure)
 	}
 	return values, nil
-}
-
-func median(values []float64) float64 {
-	m, _ := stats.Median(values) // fails only for no values
-	return m
 }

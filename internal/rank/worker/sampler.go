@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/montanaflynn/stats"
+	"github.com/mpibench/mpibench/internal/base/stats"
 )
 
 const (
@@ -127,10 +127,5 @@ func (s *sampler) measure(length, until time.Duration) {
 }
 
 func steady(figures []float64) bool {
-	if len(figures) < steadyBatches {
-		return false
-	}
-	mean, _ := stats.Mean(figures) // these fail only for no figures
-	deviation, _ := stats.StandardDeviationSample(figures)
-	return deviation/math.Sqrt(float64(len(figures))) <= steadyError*mean
+	return len(figures) >= steadyBatches && stats.StandardError(figures) <= steadyError*stats.Mean(figures)
 }

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
+
+	"github.com/mpibench/mpibench/internal/base/stats"
 )
 
 // pooled is a heat map cut down to a size that can be drawn.
@@ -55,11 +56,7 @@ func (h HeatMap) median() float64 {
 			values = append(values, h.Cells[i].Value)
 		}
 	}
-	if len(values) == 0 {
-		return 0
-	}
-	slices.Sort(values)
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
+	return stats.Median(values)
 }
 
 func (p pooled) at(row, column int) float64 { return p.worst[row*p.side+column] }
