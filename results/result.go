@@ -39,6 +39,8 @@ type Result struct {
 	// Scan and Pairs are what check planned and measured.
 	Scan  *Scan  `json:"scan,omitempty"`
 	Pairs []Pair `json:"pairs,omitempty"`
+	// Specification is what the hosts are judged against, if the user gave one.
+	Specification *Specification `json:"specification,omitempty"`
 
 	// Name is what reports call this result, and Location is its path as the user gave it. Neither is saved.
 	Name, Location string `json:"-"`

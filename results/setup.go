@@ -16,6 +16,13 @@ type Doctor struct {
 	Pools []BatchPool `json:"azure_pools,omitempty"`
 }
 
+// Specification is a file that says what is expected of hosts. It is saved as the user wrote it.
+type Specification struct {
+	// Name is the file's path as the user gave it.
+	Name string `json:"name"`
+	Text string `json:"text"`
+}
+
 // Failure is something that went wrong with a host.
 type Failure struct {
 	Host  string `json:"host"`
@@ -35,7 +42,9 @@ type Hello struct {
 type Setup struct {
 	// Hostname is what the host calls itself.
 	Hostname string `json:"hostname,omitempty"`
-	Root     bool   `json:"root,omitempty"`
+	// SlurmNode is Slurm's name for the host, where that is known.
+	SlurmNode string `json:"slurm_node,omitempty"`
+	Root      bool   `json:"root,omitempty"`
 	// Interface and Address are the host's place on the network that a job would use.
 	Interface string `json:"interface,omitempty"`
 	Address   string `json:"address,omitempty"`

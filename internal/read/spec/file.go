@@ -1,0 +1,45 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/mpibench/mpibench/internal/base/textfile"
+	"github.com/mpibench/mpibench/internal/base/yamlfile"
+	"github.com/mpibench/mpibench/results"
+)
+
+const (
+	formatVersion = "1"
+	maxFileBytes  = 1 << 20
+)
+
+// Load reads a file, and returns it in the form that a result saves. It refuses a file that Parse would.
+func Load(path string) (*results.Specification, error) {
+	text, err := textfile.Read(path, maxFileBytes)
+	if err != nil {
+		return nil, err
+	}
+	file := &results.Specification{Name: path, Text: string(text)}
+	if _, err := Parse(file); err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+// Parse reads a specification's text. It returns nil for nil. An error gives the file's name and the line.
+func Parse(file *results.Specification) (*Spec, error) {
+	if file == nil {
+		return nil, nil
+	}
+	if len(file.Text) > maxFileBytes {
+		return nil, fmt.Errorf("%s is larger than 1 MiB, the limit for a specification", file.Name)
+	}
+	s, err := read([]byte(file.Text))
+	if at, ok := errors.AsType[yamlfile.LineError](err); ok {
+		return nil, fmt.Errorf("%s:%d: %w", file.Name, at.Line, at.Err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", file.Name, err)
+	}
+	return s, nil
+}
