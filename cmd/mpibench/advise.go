@@ -161,7 +161,7 @@ func (f adviseFlags) network(role, other advise.Role) (*advise.Network, error) {
 	return advise.FromReference(advise.DefaultReference(role))
 }
 
-func presentAdvice(cmd *cobra.Command, advice *advise.Advice, format, out string) error {
+func presentAdvice(cmd *cobra.Command, advice *advise.Advice, format, path string) error {
 	document := view.Advice(advice)
 	write := func(w io.Writer, format string) error {
 		if format == "html" {
@@ -169,18 +169,16 @@ func presentAdvice(cmd *cobra.Command, advice *advise.Advice, format, out string
 		}
 		return printDocument(w, format, document, advice, view.AdviceRows(advice))
 	}
-	folder, err := store.Create(out)
-	if err != nil && out == "" { // the page can be had again at no cost
-		fmt.Fprintln(cmd.ErrOrStderr(), "mpibench: not saved:", err)
-		return write(cmd.OutOrStdout(), format)
-	} else if err != nil {
-		return err
+	notes := newProgress(cmd.ErrOrStderr())
+	out := store.New(path, notes.note)
+	defer out.Close()
+	if err := out.Begin(); err != nil {
+		if path != "" {
+			return err
+		}
+		notes.note("mpibench: not saved: " + err.Error()) // advice can be had again at no cost
+		out = nil
 	}
-	defer folder.Release()
-	saveErr := folder.Write(store.ResultFile, func(w io.Writer) error { return write(w, "json") })
-	if err := errors.Join(saveErr, document.Save(folder), write(cmd.OutOrStdout(), format)); err != nil {
-		return err
-	}
-	cmd.PrintErrln("Saved in", folder)
-	return nil
+	record := store.RecordFunc(func(w io.Writer) error { return write(w, "json") })
+	return out.Finish(record, document.Save, func() error { return write(cmd.OutOrStdout(), format) })
 }

@@ -2,12 +2,8 @@ package main
 
 import (
 	"fmt"
-	"slices"
-
-	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/internal/judge/compare"
-	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/results"
 	"github.com/mpibench/mpibench/scenarios"
 )
@@ -29,18 +25,4 @@ func baselinePlan(baseline *results.Result) (results.Plan, error) {
 		return plan, fmt.Errorf("--baseline: %s cannot be repeated: %w", baseline.Name, err)
 	}
 	return plan, nil
-}
-
-// againstBaseline ends a run that has saved its result: it prints the comparison in place of the figures,
-// saves it beside them, and returns the exit error. A format that only holds figures still prints those.
-func (g *gateFlags) againstBaseline(cmd *cobra.Command, format string, folder store.Folder, baseline, result *results.Result) error {
-	named := *result
-	named.Name = resultName(folder.Path(store.ResultFile))
-	if slices.Contains(documentFormats, format) {
-		return g.judge(cmd.OutOrStdout(), format, folder, baseline, &named)
-	}
-	if err := printResults(cmd.OutOrStdout(), format, &named); err != nil {
-		return err
-	}
-	return g.judge(cmd.ErrOrStderr(), "table", folder, baseline, &named)
 }

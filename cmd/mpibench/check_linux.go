@@ -3,12 +3,11 @@ package main
 import (
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/internal/base/units"
-	"github.com/mpibench/mpibench/internal/base/version"
+	"github.com/mpibench/mpibench/internal/collect"
 	"github.com/mpibench/mpibench/internal/collect/pairs"
 	"github.com/mpibench/mpibench/internal/collect/setup"
 	"github.com/mpibench/mpibench/internal/job"
@@ -60,53 +59,32 @@ func (c *checkCommand) run() error {
 	if err != nil {
 		return err
 	}
-	cluster, err := job.Open(c.Context(), site)
-	if errors.Is(err, job.ErrServed) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer cluster.Close()
-	if err := c.admit(cluster); err != nil {
-		return err
-	}
-	folder, err := store.Create(*c.out)
-	if err != nil {
-		return err
-	}
-	defer folder.Release()
+	bar := newProgress(c.ErrOrStderr())
+	out := store.New(*c.out, bar.note)
+	return collect.Visit(c.Context(), site, out, func(cluster *job.Cluster) error {
+		if err := c.admit(cluster); err != nil {
+			return err
+		}
+		result := collect.NewResult(results.KindCheck)
+		result.Labels, result.Scan, result.Name = labels, &c.scan, string(out.Folder())
+		failure := c.measure(cluster, result, out, bar)
+		if failure != nil && len(result.Pairs) == 0 {
+			return failure
+		}
+		collect.Conclude(result, failure)
+		cluster.Close()
 
-	result := &results.Result{
-		Kind: results.KindCheck, Tool: version.Tool(), Started: time.Now().UTC(), Labels: labels, Scan: &c.scan, Name: string(folder),
-	}
-	saver := store.NewSaver(folder, result.Write)
-	failure := c.measure(cluster, result, saver)
-	if failure != nil && len(result.Pairs) == 0 {
-		return failure
-	}
-	if result.Finished, result.Complete = time.Now().UTC(), failure == nil; failure != nil {
-		result.StopReason = failure.Error()
-	}
-	cluster.Close()
-
-	// The verdict is printed even if it could not be saved.
-	saveErr := saver.Save()
-	verdict := view.CheckVerdict(result)
-	printErr := printVerdict(c.OutOrStdout(), c.format.value, result, verdict)
-	if saveErr == nil {
-		saveErr = view.Check(result, verdict).Save(folder)
-	}
-	if saveErr == nil {
-		c.PrintErrf("Saved in %s\n", folder)
-	}
-	if err := errors.Join(failure, saveErr, printErr); err != nil {
-		return err
-	}
-	return findingsExit(verdict.Findings, c.failOn)
+		verdict := view.CheckVerdict(result)
+		show := func() error { return printVerdict(c.OutOrStdout(), c.format.value, result, verdict) }
+		if err := errors.Join(failure, out.Finish(result, view.Check(result, verdict).Save, show)); err != nil {
+			return err
+		}
+		return findingsExit(verdict.Findings, c.failOn)
+	})
 }
 
-func (c *checkCommand) measure(cluster *job.Cluster, result *results.Result, saver *store.Saver) error {
-	ctx, bar := c.Context(), newProgress(c.ErrOrStderr())
+func (c *checkCommand) measure(cluster *job.Cluster, result *results.Result, out *store.Output, bar *progress) error {
+	ctx := c.Context()
 	defer bar.done()
 	bar.update(0, "examining the hosts")
 	if err := setup.Run(ctx, cluster, result, setup.Options{Program: c.program}); err != nil {
@@ -122,6 +100,7 @@ func (c *checkCommand) measure(cluster *job.Cluster, result *results.Result, sav
 	bar.note(fmt.Sprintf("Checking %s over %s, for at most %v.", units.Count(len(c.scan.Hosts), "host"), c.scan.Path, c.scan.Soak+c.scan.Budget))
 	return pairs.Run(ctx, network, result, func(done float64, stage string) error {
 		bar.update(done, stage)
-		return saver.SaveEvery(time.Second)
+		out.Checkpoint(result)
+		return nil
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -56,7 +55,7 @@ The verdict is regression (exit code 1), improvement, no-change or inconclusive.
 		}
 		err = gate.judge(cmd.OutOrStdout(), format.value, store.Folder(*out), before, after)
 		if _, judged := errors.AsType[exitError](err); *out != "" && (err == nil || judged) {
-			cmd.PrintErrln("Saved in", *out)
+			newProgress(cmd.ErrOrStderr()).note("Saved in " + *out)
 		}
 		return err
 	}
@@ -91,6 +90,11 @@ func (g *gateFlags) judge(w io.Writer, format string, folder store.Folder, befor
 	if err := errors.Join(g.save(folder, c), g.print(w, format, c)); err != nil {
 		return err
 	}
+	return g.exit(c)
+}
+
+// exit returns the error that gives exit code 1, or nil.
+func (g *gateFlags) exit(c *compare.Comparison) error {
 	if c.Verdict == compare.Regression || g.strict() && (c.Verdict == compare.Inconclusive || !c.SlowdownRuledOut) {
 		return exitError{code: exitFault}
 	}
@@ -111,8 +115,8 @@ func (g *gateFlags) save(folder store.Folder, c *compare.Comparison) error {
 	if folder == "" {
 		return nil
 	}
-	if err := os.MkdirAll(string(folder), 0o777); err != nil {
-		return fmt.Errorf("cannot write to %s: %w; give --out a folder that you can write to", folder, err)
+	if err := folder.Make(); err != nil {
+		return err
 	}
 	for name, format := range map[string]string{"comparison.json": "json", "comparison.html": "html", "comparison.xml": "junit"} {
 		if err := folder.Write(name, func(w io.Writer) error { return g.print(w, format, c) }); err != nil {

@@ -1,15 +1,13 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mpibench/mpibench/internal/base/version"
+	"github.com/mpibench/mpibench/internal/collect"
 	"github.com/mpibench/mpibench/internal/judge/setup"
 	"github.com/mpibench/mpibench/internal/read/batchpool"
 	"github.com/mpibench/mpibench/internal/render/view"
@@ -49,44 +47,33 @@ With --azure-pool and no hosts, it checks only that file.`,
 }
 
 func (c *doctorCommand) run() (err error) {
-	result := &results.Result{Kind: results.KindDoctor, Tool: version.Tool(), Started: time.Now().UTC(), Doctor: &results.Doctor{}}
+	result := collect.NewResult(results.KindDoctor)
+	result.Doctor = &results.Doctor{}
 	hasPool := c.Flags().Changed("azure-pool")
 	if hasPool {
 		if result.Doctor.Pools, err = batchpool.Read(c.pool); err != nil {
 			return fmt.Errorf("--azure-pool: %w", err)
 		}
 	}
-	if hasPool && !c.site.wanted() {
-		return c.report(result, nil)
-	}
-	return c.site.visit(c.Context(), func(examine func(context.Context, *results.Result) error) error {
-		return c.report(result, examine)
-	})
-}
-
-// report completes the result, if it has hosts to examine, and prints and saves it.
-func (c *doctorCommand) report(result *results.Result, examine func(context.Context, *results.Result) error) (err error) {
-	var folder store.Folder
+	var out *store.Output
 	if c.out != "" {
-		if folder, err = store.Create(c.out); err != nil {
+		out = store.New(c.out, newProgress(c.ErrOrStderr()).note)
+	}
+	defer out.Close()
+	if hasPool && !c.site.wanted() {
+		if err := out.Begin(); err != nil {
 			return err
 		}
-		defer folder.Release()
+		return c.finish(out, result, nil)
 	}
-	if examine != nil {
-		if err = examine(c.Context(), result); err != nil {
-			result.StopReason = err.Error()
-		}
-	}
-	result.Complete, result.Finished = err == nil, time.Now().UTC()
-	err = errors.Join(err, printDoctor(c.OutOrStdout(), c.format.value, result))
-	if c.out != "" {
-		if saveErr := errors.Join(folder.Write(store.ResultFile, result.Write), view.Doctor(result).Save(folder)); saveErr != nil {
-			return errors.Join(err, saveErr)
-		}
-		c.PrintErrf("Saved in %s\n", folder)
-	}
-	if err != nil {
+	return c.site.examine(c.Context(), out, result, func(failure error) error { return c.finish(out, result, failure) })
+}
+
+// finish saves and prints the result, and returns the exit error.
+func (c *doctorCommand) finish(out *store.Output, result *results.Result, failure error) error {
+	collect.Conclude(result, failure)
+	show := func() error { return printDoctor(c.OutOrStdout(), c.format.value, result) }
+	if err := errors.Join(failure, out.Finish(result, view.Doctor(result).Save, show)); err != nil {
 		return err
 	}
 	return findingsExit(setup.Judge(result), c.failOn)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -18,6 +19,6 @@ func addDoctorSite(*cobra.Command) *doctorSite { return &doctorSite{} }
 
 func (*doctorSite) wanted() bool { return false }
 
-func (*doctorSite) visit(context.Context, func(func(context.Context, *results.Result) error) error) error {
+func (*doctorSite) examine(context.Context, *store.Output, *results.Result, func(error) error) error {
 	return errors.New("hosts can be examined only from Linux; here doctor checks only --azure-pool")
 }

@@ -2,16 +2,17 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/fabric"
+	"github.com/mpibench/mpibench/internal/collect"
 	"github.com/mpibench/mpibench/internal/collect/setup"
 	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/internal/launch"
+	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -38,8 +39,8 @@ func (s *doctorSite) wanted() bool {
 	return outer || s.hosts.named() || s.program != ""
 }
 
-// visit starts on the hosts, and hands use a function that examines them. It does not call use on an outer launcher's other ranks.
-func (s *doctorSite) visit(ctx context.Context, use func(examine func(context.Context, *results.Result) error) error) error {
+// examine fills the result from the hosts, and calls finish with the failure, if there was one.
+func (s *doctorSite) examine(ctx context.Context, out *store.Output, r *results.Result, finish func(error) error) error {
 	if s.plan.Timeout < 100*time.Millisecond {
 		return fmt.Errorf("--timeout %v is too short; give at least 100ms", s.plan.Timeout)
 	}
@@ -52,18 +53,12 @@ func (s *doctorSite) visit(ctx context.Context, use func(examine func(context.Co
 		return err
 	}
 	s.hosts.apply(&s.plan.Network)
-	cluster, err := job.Open(ctx, job.Site{Start: start, Network: s.plan.Network, Timeout: s.plan.Timeout, UsesMPI: true})
-	if errors.Is(err, job.ErrServed) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer cluster.Close()
-	if err := unknownInterface(cluster); err != nil {
-		return err
-	}
-	return use(func(ctx context.Context, r *results.Result) error {
-		return setup.Run(ctx, cluster, r, setup.Options{Program: program})
+	site := job.Site{Start: start, Network: s.plan.Network, Timeout: s.plan.Timeout, UsesMPI: true}
+	return collect.Visit(ctx, site, out, func(cluster *job.Cluster) error {
+		if err := unknownInterface(cluster); err != nil {
+			return err
+		}
+		return finish(setup.Run(ctx, cluster, r, setup.Options{Program: program}))
 	})
 }
 

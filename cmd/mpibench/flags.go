@@ -27,7 +27,7 @@ func formatFlag(cmd *cobra.Command, formats ...string) *choice {
 	return choiceFlag(cmd, "format", "table", "what to print", formats...)
 }
 
-// outFlag adds --out, for store.Create.
+// outFlag adds --out, for store.New.
 func outFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().String("out", "", "`folder` to save in (default: a new one under mpibench-results/)")
 }

@@ -87,24 +87,21 @@ func importFiles(ctx context.Context, options benchlog.Options, files []string) 
 	return logs.Result(), logs.Err()
 }
 
-func saveImport(cmd *cobra.Command, format, out string, result *results.Result) error {
-	folder, err := store.Create(out)
-	if err != nil {
+func saveImport(cmd *cobra.Command, format, path string, result *results.Result) error {
+	notes := newProgress(cmd.ErrOrStderr())
+	out := store.New(path, notes.note)
+	defer out.Close()
+	if err := out.Begin(); err != nil {
 		return err
 	}
-	defer folder.Release()
-	if err := folder.Write(store.ResultFile, result.Write); err != nil {
-		return err
-	}
-	result.Name = resultName(folder.Path(store.ResultFile))
-	if err := errors.Join(saveReport(folder, result), printResults(cmd.OutOrStdout(), format, result)); err != nil {
-		return err
-	}
-	if !slices.Contains([]string{"table", "markdown", "html"}, format) { // which list them
-		for _, warning := range result.Warnings {
-			cmd.PrintErrln("mpibench:", page.Printable(warning.Message))
+	result.Name = resultName(out.Folder().Path(store.ResultFile))
+	savePages := func(folder store.Folder) error { return saveReport(folder, result) }
+	return out.Finish(result, savePages, func() error {
+		if !slices.Contains([]string{"table", "markdown", "html"}, format) { // which list the warnings themselves
+			for _, warning := range result.Warnings {
+				notes.note("mpibench: " + page.Printable(warning.Message))
+			}
 		}
-	}
-	cmd.PrintErrln("Saved in", folder)
-	return nil
+		return printResults(cmd.OutOrStdout(), format, result)
+	})
 }

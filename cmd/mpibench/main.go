@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
-	"os/signal"
 	"syscall"
+
+	"github.com/mpibench/mpibench/internal/base/interrupt"
 )
 
 // Exit codes. A signal gives 128 and its number.
@@ -30,26 +32,11 @@ func (e exitError) Error() string {
 	return e.err.Error()
 }
 
-// interruption is the cause of a context that a signal ended.
-type interruption struct{ signal syscall.Signal }
-
-func (i interruption) Error() string {
-	if i.signal == syscall.SIGINT {
-		return "interrupted"
-	}
-	return "terminated"
-}
-
 func main() {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
-	go func() {
-		if s, ok := (<-signals).(syscall.Signal); ok {
-			cancel(interruption{s})
-		}
-		signal.Stop(signals) // a second signal ends the process without saving
-	}()
+	ctx := interrupt.Catch(context.Background(), func(signal interrupt.Error) {
+		fmt.Fprintln(os.Stderr, "mpibench:", signal)
+		os.Exit(signal.ExitCode())
+	})
 	os.Exit(execute(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
 
@@ -63,15 +50,32 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	if err == nil {
 		return 0
 	}
-	exit, ok := errors.AsType[exitError](err)
-	if !ok {
-		exit = exitError{exitFailed, err}
-		if stopped, ok := errors.AsType[interruption](context.Cause(ctx)); ok {
-			exit = exitError{128 + int(stopped.signal), stopped}
-		}
-	}
+	exit := exitFor(ctx, err)
 	if exit.err != nil {
-		fmt.Fprintln(stderr, "mpibench:", exit.err)
+		newProgress(stderr).note("mpibench: " + exit.err.Error())
 	}
 	return exit.code
+}
+
+// exitFor gives a command's error its exit code.
+func exitFor(ctx context.Context, err error) exitError {
+	if exit, ok := errors.AsType[exitError](err); ok {
+		return exit
+	}
+	if signal, ok := interrupt.Cause(ctx); ok {
+		if errors.Is(err, signal) {
+			return exitError{signal.ExitCode(), err} // which may also say that saving failed
+		}
+		return exitError{signal.ExitCode(), signal}
+	}
+	if errors.Is(err, syscall.EPIPE) && isOutputError(err) {
+		return exitError{code: interrupt.Error{Signal: syscall.SIGPIPE}.ExitCode()}
+	}
+	return exitError{exitFailed, err}
+}
+
+// isOutputError reports whether all that failed was a write to stdout, as when its reader has left.
+func isOutputError(err error) bool {
+	failed, ok := errors.AsType[*fs.PathError](err)
+	return ok && failed.Path == os.Stdout.Name() && failed.Error() == err.Error()
 }

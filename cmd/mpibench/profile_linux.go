@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/sys/unix"
 
+	"github.com/mpibench/mpibench/internal/base/interrupt"
 	"github.com/mpibench/mpibench/internal/collect/profile"
 	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/internal/store"
@@ -40,8 +41,8 @@ Exit status 125 is the profiler's own failure, such as a rank that left no profi
 	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		status, err := runProfile(cmd, profile.Job{Command: args, Compiler: *compiler}, *out, format.value)
-		if stopped, ok := errors.AsType[interruption](context.Cause(cmd.Context())); ok {
-			return exitError{128 + int(stopped.signal), stopped}
+		if stopped, ok := interrupt.Cause(cmd.Context()); ok {
+			return exitError{stopped.ExitCode(), stopped}
 		}
 		switch {
 		case status != 0:
@@ -55,23 +56,28 @@ Exit status 125 is the profiler's own failure, such as a rank that left no profi
 }
 
 // runProfile returns the command's exit status, and what kept the profile from being whole.
-func runProfile(cmd *cobra.Command, job profile.Job, out, format string) (int, error) {
+func runProfile(cmd *cobra.Command, job profile.Job, path, format string) (int, error) {
 	if len(job.Command) == 0 {
 		return 0, errors.New("give the command to profile, as in: mpibench profile -- mpirun -np 2 ./solver")
 	}
-	folder, err := store.Create(out)
-	if err != nil {
+	interrupt.EndGracefully(cmd.Context())
+	note := newProgress(cmd.ErrOrStderr()).note
+	if format == "json" { // the profile itself goes to stderr, and must parse
+		note = func(string) {}
+	}
+	out := store.New(path, note)
+	defer out.Close()
+	if err := out.Begin(); err != nil {
 		return 0, err
 	}
-	defer folder.Release()
-	job.Folder, job.Stdin, job.Stdout, job.Stderr = string(folder), cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+	job.Folder, job.Stdin, job.Stdout, job.Stderr = string(out.Folder()), cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
 	job.Stop = func(p *os.Process) error { return passOn(context.Cause(cmd.Context()), p) }
 	p, err := job.Run(cmd.Context())
 	if err != nil {
 		return 0, err
 	}
 	if p.WorldSize > 0 { // with nothing to keep, the folder stays free for another try
-		if err := saveProfile(cmd, p, folder, format); err != nil {
+		if err := saveProfile(cmd, p, out, format); err != nil {
 			return 0, err
 		}
 	}
@@ -81,34 +87,32 @@ func runProfile(cmd *cobra.Command, job profile.Job, out, format string) (int, e
 	return 0, nil
 }
 
-func saveProfile(cmd *cobra.Command, p *profile.Profile, folder store.Folder, format string) error {
-	document := view.Profile(p, string(folder))
-	if err := errors.Join(folder.Write(store.ResultFile, p.Write), document.Save(folder)); err != nil {
-		return err
-	}
-	if format == "json" {
-		return p.Write(cmd.ErrOrStderr())
-	}
-	defer cmd.PrintErrln("Saved in", folder)
-	if format == "markdown" {
-		return document.WriteMarkdown(cmd.ErrOrStderr())
-	}
-	return document.WriteText(cmd.ErrOrStderr())
+func saveProfile(cmd *cobra.Command, p *profile.Profile, out *store.Output, format string) error {
+	document := view.Profile(p, string(out.Folder()))
+	return out.Finish(p, document.Save, func() error {
+		switch format {
+		case "json":
+			return p.Write(cmd.ErrOrStderr())
+		case "markdown":
+			return document.WriteMarkdown(cmd.ErrOrStderr())
+		}
+		return document.WriteText(cmd.ErrOrStderr())
+	})
 }
 
 // passOn gives the command the signal that we got, unless the terminal has done so already:
 // launchers take a second Ctrl-C as an order to quit without ending their ranks.
 func passOn(cause error, p *os.Process) error {
-	stopped, ok := errors.AsType[interruption](cause)
+	stopped, ok := errors.AsType[interrupt.Error](cause)
 	if !ok {
 		return p.Signal(syscall.SIGTERM)
 	}
 	if terminal, err := os.Open("/dev/tty"); err == nil {
 		defer terminal.Close()
 		foreground, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
-		if err == nil && foreground == syscall.Getpgrp() && stopped.signal == syscall.SIGINT {
+		if err == nil && foreground == syscall.Getpgrp() && stopped.Signal == syscall.SIGINT {
 			return nil
 		}
 	}
-	return p.Signal(stopped.signal)
+	return p.Signal(stopped.Signal)
 }

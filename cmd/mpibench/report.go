@@ -43,7 +43,11 @@ A folder of dated results gives their trend, and marks where it shifted.`,
 		if err := prepareReportFolder(*out, args); err != nil {
 			return err
 		}
-		if err := shown.print(cmd.OutOrStdout(), format.value); err != nil {
+		var saveErr error
+		if *out != "" { // before printing, which a closed pipe can end
+			saveErr = shown.document().Save(store.Folder(*out))
+		}
+		if err := errors.Join(saveErr, shown.print(cmd.OutOrStdout(), format.value)); err != nil {
 			return err
 		}
 		notes := newProgress(cmd.ErrOrStderr())
@@ -52,11 +56,8 @@ A folder of dated results gives their trend, and marks where it shifted.`,
 				notes.note("mpibench: " + caveat)
 			}
 		}
-		switch folder := store.Folder(*out); {
-		case folder != "":
-			if err := shown.document().Save(folder); err != nil {
-				return err
-			}
+		switch {
+		case *out != "":
 			notes.note("Saved in " + *out)
 		case format.value == "table":
 			notes.note("\nAdd --out FOLDER for the HTML page and the plots.")
@@ -130,8 +131,5 @@ func prepareReportFolder(path string, sources []string) error {
 			return fmt.Errorf("%s holds a result, whose own report would be lost; give --out another folder", path)
 		}
 	}
-	if err := os.MkdirAll(path, 0o777); err != nil {
-		return fmt.Errorf("cannot write to %s: %w; give --out a folder that you can write to", path, err)
-	}
-	return nil
+	return store.Folder(path).Make()
 }

@@ -16,7 +16,8 @@ import (
 
 func saveForReport(t *testing.T, path string, r results.Result) string {
 	t.Helper()
-	folder, err := store.Create(path)
+	folder := store.Folder(path)
+	err := folder.Make()
 	if err == nil {
 		err = folder.Write(store.ResultFile, r.Write)
 	}
@@ -78,7 +79,7 @@ func TestReportShowsTheTrendOfAFolder(t *testing.T) {
 	for i, value := range []float64{100, 101, 99, 100, 80, 81, 79, 80} {
 		saveForReport(t, fmt.Sprintf("nightly/r%d", 9-i), nightlyRun(1+i, value)) // names in another order than dates
 	}
-	if _, err := store.Create("nightly/killed"); err != nil {
+	if err := os.Truncate(filepath.Join(saveForReport(t, "nightly/killed", results.Result{}), store.ResultFile), 0); err != nil {
 		t.Fatal(err)
 	}
 	if err := os.Symlink("r2", "nightly/latest"); err != nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/mpibench/mpibench/internal/base/interrupt"
 	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/internal/rank/worker"
 )
@@ -13,7 +14,10 @@ func init() { commands = append(commands, newAgentCommand, newWorkerCommand) }
 func newAgentCommand() *cobra.Command {
 	return &cobra.Command{
 		Use: job.AgentCommand, Hidden: true,
-		RunE: func(cmd *cobra.Command, _ []string) error { return job.Agent(cmd.Context()) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			interrupt.EndGracefully(cmd.Context())
+			return job.Agent(cmd.Context())
+		},
 	}
 }
 

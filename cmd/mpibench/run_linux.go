@@ -5,12 +5,13 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mpibench/mpibench/internal/collect"
 	"github.com/mpibench/mpibench/internal/collect/sweep"
 	"github.com/mpibench/mpibench/internal/job"
+	"github.com/mpibench/mpibench/internal/judge/compare"
 	"github.com/mpibench/mpibench/internal/render/page"
 	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/results"
@@ -72,24 +73,25 @@ func (c *runCommand) run(scenario string) error {
 	if err != nil {
 		return err
 	}
-	cluster, err := job.Open(c.Context(), job.Site{
+	site := job.Site{
 		Start: start, Network: plan.Network, Timeout: plan.Timeout, UsesMPI: slices.Contains(plan.Paths, results.PathMPI),
-	})
-	if errors.Is(err, job.ErrServed) {
-		return nil
-	} else if err != nil {
-		return err
 	}
-	defer cluster.Close()
-	prepared, err := sweep.Prepare(c.Context(), cluster, plan)
-	if err != nil {
-		return err
-	}
-	prepared.Result.Labels = labels
+	bar := newProgress(c.ErrOrStderr())
+	out := store.New(*c.out, bar.note)
 	if c.dryRun {
-		return printPlan(c.OutOrStdout(), c.format.value, prepared)
+		out = nil
 	}
-	return c.measure(prepared)
+	return collect.Visit(c.Context(), site, out, func(cluster *job.Cluster) error {
+		prepared, err := sweep.Prepare(c.Context(), cluster, plan)
+		if err != nil {
+			return err
+		}
+		prepared.Result.Labels = labels
+		if c.dryRun {
+			return printPlan(c.OutOrStdout(), c.format.value, prepared)
+		}
+		return c.measure(prepared, out, bar)
+	})
 }
 
 func (c *runCommand) resolvePlan(scenario string) (results.Plan, error) {
@@ -120,13 +122,8 @@ func (c *runCommand) startingPlan(scenario string) (_ results.Plan, err error) {
 	return baselinePlan(c.baseline)
 }
 
-func (c *runCommand) measure(prepared *sweep.Run) error {
-	folder, err := store.Create(*c.out)
-	if err != nil {
-		return err
-	}
-	defer folder.Release()
-	result, bar := prepared.Result, newProgress(c.ErrOrStderr())
+func (c *runCommand) measure(prepared *sweep.Run, out *store.Output, bar *progress) error {
+	result, folder := prepared.Result, out.Folder()
 	result.Name, result.Location = resultName(folder.Path(store.ResultFile)), string(folder)
 	told := 0
 	tellWarnings := func() {
@@ -137,29 +134,47 @@ func (c *runCommand) measure(prepared *sweep.Run) error {
 		}
 	}
 	tellWarnings()
-	saver := store.NewSaver(folder, result.Write)
 	failure := prepared.Measure(c.Context(), func(done float64, next string) error {
 		bar.update(done, next)
-		if len(result.Points) == 0 {
-			return nil
+		if len(result.Points) > 0 {
+			out.Checkpoint(result)
 		}
-		return saver.SaveEvery(time.Second)
+		return nil
 	})
 	bar.done()
 	tellWarnings()
 	if failure != nil && len(result.Points) == 0 {
 		return failure
 	}
-	saveErr := saver.Save()
-	if saveErr == nil {
-		defer c.PrintErrf("Saved in %s\n", folder)
-		saveErr = saveReport(folder, result)
+	savePages := func(folder store.Folder) error { return saveReport(folder, result) }
+	if failure == nil && c.baseline != nil {
+		comparison, err := compare.Results(c.baseline, result, c.gate.limits)
+		if err == nil {
+			return c.finishComparison(out, result, comparison)
+		}
+		failure = err
 	}
-	if failure = errors.Join(failure, saveErr); failure == nil && c.baseline != nil {
-		return c.gate.againstBaseline(c.Command, c.format.value, folder, c.baseline, result)
+	show := func() error { return printResults(c.OutOrStdout(), c.format.value, result) }
+	return errors.Join(failure, out.Finish(result, savePages, show))
+}
+
+// finishComparison saves a comparison beside the figures, and prints it in their place.
+// A format that holds only figures still prints those, and the comparison goes to stderr.
+func (c *runCommand) finishComparison(out *store.Output, result *results.Result, comparison *compare.Comparison) error {
+	savePages := func(folder store.Folder) error {
+		return errors.Join(saveReport(folder, result), c.gate.save(folder, comparison))
 	}
-	// The figures are printed even if they could not be saved.
-	return errors.Join(failure, printResults(c.OutOrStdout(), c.format.value, result))
+	show := func() error {
+		if slices.Contains(documentFormats, c.format.value) {
+			return c.gate.print(c.OutOrStdout(), c.format.value, comparison)
+		}
+		figuresErr := printResults(c.OutOrStdout(), c.format.value, result)
+		return errors.Join(figuresErr, c.gate.print(c.ErrOrStderr(), "table", comparison))
+	}
+	if err := out.Finish(result, savePages, show); err != nil {
+		return err
+	}
+	return c.gate.exit(comparison)
 }
 
 func parseLabels(typed []string) (map[string]string, error) {

@@ -1,0 +1,66 @@
+// Package interrupt decides what Ctrl-C, SIGTERM and a lost terminal do to a command.
+package interrupt
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"sync/atomic"
+	"syscall"
+)
+
+// Error is the cause of a context that a signal ended.
+type Error struct{ Signal syscall.Signal }
+
+func (e Error) Error() string {
+	switch e.Signal {
+	case syscall.SIGINT:
+		return "interrupted"
+	case syscall.SIGHUP:
+		return "the terminal hung up"
+	}
+	return "terminated"
+}
+
+// ExitCode is the status that a shell gives a process which the signal killed.
+func (e Error) ExitCode() int { return 128 + int(e.Signal) }
+
+// Cause returns the signal that ended the context, if one did.
+func Cause(ctx context.Context) (Error, bool) { return errors.AsType[Error](context.Cause(ctx)) }
+
+type gracefulKey struct{}
+
+// Catch handles the process's signals. A signal calls quit at once, unless the command has called
+// EndGracefully. Then the first signal cancels the context, and only a second one calls quit.
+func Catch(parent context.Context, quit func(Error)) context.Context {
+	graceful := new(atomic.Bool)
+	ctx, cancel := context.WithCancelCause(context.WithValue(parent, gracefulKey{}, graceful))
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	go func() {
+		for received := range signals {
+			number, _ := received.(syscall.Signal)
+			// One hang-up may come from both the kernel and the shell, so it never counts as the second signal.
+			insisted := ctx.Err() != nil && number != syscall.SIGHUP
+			if insisted || !graceful.Load() {
+				quit(Error{number})
+			}
+			cancel(Error{number})
+		}
+	}()
+	return ctx
+}
+
+// EndGracefully says that the command now has processes to stop or work to save, and that it watches
+// the context. It does nothing unless the context comes from Catch.
+func EndGracefully(ctx context.Context) {
+	if graceful, ok := ctx.Value(gracefulKey{}).(*atomic.Bool); ok {
+		graceful.Store(true)
+		// A closed pipe on stdout or stderr now fails the write, where it would kill the process.
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	}
+}

@@ -1,0 +1,37 @@
+package collect
+
+import (
+	"context"
+	"errors"
+
+	"github.com/mpibench/mpibench/internal/base/interrupt"
+	"github.com/mpibench/mpibench/internal/job"
+	"github.com/mpibench/mpibench/internal/launch"
+	"github.com/mpibench/mpibench/internal/store"
+)
+
+// Visit claims the output folder, starts an agent on each host, calls work, and releases them all.
+// Work ends with out.Finish. Under the user's own launcher only rank 0 calls work; the other ranks
+// serve it as agents, and return nil.
+func Visit(ctx context.Context, site job.Site, out *store.Output, work func(*job.Cluster) error) error {
+	interrupt.EndGracefully(ctx)
+	defer out.Close()
+	// A folder that cannot be used is refused before the launcher waits in a queue. Under the user's
+	// launcher that wait is over, and the other ranks would hang if rank 0 left before meeting them.
+	if _, outer := launch.Outer(); !outer {
+		if err := out.Begin(); err != nil {
+			return err
+		}
+	}
+	cluster, err := job.Open(ctx, site)
+	if errors.Is(err, job.ErrServed) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer cluster.Close()
+	if err := out.Begin(); err != nil {
+		return err
+	}
+	return work(cluster)
+}
