@@ -6,6 +6,11 @@ import "time"
 type Doctor struct {
 	// Unreached are the hosts that could not be examined.
 	Unreached []Failure `json:"unreached,omitempty"`
+	// Unexamined are the hosts that were not examined, through trouble of the coordinator's or the launcher's.
+	Unexamined []Failure `json:"unexamined,omitempty"`
+	// Skipped are the codes of the checks that the user left out, and ExcludedDevices the RDMA devices.
+	Skipped         []string `json:"skipped,omitempty"`
+	ExcludedDevices []string `json:"excluded_devices,omitempty"`
 	// Network names the network that a job would use. NetworkError says why there is none.
 	Network      string `json:"network,omitempty"`
 	NetworkError string `json:"network_error,omitempty"`
