@@ -36,7 +36,8 @@ func writeOSU(w io.Writer, rs []*results.Result) error {
 		if !rs[c.Source].Complete {
 			about += ", from an incomplete run"
 		}
-		if _, ok := osuTests[c.Probe]; ok && c.Statistic == results.StatisticMean && c.Memory != "gpu" {
+		if _, ok := osuTests[c.Probe]; ok && c.Statistic == results.StatisticMean && c.Memory != "gpu" &&
+			c.Buffers == results.BuffersReused {
 			tables = append(tables, "# mpibench: "+page.Printable(about)+"\n"+osuTable(c))
 		} else {
 			leftOut = append(leftOut, "# mpibench: left out, as no such table has its definition: "+page.Printable(about)+"\n")

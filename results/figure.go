@@ -80,7 +80,7 @@ func (p *Point) CPUMicroseconds() (float64, bool) {
 	})
 }
 
-// BusBandwidth returns a collective's bus bandwidth in MB/s, as nccl-tests defines it.
+// BusBandwidth returns a collective's bus bandwidth in MB/s, with the factors of nccl-tests.
 func (p *Point) BusBandwidth() (float64, bool) {
 	figure, ok := p.Figure()
 	if !ok || p.Unit != Microseconds || p.Ranks < 2 || p.Size == 0 {
@@ -89,7 +89,7 @@ func (p *Point) BusBandwidth() (float64, bool) {
 	n, rate := float64(p.Ranks), float64(p.Size)/figure.Value
 	switch p.Probe {
 	case "broadcast", "reduce":
-		return rate, true
+		return p.slowestRate(figure)
 	case "allreduce":
 		return rate * 2 * (n - 1) / n, true
 	case "reduce-scatter":
@@ -98,6 +98,16 @@ func (p *Point) BusBandwidth() (float64, bool) {
 		return rate * (n - 1), true
 	}
 	return 0, false
+}
+
+// slowestRate is the size over the slowest rank's time, in MB/s. A rank that only sends may leave as soon as
+// it has posted, so the mean over ranks would give more than the wire carries.
+func (p *Point) slowestRate(figure Figure) (float64, bool) {
+	slowest, known := p.SlowestMicroseconds()
+	if !known && p.Statistic == StatisticMean {
+		return 0, false
+	}
+	return float64(p.Size) / max(slowest, figure.Value), true
 }
 
 func (p *Point) median(of func(Sample) (float64, bool)) (float64, bool) {

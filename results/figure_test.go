@@ -48,6 +48,18 @@ func TestBusBandwidthIsThatOfNCCLTests(t *testing.T) {
 	}
 }
 
+func TestBusBandwidthIsThatOfTheSlowestRank(t *testing.T) {
+	p := Point{Series: Series{Probe: "broadcast", Ranks: 2, Unit: Microseconds, Statistic: StatisticMean}, Size: 1200}
+	p.Samples = []Sample{{Reported: 70, Slowest: &Slowest{Microseconds: 100}}}
+	if got, _ := p.BusBandwidth(); got != 12 {
+		t.Errorf("got %v MB/s, want 12", got)
+	}
+	p.Samples[0].Slowest = nil
+	if got, ok := p.BusBandwidth(); ok {
+		t.Errorf("a mean over ranks gave %v MB/s", got)
+	}
+}
+
 func TestHistogramsMergeExactlyAndKeepQuantilesWithinOnePercent(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 30 {

@@ -29,6 +29,8 @@ type Placement struct {
 	RDMA      *RDMAChoice `json:"rdma,omitempty"`
 	// PeakMemory is the most that the process held in RAM.
 	PeakMemory int64 `json:"peak_memory_bytes,omitempty"`
+	// PageSize is that of the pages that held most of the rank's buffers.
+	PageSize int `json:"page_size_bytes,omitempty"`
 	// Peers counts the ranks that this one connected to.
 	Peers int `json:"peers,omitempty"`
 }

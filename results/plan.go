@@ -44,11 +44,12 @@ type Plan struct {
 	Budget  time.Duration `json:"budget_ns"`
 	Timeout time.Duration `json:"timeout_ns"`
 	// Iterations, Window and CPUs are chosen by the run unless they are set.
-	Iterations int   `json:"iterations,omitempty"`
-	Window     int   `json:"window,omitempty"`
-	CPUs       []int `json:"cpus,omitempty"`
-	Streams    int   `json:"streams,omitempty"`
-	Wait       Wait  `json:"wait,omitempty"`
+	Iterations int     `json:"iterations,omitempty"`
+	Window     int     `json:"window,omitempty"`
+	CPUs       []int   `json:"cpus,omitempty"`
+	Streams    int     `json:"streams,omitempty"`
+	Wait       Wait    `json:"wait,omitempty"`
+	Buffers    Buffers `json:"buffers,omitzero"`
 
 	Network Network `json:"network,omitzero"`
 }
@@ -57,6 +58,8 @@ type Plan struct {
 type Sweep struct {
 	Probe string `json:"probe"`
 	Sizes []int  `json:"sizes_bytes"`
+	// Rewritten are sizes to measure with rewritten buffers, whatever the plan's Buffers.
+	Rewritten []int `json:"rewritten_sizes_bytes,omitempty"`
 }
 
 // Network holds the choices that a user made by hand. The rest are made on each host.

@@ -42,7 +42,8 @@ type Series struct {
 	Unit      Unit      `json:"unit"`
 	Statistic Statistic `json:"statistic"`
 	// Memory is "host" or "gpu".
-	Memory string `json:"memory"`
+	Memory  string  `json:"memory"`
+	Buffers Buffers `json:"buffers,omitzero"`
 }
 
 // Point is one probe on one path at one size, over all launches.

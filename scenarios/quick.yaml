@@ -10,7 +10,9 @@ repeats: 3
 # host-counts: 2:16
 probes:
   latency: 8:1MiB
-  bandwidth: 8:1MiB
+  bandwidth:
+    sizes: 8:1MiB
+    rewritten: 1MiB # once more with fresh data, as an application sends
   bibandwidth: 256KiB
   message-rate: 8
   barrier:

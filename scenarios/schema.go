@@ -8,6 +8,7 @@ import (
 
 	"github.com/mpibench/mpibench/internal/base/yamlfile"
 	"github.com/mpibench/mpibench/internal/settings"
+	"github.com/mpibench/mpibench/probes"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -127,34 +128,60 @@ func (s *scenario) readProbes(probes yamlfile.Node) error {
 	return nil
 }
 
+// addProbes takes the probes' sizes, or a mapping with the keys sizes and rewritten.
 func (s *scenario) addProbes(key, value yamlfile.Node) error {
-	if len(value.Fields) == 1 && settings.Tidy(value.Fields[0].Key.Text) == "sizes" {
-		value = value.Fields[0].Value
-	}
 	names, err := settings.Probes(key.Text)
 	if err != nil {
 		return key.Errorf("probes: %w", err)
 	}
-	sizes := s.sizes
-	if !value.Empty() {
-		if err := readSizes(value, &sizes); err != nil {
-			return err
+	lists := map[string]yamlfile.Node{}
+	if value.Fields == nil {
+		lists["sizes"] = value
+	}
+	for _, f := range value.Fields {
+		name, err := settings.Choose("key of a probe", f.Key.Text, []string{"sizes", "rewritten"})
+		if err != nil {
+			return f.Key.Errorf("%w", err)
 		}
+		if _, again := lists[name]; again {
+			return f.Key.Errorf("%s is already set for this probe; keep one", name)
+		}
+		lists[name] = f.Value
 	}
 	for _, name := range names {
-		sweep, err := sizes.Sweep(name)
-		switch {
-		case slices.ContainsFunc(s.Probes, func(other results.Sweep) bool { return other.Probe == name }):
-			err = fmt.Errorf("%s is listed twice; give all its sizes in one place", name)
-		case !value.Empty() && sizes.Misfit(name) != nil:
-			err = sizes.Misfit(name)
-		case err == nil:
-			err = settings.Runnable(name, s.Paths)
+		if slices.ContainsFunc(s.Probes, func(other results.Sweep) bool { return other.Probe == name }) {
+			return key.Errorf("%s is listed twice; give all its sizes in one place", name)
+		}
+		sweep := results.Sweep{Probe: name}
+		sweep.Sizes, err = s.sizesFor(name, key, lists["sizes"])
+		if info, _ := probes.Describe(name); err == nil && info.SizeStep > 0 && !lists["rewritten"].Empty() {
+			sweep.Rewritten, err = s.sizesFor(name, key, lists["rewritten"])
 		}
 		if err != nil {
+			return err
+		}
+		if err := settings.Runnable(name, s.Paths); err != nil {
 			return key.Errorf("%w", err)
 		}
 		s.Probes = append(s.Probes, sweep)
 	}
 	return nil
+}
+
+// sizesFor reads a probe's list of sizes. An empty list stands for the scenario's own.
+func (s *scenario) sizesFor(probe string, key, list yamlfile.Node) ([]int, error) {
+	sizes := s.sizes
+	if !list.Empty() {
+		if err := readSizes(list, &sizes); err != nil {
+			return nil, err
+		}
+		if err := sizes.Misfit(probe); err != nil {
+			return nil, key.Errorf("%w", err)
+		}
+	}
+	sweep, err := sizes.Sweep(probe)
+	if err != nil {
+		return nil, key.Errorf("%w", err)
+	}
+	return sweep.Sizes, nil
 }

@@ -33,8 +33,8 @@ func (b bench) condaGroups(folder string) []rounds.Group {
 	}
 	return append(groups,
 		againstIMB(smallLatency, "PingPong", 500_000, 3),
-		againstIMB(work{[]string{"bandwidth"}, []int{mib}, span}, "Uniband", 50, 3),
-		againstIMB(work{[]string{"allreduce"}, []int{mib}, span}, "Allreduce", 2000, 5))
+		againstIMB(work{probes: []string{"bandwidth"}, sizes: []int{mib}, each: span}, "Uniband", 50, 3),
+		againstIMB(work{probes: []string{"allreduce"}, sizes: []int{mib}, each: span}, "Allreduce", 2000, 5))
 }
 
 // imb reads one column, counted from 1, of one of IMB-MPI1's tests.

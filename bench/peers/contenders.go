@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/mpibench/mpibench/bench/internal/rounds"
+	"github.com/mpibench/mpibench/results"
 )
 
 // bench makes contenders that all run on the same two CPUs.
@@ -20,9 +21,10 @@ type bench struct{ cpus [2]string }
 
 // work is probes at sizes, each to be timed for about so long.
 type work struct {
-	probes []string
-	sizes  []int
-	each   time.Duration
+	probes  []string
+	sizes   []int
+	each    time.Duration
+	buffers results.Buffers
 }
 
 // library is an MPI installation.
@@ -44,7 +46,7 @@ func (b bench) mpibench(name string, w work, l library, flags ...string) rounds.
 	}
 	command := slices.Concat([]string{"env"}, l.environment, []string{
 		filepath.Join(*programs, "mpibench"), "run", "--probe", strings.Join(w.probes, ","), "--sizes", strings.Join(sizes, ","),
-		"--budget", budget.String(), "--cpus", b.cpus[0] + "," + b.cpus[1],
+		"--budget", budget.String(), "--cpus", b.cpus[0] + "," + b.cpus[1], "--buffers", w.buffers.String(),
 	}, flags)
 	return rounds.Contender{Name: name, Run: func() (rounds.Figures, error) { return rounds.Mpibench(command...) }}
 }
@@ -57,7 +59,7 @@ func (b bench) mpirun(l library, program ...string) (string, error) {
 
 // peer is mpi/peer.c.
 func (b bench) peer(name string, l library, w work) rounds.Contender {
-	command := []string{filepath.Join(*programs, "peer-"+l.id), fmt.Sprint(w.each.Seconds())}
+	command := []string{filepath.Join(*programs, "peer-"+l.id), fmt.Sprint(w.each.Seconds()), w.buffers.String()}
 	for _, probe := range w.probes {
 		for _, size := range w.sizes {
 			command = append(command, probe, strconv.Itoa(size))

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mpibench/mpibench/bench/internal/rounds"
+	"github.com/mpibench/mpibench/results"
 )
 
 const (
@@ -18,9 +19,10 @@ var (
 	openMPI = library{id: "openmpi", name: "Open MPI", mpirun: "mpirun.openmpi", netPIPE: "NPopenmpi", startUp: 400 * time.Millisecond}
 	mpich   = library{id: "mpich", name: "MPICH", mpirun: "mpirun.mpich", netPIPE: "NPmpich2", startUp: 200 * time.Millisecond}
 
-	smallLatency   = work{[]string{"latency"}, []int{8}, span}
-	largeBandwidth = work{[]string{"bandwidth"}, []int{mib}, span}
-	largeMessages  = work{[]string{"bandwidth", "allreduce"}, []int{mib}, span}
+	smallLatency   = work{probes: []string{"latency"}, sizes: []int{8}, each: span}
+	largeBandwidth = work{probes: []string{"bandwidth"}, sizes: []int{mib}, each: span}
+	freshBandwidth = work{probes: []string{"bandwidth"}, sizes: []int{mib}, each: span, buffers: results.BuffersRewritten}
+	largeMessages  = work{probes: []string{"bandwidth", "allreduce"}, sizes: []int{mib}, each: span}
 
 	agreement = rounds.Within(0.1)
 )
@@ -30,14 +32,15 @@ func (b bench) debianGroups() []rounds.Group {
 	for size := 1; size <= 4*mib; size *= 2 {
 		sweep.sizes = append(sweep.sizes, size)
 	}
-	collectives := work{[]string{"allreduce", "alltoall"}, []int{8, mib}, span / 2}
+	collectives := work{probes: []string{"allreduce", "alltoall"}, sizes: []int{8, mib}, each: span / 2}
 	groups := []rounds.Group{
-		b.shm("shm-latency", smallLatency, rounds.Target{AtMost: 0.7}, b.ucx()),
+		b.shm("shm-latency", smallLatency, rounds.Target{AtMost: 0.5}, b.ucx()),
 		b.shm("shm-sweep", sweep, rounds.Target{AtMost: 1}),
-		b.shm("shm-bandwidth", largeBandwidth, rounds.Target{AtLeast: 1.5}),
+		b.shm("shm-bandwidth", largeBandwidth, rounds.Target{AtLeast: 1.8}),
+		b.shm("shm-bandwidth-rewritten", freshBandwidth, rounds.Target{AtLeast: 1.3}),
 		b.shm("shm-collectives", collectives, rounds.Target{AtMost: 0.9}),
-		b.tcp("tcp-latency", work{[]string{"latency"}, []int{14}, 2 * span}, rounds.Target{AtMost: 1.05}, b.sockperf()),
-		b.tcp("tcp-bandwidth", work{[]string{"bandwidth"}, []int{mib}, 2 * span}, rounds.Target{AtLeast: 1}, b.iperf3()),
+		b.tcp("tcp-latency", work{probes: []string{"latency"}, sizes: []int{14}, each: 2 * span}, rounds.Target{AtMost: 1}, b.sockperf()),
+		b.tcp("tcp-bandwidth", work{probes: []string{"bandwidth"}, sizes: []int{mib}, each: 2 * span}, rounds.Target{AtLeast: 1}, b.iperf3()),
 	}
 	for _, l := range []library{openMPI, mpich} {
 		groups = append(groups, b.mpiLatency(l), b.mpiAgainstPeer(l, "large", largeMessages))
@@ -47,7 +50,7 @@ func (b bench) debianGroups() []rounds.Group {
 
 func (b bench) shm(name string, w work, target rounds.Target, others ...rounds.Contender) rounds.Group {
 	peers := append(others, b.peer(openMPI.name, openMPI, w), b.peer(mpich.name, mpich, w))
-	return versus(name, w, target, b.mpibench("shm", w, library{}, "--path", "shm"), peers...)
+	return versus(name, w, target, b.mpibench("shm, "+w.buffers.String(), w, library{}, "--path", "shm"), peers...)
 }
 
 func (b bench) tcp(name string, w work, target rounds.Target, peer rounds.Contender) rounds.Group {

@@ -59,7 +59,9 @@ func run() error {
 		rows, failures = append(rows, measured...), append(failures, err)
 		fmt.Fprintf(os.Stderr, "%s took %s\n", group.Name, time.Since(started).Round(time.Second))
 	}
-	fmt.Printf("\nRatios are medians of interleaved rounds, on CPUs %s and %s.\n\n", cpus[0], cpus[1])
+	hugePages, _ := os.ReadFile("/sys/kernel/mm/transparent_hugepage/enabled") // a kernel may have none
+	fmt.Printf("\nRatios are medians of interleaved rounds, on CPUs %s and %s.\n", cpus[0], cpus[1])
+	fmt.Printf("No contender asks for huge pages. The system's setting for them is: %s\n", hugePages)
 	return errors.Join(append(failures, rounds.WriteTable(os.Stdout, rows))...)
 }
 

@@ -51,6 +51,9 @@ func sweepTable(sweeps []results.Sweep) page.Table {
 		for i, size := range sweep.Sizes {
 			sizes[i] = units.Bytes(size)
 		}
+		for _, size := range sweep.Rewritten {
+			sizes = append(sizes, units.Bytes(size)+" rewritten")
+		}
 		table.Rows = append(table.Rows, []string{sweep.Probe, strconv.Itoa(len(sizes)), abridge(sizes, ", ")})
 	}
 	return table

@@ -64,7 +64,7 @@ func listScenarios(w io.Writer, format string) error {
 		comment, _, _ := strings.Cut(source, "\n")
 		s := scenarioListing{name, plan.Budget.Seconds(), plan.Repeats, 0, strings.Trim(comment, "# \r")}
 		for _, sweep := range plan.Probes {
-			s.Points += len(sweep.Sizes)
+			s.Points += len(sweep.Sizes) + len(sweep.Rewritten)
 		}
 		all = append(all, s)
 		table.Rows = append(table.Rows, []string{

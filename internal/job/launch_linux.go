@@ -119,7 +119,7 @@ func (l *Launch) Close(ctx context.Context) (err error) {
 		var replies []worker.Reply
 		replies, err = l.ask(ctx, l.everyone, l.Timeout, func(int) worker.Request { return worker.Request{Close: true} })
 		for rank, reply := range replies {
-			l.Ranks[rank].PeakMemory = reply.PeakMemory
+			l.Ranks[rank].PeakMemory, l.Ranks[rank].PageSize = reply.PeakMemory, reply.PageSize
 		}
 	}
 	l.Record.CacheLineNanoseconds = math.Round(stats.Mean(l.cacheLines))

@@ -1,7 +1,6 @@
 package job
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -15,8 +14,9 @@ import (
 
 // Request is one point to time. Its probe and size must be in the launch's sweeps.
 type Request struct {
-	Probe string
-	Size  int
+	Probe   string
+	Size    int
+	Buffers results.Buffers
 	// Share is the time to spend, after verifying. UntilSteady may end it early, and Iterations overrides it.
 	Share       time.Duration
 	UntilSteady bool
@@ -41,15 +41,16 @@ type Measurement struct {
 
 // Measure verifies and times one point.
 func (l *Launch) Measure(ctx context.Context, r Request) (m Measurement, err error) {
-	probe, _ := catalog.Find(r.Probe)
+	point := worker.Point{Probe: r.Probe, Size: r.Size, Window: r.Window, Buffers: r.Buffers}
+	probe := point.Definition()
 	if r.Window == 0 && probe.Window > 0 {
 		speed, err := l.Pilot(ctx)
 		if err != nil {
 			return m, err
 		}
-		r.Window = speed.Window(l.shape.FullWindow(probe), r.Size, r.Share)
+		point.Window = speed.Window(l.FullWindow(point), r.Size, r.Share)
 	}
-	m.Point = l.Point(probe, r.Size, r.Window)
+	m.Point = l.Point(point)
 	if err = l.measure(ctx, r, probe, &m); err == nil || ctx.Err() != nil {
 		return m, err
 	}
@@ -64,7 +65,7 @@ func (l *Launch) measure(ctx context.Context, r Request, probe *catalog.Probe, m
 	all := func(request worker.Request) ([]worker.Reply, error) {
 		return l.ask(ctx, ranks, l.Timeout, func(int) worker.Request { return request })
 	}
-	replies, err := all(worker.Request{Prepare: &worker.Point{Probe: r.Probe, Size: r.Size, Window: m.Window}})
+	replies, err := all(worker.Request{Prepare: &worker.Point{Probe: r.Probe, Size: r.Size, Window: m.Window, Buffers: r.Buffers}})
 	if err != nil {
 		return err
 	}
@@ -81,7 +82,7 @@ func (l *Launch) measure(ctx context.Context, r Request, probe *catalog.Probe, m
 	for i, reply := range replies {
 		timings[i] = reply.Timing
 	}
-	m.Samples = []results.Sample{combine(probe, ranks, timings)}
+	m.Samples = []results.Sample{worker.Combine(probe, ranks, timings)}
 	if line := timings[0].CacheLineNanoseconds; line > 0 {
 		m.Samples[0].CacheLineNanoseconds, l.cacheLines = line, append(l.cacheLines, line)
 	}
@@ -97,56 +98,15 @@ func (l *Launch) measure(ctx context.Context, r Request, probe *catalog.Probe, m
 }
 
 // Point describes a point of this launch, with no samples.
-func (l *Layout) Point(probe *catalog.Probe, size, window int) results.Point {
-	ranks, hosts := probe.Participants(l.shape.Hosts), map[int]bool{}
-	for _, rank := range ranks {
-		hosts[l.shape.Hosts[rank]] = true
-	}
-	window = min(window, l.shape.FullWindow(probe))
-	p := results.Point{
-		Series: results.Series{
-			Probe: probe.Name, Path: l.Path, Ranks: len(ranks), Hosts: len(hosts), Streams: l.shape.StreamsFor(probe),
-			Wait: l.Wait, Unit: probe.Unit, Statistic: results.StatisticMean, Memory: "host",
-		},
-		Size: size, Status: results.StatusOK, Origin: results.Origin{Tool: "mpibench"},
-		Window: window, Datatype: probe.Datatype, Messages: probe.Messages(len(ranks), window) * l.shape.StreamsFor(probe),
-	}
-	if len(ranks) < len(l.Nodes) {
-		p.Participants = ranks
-	}
-	return p
-}
+func (l *Layout) Point(p worker.Point) results.Point { return l.shape.Describe(p, l.Wait) }
 
-// FullWindow returns a probe's window before any shrinking, or 0 if it does not stream.
-func (l *Layout) FullWindow(probe *catalog.Probe) int { return l.shape.FullWindow(probe) }
+// FullWindow returns a point's window before any shrinking, or 0 if it does not stream.
+func (l *Layout) FullWindow(p worker.Point) int { return l.shape.FullWindow(p) }
 
 // Volume returns the bytes that rank 0 sends and receives in one iteration.
-func (l *Layout) Volume(probe *catalog.Probe, size, window int) int64 {
-	spec := l.shape.Spec(0, size, window)
+func (l *Layout) Volume(p worker.Point) int64 {
+	spec := l.shape.Spec(0, p)
 	spec.Style = min(spec.Style, catalog.TwoLevel) // a library's own steps are unknown
-	built := probe.Schedule(spec)
-	return built.Traffic() * int64(l.shape.StreamsFor(probe))
-}
-
-// combine makes one sample of all ranks' timings. A collective takes the mean over ranks.
-// Pairs take the slowest of the ranks that see a transfer from its start to its end.
-func combine(probe *catalog.Probe, ranks []int, timings []*worker.Timing) results.Sample {
-	leader := timings[0]
-	s := results.Sample{Iterations: leader.Iterations, Protocol: leader.Protocol, Tail: leader.Tail}
-	var total time.Duration
-	slowest := 0
-	for i, t := range timings {
-		s.CPU += time.Duration(float64(t.CPU) * float64(t.Elapsed) / float64(cmp.Or(t.Wall, 1)))
-		total += t.Elapsed
-		clocks := probe.Party == catalog.Everyone || i < len(timings)/2 || probe.BothWays && probe.Window > 0
-		if clocks && t.Elapsed > timings[slowest].Elapsed {
-			slowest = i
-		}
-	}
-	s.Elapsed = timings[slowest].Elapsed
-	if probe.Party == catalog.Everyone {
-		s.Slowest = &results.Slowest{Rank: &ranks[slowest], Microseconds: s.Elapsed.Seconds() * 1e6 / float64(s.Iterations)}
-		s.Elapsed = total / time.Duration(len(timings))
-	}
-	return s
+	built := p.Definition().Schedule(spec)
+	return built.Traffic() * int64(l.shape.StreamsFor(p))
 }

@@ -21,7 +21,7 @@ const (
 
 // withPilot adds the pilot to sweeps that could take long on a slow link.
 func withPilot(sweeps []results.Sweep) []results.Sweep {
-	large := func(s results.Sweep) bool { return slices.Max(s.Sizes) > 4<<10 }
+	large := func(s results.Sweep) bool { return slices.Max(slices.Concat(s.Sizes, s.Rewritten)) > 4<<10 }
 	if !slices.ContainsFunc(sweeps, large) {
 		return sweeps
 	}

@@ -46,6 +46,23 @@ func (s *Schedule) Fill(memory []byte, ranks int) {
 	}
 }
 
+// Rewrite writes to each cache line of the inputs and outputs, and changes no value. The lines then belong to
+// this CPU alone, as they do when an application has produced its inputs and worked on its outputs.
+func (s *Schedule) Rewrite(memory []byte) {
+	const cacheLine = 64
+	for _, regions := range [][]Region{s.Inputs, s.Outputs} {
+		for _, r := range regions {
+			buffer := memory[r.Offset:][:r.Length]
+			for i := 0; i < len(buffer); i += cacheLine {
+				buffer[i] ^= opaqueZero
+			}
+		}
+	}
+}
+
+// opaqueZero is a variable so that the compiler keeps a store that changes nothing.
+var opaqueZero byte
+
 // Check returns an error for the first output that is wrong.
 func (s *Schedule) Check(memory []byte, ranks int) (err error) {
 	for _, r := range s.Outputs {

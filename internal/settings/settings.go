@@ -31,8 +31,9 @@ const (
 )
 
 var (
-	paths = []string{"shm", "tcp", "rdma", "mpi", "auto"}
-	waits = []string{"spin", "yield", "block"}
+	paths   = []string{"shm", "tcp", "rdma", "mpi", "auto"}
+	waits   = []string{"spin", "yield", "block"}
+	buffers = []string{results.BuffersReused.String(), results.BuffersRewritten.String()}
 )
 
 // All lists the settings.
@@ -58,6 +59,8 @@ var All = []Setting{
 		func(p *results.Plan, n int) { p.Streams = n }),
 	{Flag: "wait", Key: "wait", Words: waits, Set: setWait,
 		Usage: "`how` ranks wait: spin, yield, block (default: spin, or yield where CPUs are shared)"},
+	{Flag: "buffers", Key: "buffers", Words: buffers, Set: setBuffers,
+		Usage: "`state` of the buffers: reused, as in OSU, or rewritten before each iteration (default reused)"},
 	{Flag: "device", Key: "devices", List: true,
 		Usage: "RDMA `devices` as NAME[:PORT]: one for all ranks, or one for each rank of a host",
 		Set:   func(p *results.Plan, text string) (err error) { p.Network.Devices, err = devices(text); return err }},
@@ -118,6 +121,19 @@ func setWait(p *results.Plan, text string) error {
 	word, err := Choose("way to wait", text, waits)
 	p.Wait = results.Wait(word)
 	return err
+}
+
+// setBuffers applies to every point, so it drops the sizes that a scenario singled out for rewriting.
+func setBuffers(p *results.Plan, text string) error {
+	word, err := Choose("state of the buffers", text, buffers)
+	if err != nil {
+		return err
+	}
+	p.Probes = slices.Clone(p.Probes)
+	for i := range p.Probes {
+		p.Probes[i].Rewritten = nil
+	}
+	return p.Buffers.UnmarshalText([]byte(word))
 }
 
 func setHostCounts(p *results.Plan, text string) (err error) {

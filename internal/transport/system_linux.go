@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"syscall"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,19 +15,13 @@ var ErrPeerGone = errors.New("the connection was closed")
 // Pages is private memory outside the Go heap. A transport embeds it for its Allocate.
 type Pages struct{ memory []byte }
 
-// Allocate implements Transport. It asks for huge pages, since the kernel copies between processes page by page.
+// Allocate implements Transport.
 func (p *Pages) Allocate(size int) (_ []byte, err error) {
-	const hugePage = 2 << 20
-	whole := (size/hugePage + 2) * hugePage // room to start and end on a boundary
-	p.memory, err = unix.Mmap(-1, 0, whole, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	p.memory, err = unix.Mmap(-1, 0, Padded(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
 	if err != nil {
 		return nil, fmt.Errorf("allocating %d bytes: %w", size, err)
 	}
-	if size >= hugePage/8 {
-		_ = unix.Madvise(p.memory, unix.MADV_HUGEPAGE) // a kernel may have none
-	}
-	start := -uintptr(unsafe.Pointer(&p.memory[0])) % hugePage
-	return p.memory[start:][:size], nil
+	return Aligned(p.memory, size), nil
 }
 
 // Free releases what Allocate returned.

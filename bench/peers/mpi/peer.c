@@ -1,9 +1,9 @@
 // A plain MPI benchmark for two ranks, with the OSU Micro-Benchmarks' definitions.
 //
-//   mpirun -np 2 peer SECONDS PROBE BYTES [PROBE BYTES]...
+//   mpirun -np 2 peer SECONDS reused|rewritten PROBE BYTES [PROBE BYTES]...
 //
 // It times each probe for about SECONDS, and prints "PROBE BYTES FIGURE": MB/s for bandwidth,
-// and microseconds for latency, allreduce and alltoall.
+// and microseconds for latency, allreduce and alltoall. Buffers and pages are as in docs/method.md.
 
 #include <mpi.h>
 #include <stdio.h>
@@ -11,10 +11,12 @@
 #include <string.h>
 #include <time.h>
 
-enum { ranks = 2, window = 64, tag = 1, page = 4096 };
+enum { ranks = 2, full_window = 64, tag = 1, cache_line = 64, huge_page = 2 << 20, rewritten_bytes = 8 << 20 };
 
-static int rank, size;
-static float *from, *to;
+static int rank, size, rewritten, window;
+// stride is the distance between the buffers of a window's messages.
+static size_t stride;
+static char *from, *to;
 
 static double now(void) {
 	struct timespec t;
@@ -29,12 +31,12 @@ static void ping_pong(void) {
 }
 
 static void stream(void) {
-	MPI_Request requests[window];
-	MPI_Status statuses[window];
+	MPI_Request requests[full_window];
+	MPI_Status statuses[full_window];
 	char reply = 0;
 	for (int i = 0; i < window; i++) {
-		if (rank == 0) MPI_Isend(from, size, MPI_BYTE, 1, tag, MPI_COMM_WORLD, &requests[i]);
-		else MPI_Irecv(to, size, MPI_BYTE, 0, tag, MPI_COMM_WORLD, &requests[i]);
+		if (rank == 0) MPI_Isend(from + i * stride, size, MPI_BYTE, 1, tag, MPI_COMM_WORLD, &requests[i]);
+		else MPI_Irecv(to + i * stride, size, MPI_BYTE, 0, tag, MPI_COMM_WORLD, &requests[i]);
 	}
 	MPI_Waitall(window, requests, statuses);
 	if (rank == 0) MPI_Recv(&reply, 1, MPI_BYTE, 1, tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
@@ -56,19 +58,40 @@ static double mean_over_ranks(double value) {
 	return value / ranks;
 }
 
-// batch returns the timed seconds of n iterations.
+static void rewrite(volatile char *buffer, size_t bytes) {
+	for (size_t i = 0; i < bytes; i += cache_line) buffer[i] = buffer[i];
+}
+
+// rewrite_buffers writes to what this rank sends and receives in one iteration.
+static void rewrite_buffers(const struct probe *p) {
+	if (p->iteration == stream) {
+		rewrite(rank == 0 ? from : to, window * stride);
+		return;
+	}
+	size_t bytes = p->iteration == alltoall ? ranks * size : size;
+	rewrite(from, bytes);
+	rewrite(to, bytes);
+}
+
+// batch returns the timed seconds of n iterations: the mean over ranks for a collective, or else rank 0's.
 static double batch(const struct probe *p, long n) {
+	const int fenced = p->collective || rewritten;
 	MPI_Barrier(MPI_COMM_WORLD);
 	double timed = 0, start = now();
 	for (long i = 0; i < n; i++) {
-		if (p->collective) {
+		if (rewritten) {
+			MPI_Barrier(MPI_COMM_WORLD);
+			rewrite_buffers(p);
+		}
+		if (fenced) {
 			MPI_Barrier(MPI_COMM_WORLD);
 			start = now();
 		}
 		p->iteration();
-		if (p->collective) timed += now() - start;
+		if (fenced) timed += now() - start;
 	}
-	return mean_over_ranks(p->collective ? timed : now() - start);
+	if (!fenced) timed = now() - start;
+	return p->collective ? mean_over_ranks(timed) : timed;
 }
 
 // measure warms up with ever longer batches, and sizes the timed one from the last of them.
@@ -87,12 +110,12 @@ static double measure(const struct probe *p, double seconds) {
 	return p->iteration == ping_pong ? us / 2 : us;
 }
 
-static float *buffer(void) {
-	size_t bytes = ((size_t)ranks * size / page + 1) * page;
-	float *values = aligned_alloc(page, bytes);
+static char *buffer(void) {
+	size_t bytes = (size_t)ranks * size + window * stride;
+	float *values = aligned_alloc(huge_page, (bytes / huge_page + 1) * huge_page);
 	if (!values) MPI_Abort(MPI_COMM_WORLD, 2);
-	for (size_t i = 0; i < bytes / sizeof(float); i++) values[i] = 1 + i % 64;
-	return values;
+	for (size_t i = 0; i <= bytes / sizeof(float); i++) values[i] = 1 + i % 64;
+	return (char *)values;
 }
 
 int main(int argc, char **argv) {
@@ -100,12 +123,16 @@ int main(int argc, char **argv) {
 	MPI_Init(&argc, &argv);
 	MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 	MPI_Comm_size(MPI_COMM_WORLD, &started);
-	if (started != ranks || argc < 4 || argc % 2) {
-		fputs("usage: mpirun -np 2 peer SECONDS PROBE BYTES [PROBE BYTES]...\n", stderr);
+	if (started != ranks || argc < 5 || argc % 2 == 0) {
+		fputs("usage: mpirun -np 2 peer SECONDS reused|rewritten PROBE BYTES [PROBE BYTES]...\n", stderr);
 		MPI_Abort(MPI_COMM_WORLD, 2);
 	}
-	for (int arg = 2; arg < argc; arg += 2) {
+	rewritten = !strcmp(argv[2], "rewritten");
+	for (int arg = 3; arg < argc; arg += 2) {
 		size = atoi(argv[arg + 1]);
+		stride = rewritten ? size : 0;
+		window = stride * full_window > rewritten_bytes ? rewritten_bytes / stride : full_window;
+		if (window < 2) window = 2;
 		from = buffer(), to = buffer();
 		for (const struct probe *p = probes; p < probes + sizeof probes / sizeof *p; p++) {
 			if (strcmp(p->name, argv[arg])) continue;

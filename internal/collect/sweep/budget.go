@@ -10,6 +10,8 @@ const (
 	leastShare = time.Millisecond
 	// neverSkipped is a cost so small that a busy moment could explain it.
 	neverSkipped = 10 * time.Millisecond
+	// headlineOverrun is what a path's peak bandwidth may cost even when the budget leaves less.
+	headlineOverrun = time.Second
 	// costlyPart is how much of the time may go on points' least work, leaving the rest for steady figures.
 	costlyPart = 0.7
 )
@@ -19,7 +21,7 @@ type demand struct {
 	launches int
 	// floor is the least that a launch's timing takes, whatever its share. overhead comes on top.
 	floor, overhead time.Duration
-	// promised is set once a point has been measured: every launch must then measure it.
+	// promised is set for a point that every launch must measure: a headline, or one that a launch has measured.
 	promised bool
 }
 
@@ -40,8 +42,8 @@ func fairShare(demands []demand, left time.Duration) time.Duration {
 	return max(left/max(launches, 1), leastShare)
 }
 
-// dearest returns the highest cost that a point can have and still fit, when the cheapest are served first.
-func dearest(demands []demand, left time.Duration) time.Duration {
+// maxPointCost returns the highest cost that a point can have and still fit, when the cheapest are served first.
+func maxPointCost(demands []demand, left time.Duration) time.Duration {
 	left = time.Duration(float64(left) * costlyPart)
 	var costs []time.Duration
 	for _, d := range demands {
@@ -62,7 +64,7 @@ func dearest(demands []demand, left time.Duration) time.Duration {
 	return limit
 }
 
-// fits reports whether a point is to be measured, given the limit from dearest.
+// fits reports whether a point is to be measured, given the limit from maxPointCost.
 func (d demand) fits(limit time.Duration) bool {
 	return d.promised || d.floor <= neverSkipped || d.cost() <= limit
 }

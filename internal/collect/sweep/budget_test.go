@@ -26,14 +26,14 @@ func TestFairSharesUseUpTheTime(t *testing.T) {
 	}
 }
 
-func TestOnlyTheDearestPointsAreSkipped(t *testing.T) {
+func TestOnlyTheSlowestPointsAreSkipped(t *testing.T) {
 	cheap, fair, dear := demand{launches: 3, floor: time.Millisecond}, demand{launches: 3, floor: time.Second}, demand{launches: 3, floor: 2 * time.Second}
 	promised := demand{launches: 1, floor: 4 * time.Second, promised: true}
-	limit := dearest([]demand{dear, promised, cheap, fair}, 12*time.Second)
+	limit := maxPointCost([]demand{dear, promised, cheap, fair}, 12*time.Second)
 	if !cheap.fits(limit) || !fair.fits(limit) || dear.fits(limit) || !promised.fits(limit) {
 		t.Errorf("the limit is %v", limit)
 	}
-	if spent := dearest([]demand{cheap, fair}, -time.Second); !cheap.fits(spent) || fair.fits(spent) {
+	if spent := maxPointCost([]demand{cheap, fair}, -time.Second); !cheap.fits(spent) || fair.fits(spent) {
 		t.Errorf("with the budget spent, the limit is %v", spent)
 	}
 }

@@ -85,6 +85,7 @@ func (m *measuring) launch(ctx context.Context, g *Group) (err error) {
 			return err
 		}
 		g.forecast(speed, m.share(), m.plan.Window > 0 || m.plan.Iterations > 0)
+		g.chooseHeadline(m.timeFor(g))
 	}
 	for _, it := range g.items {
 		if err := m.point(ctx, l, g, it); err != nil {
@@ -101,18 +102,20 @@ func (m *measuring) announce(g *Group, what string) error {
 
 func (m *measuring) point(ctx context.Context, l *job.Launch, g *Group, it *item) error {
 	if reason := m.reasonToSkip(g, it); reason != "" {
-		skipped := l.Point(it.probe, it.size, 0)
+		skipped := l.Point(it.Point)
+		skipped.Window = 0
 		skipped.Status, skipped.Reason, skipped.Messages = results.StatusSkipped, reason, 0
 		m.place(g, it, skipped)
 		it.left--
 		return nil
 	}
-	if err := m.announce(g, it.probe.Name+" "+units.Bytes(it.size)); err != nil {
+	if err := m.announce(g, it.Probe+" "+units.Bytes(it.Size)); err != nil {
 		return err
 	}
 	start, share := time.Now(), m.share()
 	got, err := l.Measure(ctx, job.Request{
-		Probe: it.probe.Name, Size: it.size, Window: it.window, Share: share, UntilSteady: true, Iterations: m.plan.Iterations,
+		Probe: it.Probe, Size: it.Size, Buffers: it.Buffers, Window: it.Window,
+		Share: share, UntilSteady: true, Iterations: m.plan.Iterations,
 	})
 	if err != nil {
 		return err
@@ -141,7 +144,7 @@ func (m *measuring) place(g *Group, it *item, point results.Point) {
 }
 
 func (m *measuring) reasonToSkip(g *Group, it *item) string {
-	if it.probe.Name == "write-latency" && g.Wait == results.WaitBlock {
+	if it.Probe == "write-latency" && g.Wait == results.WaitBlock {
 		return "an RDMA write wakes nobody, so it cannot be waited for with --wait block"
 	}
 	if d := it.demand(); m.plan.Iterations == 0 && !d.fits(m.limit(g)) {
@@ -161,11 +164,13 @@ func (m *measuring) timeLeft() time.Duration {
 	return left
 }
 
-// limit is the most that one of a group's points may cost. Each group has its own part of the time,
-// so that a slow path cannot use up a fast one's.
-func (m *measuring) limit(g *Group) time.Duration {
-	return dearest(g.demands(), m.timeLeft()/time.Duration(max(remaining(m.Groups...), 1))*time.Duration(remaining(g)))
+// timeFor is a group's own part of the time left, so that a slow path cannot use up a fast one's.
+func (m *measuring) timeFor(g *Group) time.Duration {
+	return m.timeLeft() / time.Duration(max(remaining(m.Groups...), 1)) * time.Duration(remaining(g))
 }
+
+// limit is the most that one of a group's points may cost.
+func (m *measuring) limit(g *Group) time.Duration { return maxPointCost(g.demands(), m.timeFor(g)) }
 
 func (m *measuring) share() time.Duration {
 	var all []demand

@@ -11,6 +11,7 @@ import (
 	"github.com/mpibench/mpibench/internal/base/version"
 	"github.com/mpibench/mpibench/internal/catalog"
 	"github.com/mpibench/mpibench/internal/job"
+	"github.com/mpibench/mpibench/internal/rank/worker"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -134,9 +135,8 @@ func (r *Run) addGroup(path results.Path, nodes []*job.Node) (err error) {
 		return nil
 	}
 	for _, sweep := range g.spec.Sweeps {
-		probe, _ := catalog.Find(sweep.Probe)
-		for _, size := range sweep.Sizes {
-			g.items = append(g.items, &item{probe: probe, size: size, left: g.Launches})
+		for _, point := range worker.Points(sweep) {
+			g.items = append(g.items, &item{Point: point, left: g.Launches})
 		}
 	}
 	r.Groups = append(r.Groups, g)
@@ -145,18 +145,26 @@ func (r *Run) addGroup(path results.Path, nodes []*job.Node) (err error) {
 
 // repeats reports whether an earlier group has this curve already, as a pair's is the same on any number of hosts.
 func (r *Run) repeats(g *Group, sweep results.Sweep) bool {
-	probe, _ := catalog.Find(sweep.Probe)
-	this := g.Point(probe, 0, 0)
+	point := worker.Point{Probe: sweep.Probe}
+	this := g.Point(point)
 	return slices.ContainsFunc(r.Groups, func(earlier *Group) bool {
-		that := earlier.Point(probe, 0, 0)
+		that := earlier.Point(point)
 		return that.Path == this.Path && that.Ranks == this.Ranks && that.Hosts == this.Hosts
 	})
 }
 
-// sweepsFor leaves the one-sided probes to rdma.
+// sweepsFor leaves the one-sided probes to rdma, and applies the plan's buffers to each probe that has a payload.
 func (r *Run) sweepsFor(path results.Path) []results.Sweep {
-	return slices.DeleteFunc(slices.Clone(r.plan.Probes), func(s results.Sweep) bool {
+	var sweeps []results.Sweep
+	for _, s := range r.plan.Probes {
 		probe, _ := catalog.Find(s.Probe)
-		return probe.OneSided && path != results.PathRDMA
-	})
+		if r.plan.Buffers == results.BuffersRewritten && probe.SizeStep > 0 {
+			s.Rewritten = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Sizes, s.Rewritten))))
+			s.Sizes = nil
+		}
+		if !probe.OneSided || path == results.PathRDMA {
+			sweeps = append(sweeps, s)
+		}
+	}
+	return sweeps
 }

@@ -48,8 +48,8 @@ func (r *Run) warnOfLayout(g *Group) {
 	if g.Path == results.PathMPI && r.plan.Wait != "" {
 		r.note(results.SeverityInfo, "wait-ignored", "--wait does not apply to mpi: the library decides how to wait.", "")
 	}
-	if g.Streams < r.plan.Streams {
-		r.note(results.SeverityInfo, "streams-ignored", fmt.Sprintf("%s ran one stream: --streams is for the bandwidth probes on tcp, rdma and auto.", g.Path), "")
+	if g.Streams < r.plan.Streams || r.plan.Streams > 1 && r.plan.Buffers == results.BuffersRewritten {
+		r.note(results.SeverityInfo, "streams-ignored", fmt.Sprintf("%s ran one stream: --streams is for the bandwidth probes on tcp, rdma and auto, with reused buffers.", g.Path), "")
 	}
 	if slices.ContainsFunc(g.Ranks, func(p results.Placement) bool { return p.RDMA != nil && p.RDMA.Software }) {
 		r.note(results.SeverityWarn, "software-rdma", "The RDMA device is emulated in software, so its figures say nothing about RDMA hardware.", "")

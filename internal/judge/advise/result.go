@@ -93,7 +93,10 @@ func pick(curves []results.Curve, probes []string) (results.Curve, bool) {
 		}
 		return slices.Index(probes, c.Probe)
 	}
-	return slices.MinFunc(curves, func(a, b results.Curve) int { return cmp.Compare(order(a), order(b)) }), true
+	return slices.MinFunc(curves, func(a, b results.Curve) int {
+		// A rewritten curve beside a reused one is a few points.
+		return cmp.Or(cmp.Compare(order(a), order(b)), cmp.Compare(a.Buffers, b.Buffers))
+	}), true
 }
 
 func networkOf(r *results.Result, pingPong results.Curve, curves []results.Curve) *Network {

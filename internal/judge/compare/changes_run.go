@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/mpibench/mpibench/internal/base/hostlist"
+	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -54,6 +55,7 @@ func (l *ledger) launches(path string, olds, news []results.Launch) {
 		of   func(results.Placement) string
 	}{
 		{"CPUs of the ranks", pinning},
+		{"page size of the buffers", pageSize},
 		{path + " interface", func(p results.Placement) string { return p.Interface }},
 		{"RDMA path MTU", func(p results.Placement) string { return whole(rdmaOf(p).MTU) }},
 		{"RDMA GID type", func(p results.Placement) string { return rdmaOf(p).GIDType }},
@@ -87,6 +89,17 @@ func pinning(p results.Placement) string {
 		return "not pinned"
 	}
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(p.CPUs), "[]"), " ", "+")
+}
+
+// pageSize names an unknown size too. A result without one may have had huge pages, which speed large messages.
+func pageSize(p results.Placement) string {
+	switch {
+	case p.PageSize > 0:
+		return units.Bytes(p.PageSize)
+	case p.PeakMemory > 0:
+		return "not recorded"
+	}
+	return ""
 }
 
 func rdmaOf(p results.Placement) results.RDMAChoice {

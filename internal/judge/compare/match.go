@@ -165,6 +165,8 @@ func difference(a, b results.Curve) string {
 	switch {
 	case a.Memory != b.Memory:
 		return fmt.Sprintf("%s memory against %s memory", a.Memory, b.Memory)
+	case a.Buffers != b.Buffers:
+		return fmt.Sprintf("%v buffers against %v buffers", a.Buffers, b.Buffers)
 	case a.Statistic != b.Statistic:
 		return fmt.Sprintf("%q against %q", a.Statistic, b.Statistic)
 	case a.Unit != b.Unit:

@@ -44,6 +44,7 @@ func namer(sides ...[]results.Curve) func(results.Series) string {
 		add(hostsVary[s.Probe] && s.Hosts > 0, units.Count(s.Hosts, "host"))
 		add(s.Streams > 1, units.Count(s.Streams, "stream"))
 		add(waitVaries[s.Probe], string(s.Wait))
+		add(s.Buffers == results.BuffersRewritten, "rewritten buffers")
 		add(s.Memory != "host", strings.ToUpper(s.Memory))
 		add(s.Statistic != results.StatisticMean && s.Memory == "host", string(s.Statistic))
 		name := strings.TrimSpace(pathName(s.Path) + " " + s.Probe)

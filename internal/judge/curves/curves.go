@@ -181,6 +181,9 @@ func (c Curve) Caveats() string {
 	if c.Memory == "gpu" {
 		all = append(all, "GPU memory")
 	}
+	if c.Buffers == results.BuffersRewritten {
+		all = append(all, "rewritten buffers")
+	}
 	if c.Statistic != results.StatisticMean && c.Statistic != "" {
 		all = append(all, string(c.Statistic))
 	}

@@ -17,6 +17,7 @@ import (
 // prepared is a point that has been verified, and is ready to time.
 type prepared struct {
 	*worker
+	point Point
 	probe *catalog.Probe
 	leads bool
 	// line is nil unless both of its ranks take part.
@@ -31,13 +32,13 @@ type prepared struct {
 }
 
 func (w *worker) prepare(point Point) (_ *prepared, err error) {
-	probe, _ := catalog.Find(point.Probe)
+	probe := point.Definition()
 	participants := probe.Participants(w.Hosts)
-	p := &prepared{worker: w, probe: probe, leads: participants[0] == w.Rank}
+	p := &prepared{worker: w, point: point, probe: probe, leads: participants[0] == w.Rank}
 	if slices.Contains(participants, 1) {
 		p.line = w.line
 	}
-	spec, first := w.Spec(w.Rank, point.Size, point.Window), w.streams[0]
+	spec, first := w.Spec(w.Rank, point), w.streams[0]
 	if p.announce, err = first.engine.Load(probe.Announce(spec)); err != nil {
 		return nil, err
 	}
@@ -63,7 +64,7 @@ func (p *prepared) sharesMemory(participants []int) bool {
 
 // load makes a schedule the current one on every stream, with fresh payloads.
 func (p *prepared) load(s schedule.Schedule) error {
-	p.timed = make([]*engine.Program, p.StreamsFor(p.probe))
+	p.timed = make([]*engine.Program, p.StreamsFor(p.point))
 	return p.onStreams(len(p.timed), func(st *stream) (err error) {
 		own := s
 		own.Beat = p.pulses[st.index].Beat
@@ -170,6 +171,8 @@ func (p *prepared) run(o order) (b batch, err error) {
 	}
 	start := time.Now()
 	switch {
+	case p.point.Buffers == results.BuffersRewritten:
+		b.elapsed, err = p.runRewritten(o)
 	case o.phase == tail:
 		err = first.RunEach(p.timed[0], p.times)
 	case p.probe.Fenced:
@@ -191,4 +194,25 @@ func (p *prepared) run(o order) (b batch, err error) {
 		p.timing.Wall += b.wall
 	}
 	return b, err
+}
+
+// runRewritten times each iteration alone, after all ranks have rewritten their buffers, and returns the sum.
+// The first barrier keeps a rank from rewriting while a slower one is still being timed.
+func (p *prepared) runRewritten(o order) (total time.Duration, err error) {
+	s := p.streams[0]
+	for i := range o.iterations {
+		if _, err := s.engine.Run(p.barrier, 1); err != nil {
+			return 0, err
+		}
+		p.timed[0].Rewrite(s.memory)
+		elapsed, err := s.engine.RunFenced(p.timed[0], p.barrier, 1)
+		if err != nil {
+			return 0, err
+		}
+		total += elapsed
+		if o.phase == tail {
+			p.times[i] = elapsed
+		}
+	}
+	return total, nil
 }

@@ -48,6 +48,7 @@ type Addresses = map[int]transport.Address
 type Point struct {
 	Probe        string
 	Size, Window int
+	Buffers      results.Buffers
 }
 
 // Effort is how long to time a point.
@@ -73,6 +74,7 @@ type Reply struct {
 	Timing    *Timing `json:",omitempty"`
 
 	PeakMemory int64 `json:",omitempty"`
+	PageSize   int   `json:",omitempty"`
 }
 
 // Timing is one rank's view of a point.

@@ -9,8 +9,11 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-// verifiedBytes caps the memory for a buffer for each message. A longer window is verified in part.
-const verifiedBytes = 1 << 20
+// A window whose messages each have a buffer is cut short to fit these limits, but never below two messages.
+const (
+	verifiedBytes  = 1 << 20
+	rewrittenBytes = 8 << 20
+)
 
 // Shape is what decides every schedule of a launch.
 type Shape struct {
@@ -23,25 +26,52 @@ type Shape struct {
 	Streams int
 }
 
-// FullWindow returns the most messages that a probe has in flight, or 0 if it does not stream.
-func (s Shape) FullWindow(probe *catalog.Probe) int {
-	if probe.Window > 0 && s.Window > 0 {
-		return s.Window
+// Points lists a sweep's points, with their windows left open.
+func Points(sweep results.Sweep) []Point {
+	var points []Point
+	for _, size := range sweep.Sizes {
+		points = append(points, Point{Probe: sweep.Probe, Size: size})
 	}
-	return probe.Window
+	for _, size := range sweep.Rewritten {
+		points = append(points, Point{Probe: sweep.Probe, Size: size, Buffers: results.BuffersRewritten})
+	}
+	return points
 }
 
-// StreamsFor returns how many streams a probe runs on.
-func (s Shape) StreamsFor(probe *catalog.Probe) int {
-	if probe.Window > 0 {
+// Definition returns the point's probe, which a valid plan guarantees.
+func (p Point) Definition() *catalog.Probe {
+	probe, _ := catalog.Find(p.Probe)
+	return probe
+}
+
+// FullWindow returns the most messages that a point has in flight, or 0 if it does not stream.
+func (s Shape) FullWindow(p Point) int {
+	usual := p.Definition().Window
+	switch {
+	case usual > 0 && s.Window > 0:
+		return s.Window
+	case p.Buffers == results.BuffersRewritten:
+		return windowWithin(rewrittenBytes, usual, p.Size)
+	}
+	return usual
+}
+
+func windowWithin(bytes, window, size int) int { return min(window, max(bytes/max(size, 1), 2)) }
+
+// StreamsFor returns how many streams a point runs on. Rewritten buffers take one, since threads
+// that woke each other for every iteration would time the scheduler.
+func (s Shape) StreamsFor(p Point) int {
+	if p.Definition().Window > 0 && p.Buffers == results.BuffersReused {
 		return max(s.Streams, 1)
 	}
 	return 1
 }
 
 // Spec returns the spec of the timed schedule.
-func (s Shape) Spec(rank, size, window int) catalog.Spec {
-	spec := catalog.Spec{Rank: rank, Hosts: s.Hosts, Size: size, Window: window}
+func (s Shape) Spec(rank int, p Point) catalog.Spec {
+	spec := catalog.Spec{
+		Rank: rank, Hosts: s.Hosts, Size: p.Size, Window: p.Window, Distinct: p.Buffers == results.BuffersRewritten,
+	}
 	switch s.Path {
 	case results.PathAuto:
 		spec.Style = catalog.TwoLevel
@@ -53,7 +83,10 @@ func (s Shape) Spec(rank, size, window int) catalog.Spec {
 
 // verifying turns a timed schedule's spec into that of the pass that gives each message its own buffer.
 func verifying(spec catalog.Spec) catalog.Spec {
-	spec.Distinct, spec.Window = true, min(spec.Window, max(verifiedBytes/max(spec.Size, 1), 2))
+	if !spec.Distinct {
+		spec.Distinct = true
+		spec.Window = windowWithin(verifiedBytes, spec.Window, spec.Size)
+	}
 	return spec
 }
 
@@ -69,14 +102,18 @@ func (s Shape) Needs(rank, stream int) (memory int, peers []int) {
 		}
 	}
 	for _, sweep := range s.Sweeps {
-		probe, _ := catalog.Find(sweep.Probe)
-		if stream >= s.StreamsFor(probe) || !slices.Contains(probe.Participants(s.Hosts), rank) {
+		whole := Point{Probe: sweep.Probe}
+		probe := whole.Definition()
+		if stream >= s.StreamsFor(whole) || !slices.Contains(probe.Participants(s.Hosts), rank) {
 			continue
 		}
-		note(probe.Announce(s.Spec(rank, 0, 0)))
-		note(probe.Barrier(s.Spec(rank, 0, 0)))
-		for _, size := range sweep.Sizes {
-			note(probe.Schedule(verifying(s.Spec(rank, size, s.FullWindow(probe)))))
+		note(probe.Announce(s.Spec(rank, whole)))
+		note(probe.Barrier(s.Spec(rank, whole)))
+		for _, point := range Points(sweep) {
+			point.Window = s.FullWindow(point)
+			if stream < s.StreamsFor(point) {
+				note(probe.Schedule(verifying(s.Spec(rank, point))))
+			}
 		}
 	}
 	return max(memory, catalog.Announcement), slices.Sorted(maps.Keys(seen))

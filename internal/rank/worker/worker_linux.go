@@ -74,7 +74,7 @@ func (w *worker) serve(request Request, reply *Reply) (err error) {
 		reply.Timing, err = w.point.time(*request.Time)
 		return err
 	}
-	reply.PeakMemory = peakMemory()
+	reply.PeakMemory, reply.PageSize = peakMemory(), pageSize(w.streams[0].memory)
 	return w.onStreams(len(w.streams), func(s *stream) error { return s.transport.Close() })
 }
 

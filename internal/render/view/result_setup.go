@@ -72,6 +72,7 @@ func placementTable(r *results.Result) page.Table {
 		textColumn("Interface", func(p rank) string { return strings.TrimSpace(p.Interface + " " + p.Address) }),
 		textColumn("RDMA port", func(p rank) string { return rdmaChoiceWords(p.RDMA) }),
 		rightColumn("Peers", func(p rank) string { return countOrBlank(p.Peers) }),
+		figureColumn("Page size (KiB)", func(p rank) float64 { return float64(p.PageSize >> 10) }),
 		figureColumn("Peak memory (MB)", func(p rank) float64 { return float64(p.PeakMemory) / 1e6 }),
 	)
 }

@@ -24,6 +24,7 @@ func (o overlay) pathSummaries() []pathSummary {
 		source, hosts int
 		path          results.Path
 		memory        string
+		buffers       results.Buffers
 	}
 	pairs := slices.DeleteFunc(slices.Clone(o.curves), func(c curves.Curve) bool {
 		return (c.Probe != "latency" || c.Unit != results.Microseconds) && (c.Probe != "bandwidth" || c.Unit != results.MBPerSecond) ||
@@ -31,7 +32,7 @@ func (o overlay) pathSummaries() []pathSummary {
 	})
 	var all []pathSummary
 	var firsts []curves.Curve
-	for _, group := range curves.Group(pairs, func(c curves.Curve) key { return key{c.Source, c.Hosts, c.Path, c.Memory} }) {
+	for _, group := range curves.Group(pairs, func(c curves.Curve) key { return key{c.Source, c.Hosts, c.Path, c.Memory, c.Buffers} }) {
 		var s pathSummary
 		first := group[0]
 		for _, c := range group {

@@ -77,11 +77,12 @@ func Open(cfg transport.Config, library string) (transport.Transport, results.MP
 // Allocate goes through libc. UCX's registration cache watches only libc's calls, and would
 // deliver stale pages from memory that Go had unmapped and mapped again.
 func (w *world) Allocate(size int) ([]byte, error) {
-	page := os.Getpagesize()
-	if w.block = C.calloc(C.size_t(size+page), 1); w.block == nil {
+	padded := transport.Padded(size)
+	w.block = C.calloc(C.size_t(padded), 1)
+	if w.block == nil {
 		return nil, fmt.Errorf("cannot allocate %s for messages; use smaller --sizes", units.Bytes(size))
 	}
-	w.memory = unsafe.Slice((*byte)(unsafe.Add(w.block, -uintptr(w.block)%uintptr(page))), size)
+	w.memory = transport.Aligned(unsafe.Slice((*byte)(w.block), padded), size)
 	return w.memory, nil
 }
 

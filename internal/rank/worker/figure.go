@@ -1,0 +1,56 @@
+package worker
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/mpibench/mpibench/internal/catalog"
+	"github.com/mpibench/mpibench/results"
+)
+
+// Describe returns a point as a result holds it, with no samples.
+func (s Shape) Describe(p Point, wait results.Wait) results.Point {
+	probe := p.Definition()
+	ranks := probe.Participants(s.Hosts)
+	hosts := map[int]bool{}
+	for _, rank := range ranks {
+		hosts[s.Hosts[rank]] = true
+	}
+	window, streams := min(p.Window, s.FullWindow(p)), s.StreamsFor(p)
+	point := results.Point{
+		Series: results.Series{
+			Probe: probe.Name, Path: s.Path, Ranks: len(ranks), Hosts: len(hosts), Streams: streams,
+			Wait: wait, Unit: probe.Unit, Statistic: results.StatisticMean, Memory: "host", Buffers: p.Buffers,
+		},
+		Size: p.Size, Status: results.StatusOK, Origin: results.Origin{Tool: "mpibench"},
+		Window: window, Datatype: probe.Datatype, Messages: probe.Messages(len(ranks), window) * streams,
+	}
+	if len(ranks) < len(s.Hosts) {
+		point.Participants = ranks
+	}
+	return point
+}
+
+// Combine makes one sample of the timings of a probe's participants. A collective takes the mean over ranks.
+// Pairs take the slowest of the ranks that see a transfer from its start to its end.
+func Combine(probe *catalog.Probe, ranks []int, timings []*Timing) results.Sample {
+	leader := timings[0]
+	s := results.Sample{Iterations: leader.Iterations, Protocol: leader.Protocol, Tail: leader.Tail}
+	var total time.Duration
+	slowest := 0
+	for i, t := range timings {
+		s.CPU += time.Duration(float64(t.CPU) * float64(t.Elapsed) / float64(cmp.Or(t.Wall, 1)))
+		total += t.Elapsed
+		seesWhole := probe.Party == catalog.Everyone || i < len(timings)/2 || probe.BothWays && probe.Window > 0
+		if seesWhole && t.Elapsed > timings[slowest].Elapsed {
+			slowest = i
+		}
+	}
+	s.Elapsed = timings[slowest].Elapsed
+	if probe.Party == catalog.Everyone {
+		perCall := s.Elapsed.Seconds() * 1e6 / float64(s.Iterations)
+		s.Slowest = &results.Slowest{Rank: &ranks[slowest], Microseconds: perCall}
+		s.Elapsed = total / time.Duration(len(timings))
+	}
+	return s
+}
