@@ -21,6 +21,8 @@ type Cluster struct {
 	// Rate limits each link both ways, as in "200mbit". Burst is what passes at once, "256k" unless it is set.
 	Rate, Burst string
 	Slurm       bool
+	// Debian13 runs the cluster on that system, with Slurm 24.11 and Open MPI 5, and without MPICH or a compiler.
+	Debian13 bool
 }
 
 // InCluster runs the calling test again inside a fresh cluster, and is true there:
@@ -40,6 +42,13 @@ func InCluster(t *testing.T, c Cluster) bool {
 		Need(t, "slurmctld", "slurmd", "munged", "srun", "sbatch")
 		args = append(args, "-s")
 	}
+	if c.Debian13 {
+		script := Source("internal/lab/debian13")
+		if exec.Command("bash", script, "--installed").Run() != nil {
+			Missing(t, "the system that internal/lab/debian13 --install makes")
+		}
+		args = append([]string{script, "bash"}, args...)
+	}
 	args = append(args, again(t)...)
 	if deadline, ok := t.Deadline(); ok {
 		args = append(args, "-test.timeout", (time.Until(deadline) * 9 / 10).String())
@@ -48,6 +57,19 @@ func InCluster(t *testing.T, c Cluster) bool {
 	cmd.Env = append(os.Environ(), clusterVariable+"="+t.Name(), binaryVariable+"="+Binary(t))
 	relay(t, "the cluster", cmd)
 	return false
+}
+
+// UnderEachSlurm runs a test in two clusters: with this system's Slurm, 22.05 on Debian 12, and with 24.11.
+func UnderEachSlurm(t *testing.T, c Cluster, test func(t *testing.T)) {
+	t.Helper()
+	for _, system := range []string{"native", "debian13"} {
+		t.Run(system, func(t *testing.T) {
+			c.Slurm, c.Debian13 = true, system == "debian13"
+			if InCluster(t, c) {
+				test(t)
+			}
+		})
+	}
 }
 
 // Login is the cluster's host that tests run on. It holds the switch: the bridge br0, with port pK for host nK.

@@ -95,7 +95,8 @@ func TestBadLaunchersAreRefused(t *testing.T) {
 	wantError(t, err, "mpirun.absent was not found")
 	_, err = Spec{Launcher: Mpirun, Program: "true"}.Resolve()
 	wantError(t, err, "neither Open MPI's launcher nor MPICH's")
-	wantError(t, try(t, Spec{Hosts: []string{"n1"}, RemoteShell: []string{"no-such-shell"}}).Err(), "n1", "no-such-shell", "not found")
+	_, err = Start(t.Context(), Spec{Hosts: []string{"n1"}, RemoteShell: []string{"no-such-shell"}})
+	wantError(t, err, "n1", "no-such-shell", "not found")
 }
 
 func TestRoutesPutOurOwnAddressesLast(t *testing.T) {

@@ -4,7 +4,9 @@ package launch
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -235,4 +237,32 @@ func TestKilledStarterLeavesNothingEvenInMidStart(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestCancelledJobIsToldFromADeadProcess(t *testing.T) {
+	lab.UnderEachSlurm(t, lab.Cluster{Hosts: 3}, func(t *testing.T) {
+		g := started(t, Spec{Launcher: Srun, Hosts: []string{"n1", "n2", "n3"}})
+		_, err := exchange(g.Links[2].Conn, "fail now")
+		if err == nil || errors.As(err, new(*LauncherError)) {
+			t.Errorf("a process that died gave %v", err)
+		}
+		lab.On(t, lab.Login, "scancel --name mpibench")
+		for _, link := range g.Links[:2] {
+			if _, err := io.ReadAll(link.Conn); !errors.As(err, new(*LauncherError)) {
+				t.Errorf("%s in a cancelled job gave %v", link.Host, err)
+			}
+		}
+	})
+}
+
+func TestLauncherThatStartsNothingIsNoHostsFault(t *testing.T) {
+	if !lab.InCluster(t, lab.Cluster{Hosts: 2, Slurm: true}) {
+		return
+	}
+	eachLauncher(t, func(t *testing.T, spec Spec) {
+		spec.Hosts, spec.LauncherArgs, spec.Timeout, spec.Stderr = []string{"n1", "n2"}, []string{"--no-such-option"}, patience, t.Output()
+		if _, err := Start(t.Context(), spec); !errors.As(err, new(*LauncherError)) {
+			t.Errorf("got %v, want a LauncherError", err)
+		}
+	})
 }

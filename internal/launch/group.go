@@ -38,8 +38,9 @@ type Group struct {
 }
 
 // Start runs this binary once for each of the spec's processes, and returns when each has attached or
-// failed. The error is for a start that could not be tried, or that ctx ended; see Group.Err for the
-// hosts' own. The processes last until Close, whatever becomes of ctx.
+// failed. The error is for a start that could not be tried, that the launcher refused (a *LauncherError),
+// or that ctx ended; see Group.Err for the hosts' own.
+// The processes last until Close, whatever becomes of ctx.
 func Start(ctx context.Context, spec Spec) (*Group, error) {
 	if len(spec.Hosts) == 0 && spec.Count == 0 {
 		spec.Launcher = Local
@@ -65,7 +66,7 @@ func Start(ctx context.Context, spec Spec) (*Group, error) {
 		}
 	}
 	if spec.Launcher == Local || spec.Launcher == SSH {
-		g.startEach(ctx)
+		err = g.startEach(ctx)
 	} else {
 		err = g.startTogether(ctx)
 	}
@@ -78,20 +79,20 @@ func Start(ctx context.Context, spec Spec) (*Group, error) {
 
 // Err names the hosts that did not start, those with one cause together. It is nil if all did.
 func (g *Group) Err() error {
-	var causes []string
+	var causes []error
 	hosts := map[string][]string{}
 	for _, link := range g.Links {
 		if link.Err != nil {
 			cause := link.Err.Error()
 			if hosts[cause] == nil {
-				causes = append(causes, cause)
+				causes = append(causes, link.Err)
 			}
 			hosts[cause] = append(hosts[cause], link.Host)
 		}
 	}
 	var errs []error
 	for _, cause := range causes {
-		errs = append(errs, fmt.Errorf("%s: %s", hostlist.Compact(hosts[cause]), cause))
+		errs = append(errs, fmt.Errorf("%s: %w", hostlist.Compact(hosts[cause.Error()]), cause))
 	}
 	return errors.Join(errs...)
 }

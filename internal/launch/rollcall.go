@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,6 +40,10 @@ type rollCall struct {
 	progress  time.Time
 	// suspects gives the hosts that cannot be reached, once mpirun has made us wonder.
 	suspects chan map[string]error
+	// spoke is set once any process has been heard from.
+	spoke bool
+	// refusal is set if the launcher started nothing, and no host is to blame.
+	refusal error
 }
 
 func newRollCall(g *Group, self *build, secret handshake.Secret) *rollCall {
@@ -101,6 +106,7 @@ func (r *rollCall) answer(ctx context.Context, said []string) {
 		return
 	}
 	r.begun()
+	r.spoke = true
 	if _, err := strconv.Atoi(said[2]); err == nil && r.Spec.allocates() {
 		r.Spec.slurmJob = said[2]
 	}
@@ -136,7 +142,9 @@ func (r *rollCall) dial(ctx context.Context, rank int, packed string) {
 		var link Link
 		where, err := unpack[endpoint](packed)
 		if err == nil {
-			link.Conn, err = where.dial(ctx, r.me, host, rank)
+			var conn net.Conn
+			conn, err = where.dial(ctx, r.me, host, rank)
+			link.Conn = jobStream{conn, r.launcher}
 		}
 		if err != nil {
 			link = Link{Err: fmt.Errorf("it started, but %s cannot reach it: %w", nodeName(), err)}
@@ -218,8 +226,14 @@ func (r *rollCall) giveUp(cause error) {
 		failed = <-r.suspects
 	}
 	cause = diagnose(cause)
-	if len(failed) > 0 {
-		cause = fmt.Errorf("not started, since %s could not reach %s", r.launcher.name(), hostlist.Compact(slices.Collect(maps.Keys(failed))))
+	switch {
+	case len(failed) > 0:
+		unreached := hostlist.Compact(slices.Collect(maps.Keys(failed)))
+		cause = &LauncherError{fmt.Errorf("not started, since %s could not reach %s", r.launcher.name(), unreached)}
+	case !r.spoke:
+		r.refusal = &LauncherError{fmt.Errorf("the launcher started nothing: %w", cause)}
+	case r.launcher.hasEnded():
+		cause = &LauncherError{cause}
 	}
 	r.failAwaited(func(link Link) error { return cmp.Or(failed[link.Host], cause) })
 }

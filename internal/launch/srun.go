@@ -18,13 +18,13 @@ var sharedStep = []string{"SLURM_OVERLAP=1", "SLURM_WHOLE=1"}
 var jobShape = []string{
 	"SLURM_NTASKS_PER_NODE", "SLURM_NTASKS_PER_SOCKET", "SLURM_NTASKS_PER_CORE", "SLURM_NTASKS_PER_GPU", "SLURM_DISTRIBUTION",
 	"SLURM_CPUS_PER_TASK", "SRUN_CPUS_PER_TASK", "SLURM_TRES_PER_TASK", "SLURM_EXACT", "SLURM_HOSTFILE", "SLURM_LABELIO",
-	"SLURM_STDINMODE", "SLURM_STDOUTMODE", "SLURM_STDERRMODE",
+	"SLURM_STDINMODE", "SLURM_STDOUTMODE", "SLURM_STDERRMODE", "SLURM_NNODES", "SLURM_JOB_NUM_NODES",
 }
 
-// srunStep is an srun for so many tasks on so many nodes, lacking only their placement and program.
-func (s Spec) srunStep(program string, tasks, nodes int) command {
+// srunStep is an srun for so many tasks, lacking only their placement and program.
+func (s Spec) srunStep(program string, tasks int) command {
 	argv := []string{
-		program, "--job-name=mpibench", fmt.Sprintf("--ntasks=%d", tasks), fmt.Sprintf("--nodes=%d", nodes),
+		program, "--job-name=mpibench", fmt.Sprintf("--ntasks=%d", tasks),
 		"--overcommit", "--cpu-bind=none", "--export=ALL", "--mpi=" + cmp.Or(s.PMI, "none"),
 	}
 	if s.slurmJob != "" {
@@ -35,7 +35,7 @@ func (s Spec) srunStep(program string, tasks, nodes int) command {
 
 // srun places each task on its line of the hostfile. One task's end does not end the others.
 func srun(s Spec, hosts []string, hostfile string) (command, string) {
-	cmd := s.srunStep(s.Program, len(hosts), len(slices.Compact(slices.Sorted(slices.Values(hosts)))))
+	cmd := s.srunStep(s.Program, len(hosts)) // since 23.11, Slurm refuses --nodes with this distribution
 	cmd.env = append(cmd.env, "SLURM_HOSTFILE="+hostfile)
 	cmd.argv = append(cmd.argv, "--distribution=arbitrary", "--input=none", "--kill-on-bad-exit=0", "--no-kill", "--wait=0")
 	if s.allocates() {
@@ -59,8 +59,8 @@ func (s Spec) slurmShell(host string) command {
 		program = s.Program
 	}
 	s.PMI = ""
-	cmd := s.srunStep(program, 1, 1)
-	cmd.argv, cmd.label = append(cmd.argv, "--nodelist="+host, "sh"), host+": "
+	cmd := s.srunStep(program, 1)
+	cmd.argv, cmd.label = append(cmd.argv, "--nodes=1", "--nodelist="+host, "sh"), host+": "
 	return cmd
 }
 

@@ -4,12 +4,15 @@ package launch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -37,7 +40,9 @@ func fanOut(ctx context.Context, count int, login func(i int)) {
 }
 
 // startEach gives every process a child of its own, so that each fails alone.
-func (g *Group) startEach(ctx context.Context) {
+// It returns an error only if the remote shell refused every login.
+func (g *Group) startEach(ctx context.Context) error {
+	var logins, refused atomic.Int64
 	fanOut(ctx, len(g.Links), func(i int) {
 		link := &g.Links[i]
 		var c *child
@@ -45,12 +50,32 @@ func (g *Group) startEach(ctx context.Context) {
 			c, link.Err = g.startHere(ctx)
 		} else {
 			c, link.Err = g.startThere(ctx, link.Host)
+			logins.Add(1)
+			if errors.As(link.Err, new(refusedLogin)) {
+				refused.Add(1)
+			}
 		}
 		if link.Err == nil {
 			link.Conn = c
 		}
 	})
+	if refused.Load() > 0 && refused.Load() == logins.Load() {
+		return &LauncherError{fmt.Errorf("no host could be logged in to: %w", g.Err())}
+	}
+	return nil
 }
+
+// refusedLogin is the error of a remote shell that ended by itself, and did not blame the network.
+// On one host among many, the cause is on that host. On all of them, it is our options, key or account.
+type refusedLogin struct{ error }
+
+func (r refusedLogin) Unwrap() error { return r.error }
+
+// networkFailure matches what ssh says of a host that it cannot reach.
+var networkFailure = regexp.MustCompile(`connect to host|Could not resolve|timed out|Connection (closed|reset)|No route to host`)
+
+// loaderFailure matches what a host says when it was reached, but cannot load the binary.
+var loaderFailure = regexp.MustCompile(oldLibc + "|" + missingLibc)
 
 // startThere needs one login, with or without a copy of the binary.
 func (g *Group) startThere(ctx context.Context, host string) (*child, error) {
@@ -60,10 +85,13 @@ func (g *Group) startThere(ctx context.Context, host string) (*child, error) {
 	}
 	c, err := g.spawn(g.Spec.remoteShell(host))
 	if err != nil {
-		return nil, err
+		return nil, refusedLogin{&LauncherError{err}}
 	}
 	talk := converse(ctx, c, g.Spec.Timeout)
 	said, err := talk.run(self.startScript(g.Spec), sayReady, sayLacking)
+	if err != nil && c.hasEnded() && !networkFailure.MatchString(err.Error()) && !loaderFailure.MatchString(err.Error()) {
+		return nil, talk.end(refusedLogin{diagnose(err)})
+	}
 	if err == nil && said[0] == sayLacking {
 		if err = self.fits(said); err == nil {
 			done := g.awaitTurn()

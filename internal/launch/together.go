@@ -49,10 +49,10 @@ func (g *Group) startTogether(ctx context.Context) error {
 	call.begun = sync.OnceFunc(func() { os.Remove(hostfile.Name()) })
 	cmd.collective = true
 	if call.launcher, err = g.spawn(cmd); err != nil {
-		return err
+		return &LauncherError{err}
 	}
 	call.take(ctx)
-	return nil
+	return call.refusal
 }
 
 // launcherHosts names each process's host as the launcher knows it.
