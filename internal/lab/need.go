@@ -2,6 +2,7 @@
 package lab
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -43,12 +44,16 @@ func Source(path string) string {
 }
 
 // Sample returns the path of one of other people's files, which are kept beside the checkout.
-// Where they are absent the test is skipped, in CI too.
+// Without that folder the test is skipped, in CI too. With it, a missing file fails the test.
 func Sample(t testing.TB, path string) string {
 	t.Helper()
-	full := Source(filepath.Join("..", "shared", "samples", path))
+	folder := Source(filepath.Join("..", "shared", "samples"))
+	if _, err := os.Stat(folder); errors.Is(err, os.ErrNotExist) {
+		t.Skipf("needs the folder %s", folder)
+	}
+	full := filepath.Join(folder, path)
 	if _, err := os.Stat(full); err != nil {
-		t.Skipf("needs the sample %s", path)
+		t.Fatalf("a sample is missing: %v", err)
 	}
 	return full
 }
