@@ -159,6 +159,18 @@ func TestASlowerTailAloneIsARegression(t *testing.T) {
 	}
 }
 
+// An RDMA read is one message there and back, so its round trip is not halved.
+func TestTheTailIsThatOfTheResult(t *testing.T) {
+	p := steady(series("read-latency", results.PathRDMA), 8, 20)
+	p.Messages = 1
+	for i := range p.Samples {
+		p.Samples[i].Tail = results.Histogram{{Time: 20 * time.Microsecond, Count: 980}, {Time: 40 * time.Microsecond, Count: 20}}
+	}
+	if got := mustCompare(t, run(p), run(p)).Curves[1].Points[0].New; got != 40 {
+		t.Errorf("the p99 is %g us, want 40", got)
+	}
+}
+
 func TestUnlikeCPUsGiveNoVerdict(t *testing.T) {
 	placed := func(us, nanoseconds float64) *results.Result {
 		r := run(steady(latency, 8, us))

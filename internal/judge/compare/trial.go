@@ -3,7 +3,6 @@ package compare
 import (
 	"math"
 	"slices"
-	"time"
 
 	"github.com/montanaflynn/stats"
 
@@ -88,10 +87,11 @@ func (c *Comparison) trials(m match, before, after *results.Result) []*trial {
 	return slices.DeleteFunc([]*trial{figures, tails}, func(t *trial) bool { return len(t.cells) == 0 })
 }
 
-// tail returns one launch's 99th percentile, one way, in microseconds.
-func tail(_ *results.Point, s results.Sample) (float64, bool) {
-	roundTrip, ok := s.Tail.Quantile(tailQuantile)
-	return float64(roundTrip) / float64(time.Microsecond) / 2, ok
+// tail returns one launch's 99th percentile, in microseconds.
+func tail(p *results.Point, s results.Sample) (float64, bool) {
+	launch := *p
+	launch.Samples = []results.Sample{s}
+	return launch.TailMicroseconds(tailQuantile)
 }
 
 func collect(p results.Point, value func(*results.Point, results.Sample) (float64, bool)) launches {
