@@ -35,6 +35,9 @@ test-conda: $(patsubst %,$(CONDA_ENVS)/%/bin/mpiexec,openmpi5 mpich5 intel)
 	MPIBENCH_TEST_CONDA=$(abspath $(CONDA_ENVS)) go test -p 1 -count 1 ./internal/transport/mpi
 	MPIBENCH_TEST_CONDA=$(abspath $(CONDA_ENVS)) go test -count 1 -run '^TestMPI' ./e2e
 
+# Installs one of them. The tests of the standard ABI need conda-mpich5.
+conda-%: $(CONDA_ENVS)/%/bin/mpiexec ;
+
 $(CONDA_ENVS)/%/bin/mpiexec:
 	$(CONDA) create -q -y -p $(CONDA_ENVS)/$* --override-channels -c conda-forge '$(CONDA_$*)'
 

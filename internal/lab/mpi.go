@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"testing"
@@ -38,6 +39,20 @@ func MPIs(t *testing.T) []MPI {
 		return MPI{name, filepath.Join(root, "bin", "mpiexec"), version, root, root, plugin}
 	}
 	return []MPI{installed("openmpi5", "Open MPI 5", "pmix"), installed("mpich5", "MPICH 5", "pmi2"), installed("intel", "Intel(R) MPI", "pmi2")}
+}
+
+// StandardABI returns the library with the standard ABI in conda-forge's MPICH 5, which "make conda-mpich5" installs.
+func StandardABI(t *testing.T) MPI {
+	t.Helper()
+	home, _ := os.UserHomeDir() // without one, the library is missing
+	folder := cmp.Or(os.Getenv("MPIBENCH_TEST_CONDA"), filepath.Join(home, ".cache/mpibench/conda"))
+	root := filepath.Join(folder, "mpich5")
+	library := filepath.Join(root, "lib/libmpi_abi.so")
+	if _, err := os.Stat(library); err != nil {
+		Missing(t, library+", which make conda-mpich5 installs")
+	}
+	t.Setenv("MPICH_CC", "cc") // conda's mpicc would call conda's compiler
+	return MPI{"standard ABI", filepath.Join(root, "bin/mpiexec"), "MPICH 5", root, library, "pmi2"}
 }
 
 // OnLoopback wraps a command so that it runs in a network namespace of its own, with only loopback.

@@ -34,6 +34,9 @@ func findCompiler(named string, command []string) (string, error) {
 			candidates = append(candidates, compilersFor(word)...)
 		}
 		candidates = append(candidates, "mpicc")
+		if slices.ContainsFunc(command, func(word string) bool { return links(word, "libmpi_abi.") }) {
+			candidates = append(standardABICompilers(candidates), candidates...)
+		}
 	}
 	for _, candidate := range candidates {
 		if path, err := exec.LookPath(candidate); err == nil {
@@ -61,16 +64,36 @@ func compilersFor(word string) []string {
 		beside := filepath.Join(filepath.Dir(path), "mpicc")
 		return []string{beside + suffix, beside, filepath.Join(filepath.Dir(target), "mpicc")}
 	}
-	program, err := elf.Open(path)
-	if err != nil {
-		return nil
-	}
-	defer program.Close()
-	needed, _ := program.ImportedLibraries()
-	if slices.ContainsFunc(needed, func(library string) bool { return strings.HasPrefix(library, "libmpich") }) {
+	if links(path, "libmpich") {
 		return []string{"mpicc.mpich"}
 	}
 	return nil
+}
+
+// standardABICompilers returns the mpicc_abi in the folder of each compiler.
+func standardABICompilers(compilers []string) []string {
+	var twins []string
+	for _, compiler := range compilers {
+		folder, _ := filepath.Split(compiler)
+		twins = append(twins, folder+"mpicc_abi")
+	}
+	return twins
+}
+
+// links reports whether a word names a program that needs a library with this prefix.
+// As launchers do, it looks in the working folder too.
+func links(word, prefix string) bool {
+	path, err := exec.LookPath(word)
+	if err != nil {
+		path, _ = exec.LookPath("./" + word) // an empty path fails below
+	}
+	program, err := elf.Open(path)
+	if err != nil {
+		return false
+	}
+	defer program.Close()
+	needed, _ := program.ImportedLibraries()
+	return slices.ContainsFunc(needed, func(library string) bool { return strings.HasPrefix(library, prefix) })
 }
 
 // ask returns what a compiler wrapper prints for an option, and nothing if it does not know it.

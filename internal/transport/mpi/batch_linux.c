@@ -9,7 +9,7 @@
 
 static const struct library *const mpi = &mpibench_mpi;
 
-enum { tag = 1, root = 0, max_status_ints = 6 };
+enum { tag = 1, root = 0 };
 
 // What the calls of one batch work on.
 struct workspace {

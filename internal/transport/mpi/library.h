@@ -3,12 +3,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// A handle is a pointer in Open MPI and an int in MPICH. On the 64-bit processors that Linux runs
-// on, either travels in one register or stack slot, so one prototype serves both.
+// A handle is an int in MPICH, and a pointer in Open MPI and the standard ABI. On the 64-bit processors
+// that Linux runs on, either travels in one register or stack slot, so one prototype serves all.
 typedef uintptr_t handle;
 
-// The longest texts that either family writes.
-enum { max_text = 8192 };
+// The longest text and the largest status of any interface.
+enum { max_text = 8192, max_status_ints = 8 };
 
 struct library {
 	int (*Init)(int *, char ***);
@@ -42,6 +42,10 @@ extern struct library mpibench_mpi;
 
 // mpibench_load returns NULL, or the reason that the library is of no use.
 const char *mpibench_load(const char *path);
+
+// These return the version of a library that the process has loaded, or NULL if it has not.
+const char *mpibench_ucx_version(void);
+const char *mpibench_libfabric_version(void);
 
 // These return an MPI error code. Texts have room for max_text bytes.
 int mpibench_version(char *text);

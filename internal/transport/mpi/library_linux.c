@@ -58,6 +58,29 @@ static void use_mpich(void *library) {
 	mpi->err_pending = 18;
 }
 
+// The values are those of ABI version 1, which MPI 5.0 defines.
+static void use_standard_abi(void) {
+	mpi->world = 0x101;
+	mpi->byte = 0x247;
+	mpi->float32 = 0x210;
+	mpi->sum = 0x21;
+	mpi->errors_return = 0x143;
+	mpi->status_ignore = NULL;
+	mpi->request_bytes = sizeof(void *);
+	mpi->status_ints = 8;
+	mpi->status_error = 2;
+	mpi->err_pending = 18;
+}
+
+// standard_abi_version returns -1 for a library with an interface of its own. The library must be
+// asked, since an implementation's two libraries export much the same symbols.
+static int standard_abi_version(void *library) {
+	int (*get_version)(int *, int *) = dlsym(library, "MPI_Abi_get_version");
+	int major = -1, minor;
+	if (get_version) get_version(&major, &minor);
+	return major;
+}
+
 const char *mpibench_load(const char *path) {
 	static char reason[128];
 	save_handlers();
@@ -66,7 +89,10 @@ const char *mpibench_load(const char *path) {
 	if (!library) return dlerror();
 
 	missing = NULL;
-	if (dlsym(library, "ompi_mpi_comm_world")) use_open_mpi(library);
+	int abi = standard_abi_version(library);
+	if (abi > 1) return "it has a later version of the standard ABI than 1";
+	if (abi == 1) use_standard_abi();
+	else if (dlsym(library, "ompi_mpi_comm_world")) use_open_mpi(library);
 	else use_mpich(library);
 #define BIND(name) mpi->name = need(library, "MPI_" #name)
 	BIND(Init); BIND(Finalize); BIND(Get_library_version); BIND(Error_string);
@@ -76,6 +102,27 @@ const char *mpibench_load(const char *path) {
 	if (!missing) return NULL;
 	snprintf(reason, sizeof reason, "it has no %s", missing);
 	return reason;
+}
+
+// loaded_symbol looks in a library only if the process has loaded it already.
+static void *loaded_symbol(const char *soname, const char *name) {
+	void *library = dlopen(soname, RTLD_LAZY | RTLD_NOLOAD);
+	if (!library) return NULL;
+	void *symbol = dlsym(library, name);
+	dlclose(library);
+	return symbol;
+}
+
+const char *mpibench_ucx_version(void) {
+	const char *(*version)(void) = loaded_symbol("libucp.so.0", "ucp_get_version_string");
+	return version ? version() : NULL;
+}
+
+// fi_version would leave out the patch level.
+const char *mpibench_libfabric_version(void) {
+	const int fi_type_version = 18;
+	const char *(*to_string)(const void *, int) = loaded_symbol("libfabric.so.1", "fi_tostr");
+	return to_string ? to_string("", fi_type_version) : NULL;
 }
 
 int mpibench_version(char *text) {

@@ -1,17 +1,18 @@
 // Package mpi measures the site's own MPI library, which it opens at run time.
 //
-// Building needs no MPI header. Libraries of two binary interfaces are understood: Open MPI's,
-// and MPICH's, which Intel MPI, MVAPICH and Cray MPICH share.
+// Building needs no MPI header. Three binary interfaces are understood: Open MPI's; MPICH's, which
+// Intel MPI, MVAPICH and Cray MPICH share; and the standard ABI of MPI 5.
 package mpi
 
 import (
 	"debug/elf"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 )
 
-// family is a binary interface.
+// family is a line of implementations whose launchers and libraries work together.
 type family string
 
 const (
@@ -20,8 +21,8 @@ const (
 	mpich     family = "MPICH"
 )
 
-// marks are symbols that every library of a family exports, and no library of the other.
-var marks = map[string]family{"ompi_mpi_comm_world": openMPI, "MPIR_Dup_fn": mpich}
+// interfaceSymbols has one symbol for each binary interface that we can call. Its libraries all export it.
+var interfaceSymbols = []string{"ompi_mpi_comm_world", "MPIR_Dup_fn", "MPI_Abi_get_version"}
 
 var machines = map[string]elf.Machine{
 	"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64, "ppc64le": elf.EM_PPC64, "riscv64": elf.EM_RISCV,
@@ -43,13 +44,28 @@ func inspect(path string) (traits, error) {
 		return traits{}, fmt.Errorf("%s is built for another kind of processor", path)
 	}
 	symbols, _ := file.DynamicSymbols() // a file without any is refused below
-	for _, symbol := range symbols {
-		if f, marked := marks[symbol.Name]; marked && symbol.Section != elf.SHN_UNDEF {
-			needs, err := file.ImportedLibraries()
-			return traits{f, needs}, err
-		}
+	callable := slices.ContainsFunc(symbols, func(s elf.Symbol) bool {
+		return s.Section != elf.SHN_UNDEF && slices.Contains(interfaceSymbols, s.Name)
+	})
+	if !callable {
+		return traits{}, fmt.Errorf("%s is not an MPI library with the interface of Open MPI, MPICH or the MPI 5 standard", path)
 	}
-	return traits{}, fmt.Errorf("%s is not an MPI library of the Open MPI or MPICH family", path)
+	needs, err := file.ImportedLibraries()
+	return traits{familyOf(symbols), needs}, err
+}
+
+// familyOf goes by the prefix of a library's internal symbols, which it keeps under the standard ABI too.
+func familyOf(symbols []elf.Symbol) family {
+	hasPrefix := func(prefix string) bool {
+		return slices.ContainsFunc(symbols, func(s elf.Symbol) bool { return strings.HasPrefix(s.Name, prefix) })
+	}
+	switch {
+	case hasPrefix("ompi_mpi_"): // first, since Open MPI has MPIR_ symbols for debuggers
+		return openMPI
+	case hasPrefix("MPIR_"):
+		return mpich
+	}
+	return anyFamily
 }
 
 // SlurmPlugin returns the value of srun's --mpi option that the library needs.

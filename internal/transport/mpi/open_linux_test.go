@@ -170,6 +170,23 @@ func TestAnMPIErrorNamesTheCallThePeerAndTheCause(t *testing.T) {
 	}
 }
 
+func TestTheStandardABI(t *testing.T) {
+	m := lab.StandardABI(t)
+	for part, want := range map[string]string{
+		"probes":     "passed: MPICH 5",
+		"signals":    "passed: MPICH 5",
+		"truncation": "failed: rank 0: MPI_Waitall failed: ",
+	} {
+		output := launch(t, m, 2, part, m.Library)
+		if !strings.Contains(output, want) || strings.Contains(output, "failed") != strings.Contains(output, "truncated") {
+			t.Errorf("%s did not print %q", part, want)
+		}
+	}
+	if library, err := inspect(m.Library); err != nil || library.family != mpich {
+		t.Errorf("the library's family is %q (%v), want MPICH", library.family, err)
+	}
+}
+
 func TestOpenRefusesWhatItCannotUse(t *testing.T) {
 	for library, want := range map[string]string{"/no/libmpi.so": "No such file", "libm.so.6": "it has no MPI_"} {
 		if _, _, err := Open(transport.Config{Ranks: 2}, library); err == nil || !strings.Contains(err.Error(), want) {

@@ -34,7 +34,11 @@ static void *private_symbol(const char *name) {
 	return NULL;
 }
 
+static void refuse_other_interface(void);
+
+/* Every wrapper passes here before its first call, so a library that it would crash is refused in time. */
 static void *library_function(const char *name) {
+	refuse_other_interface();
 	void *symbol = dlsym(RTLD_NEXT, name);
 	if (!symbol) symbol = private_symbol(name);
 	if (!symbol) die("the program's MPI library lacks ", name);
@@ -58,11 +62,28 @@ static void *library_variable(const char *name) {
 		(__typeof__(PMPI_##name) *)found;                           \
 	})
 
-/* Open MPI's handles are addresses, and those of the MPICH family are constants. */
-#ifdef OPEN_MPI
-#define BUILT_FOR_OPEN_MPI 1
+/* The binary interfaces, as the message about a mismatch names them. */
+static const char standard_abi[] = "the MPI standard ABI (libmpi_abi, built with mpicc_abi)";
+static const char open_mpi_abi[] = "Open MPI";
+static const char mpich_abi[] = "a library of the MPICH family";
+
+/* Open MPI's handles are addresses, and those of the other interfaces are constants. */
+#if MPI_ABI_VERSION > 0
+#define BUILT_FOR standard_abi
+#define WORLD MPI_COMM_WORLD
+#elif defined OPEN_MPI
+#define BUILT_FOR open_mpi_abi
 #define WORLD ((MPI_Comm)library_variable("ompi_mpi_comm_world"))
 #else
-#define BUILT_FOR_OPEN_MPI 0
+#define BUILT_FOR mpich_abi
 #define WORLD MPI_COMM_WORLD
 #endif
+
+/* An implementation's own library has MPI_Abi_get_version too, and answers -1. */
+static const char *loaded_interface(void) {
+	int (*get_version)(int *, int *) = library_variable("PMPI_Abi_get_version");
+	int major = -1, minor;
+	if (get_version) get_version(&major, &minor);
+	if (major > 0) return standard_abi;
+	return library_variable("ompi_mpi_comm_world") ? open_mpi_abi : mpich_abi;
+}

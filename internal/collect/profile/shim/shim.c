@@ -103,14 +103,12 @@ static int begin(int code) {
 
 EXPORT int PMPI_Init(int *argc, char ***argv) {
 	if (inside) return REAL(Init)(argc, argv);
-	refuse_other_library();
 	inside = 1;
 	return begin(REAL(Init)(argc, argv));
 }
 
 EXPORT int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided) {
 	if (inside) return REAL(Init_thread)(argc, argv, required, provided);
-	refuse_other_library();
 	inside = 1;
 	return begin(REAL(Init_thread)(argc, argv, required, provided));
 }

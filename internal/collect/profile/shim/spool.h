@@ -42,13 +42,18 @@ static void write_first_line(FILE *f, const char *key, const char *text) {
 	fputc('"', f);
 }
 
-/* Wrappers for one family would crash the other, so stop before the program has done any work. */
-static void refuse_other_library(void) {
-	int open_mpi = library_variable("ompi_mpi_comm_world") != NULL;
-	if (open_mpi == BUILT_FOR_OPEN_MPI) return;
+/* Wrappers for one interface would crash another, so stop before the program has done any work. */
+static void refuse_other_interface(void) {
+	static int accepted;
+	if (__atomic_load_n(&accepted, __ATOMIC_RELAXED)) return;
+	const char *interface = loaded_interface();
+	if (interface == BUILT_FOR) {
+		__atomic_store_n(&accepted, 1, __ATOMIC_RELAXED);
+		return;
+	}
 	struct spooled s;
 	if (open_spooled(&s, "refused")) {
-		fputs(open_mpi ? "Open MPI" : "a library of the MPICH family", s.file);
+		fputs(interface, s.file);
 		close_spooled(&s);
 	}
 	_exit(125);
