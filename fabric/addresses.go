@@ -72,7 +72,11 @@ func usableAddresses(hosts []results.Host, want wish) (usable [][]address, machi
 		}
 		slices.SortFunc(ips, netip.Addr.Compare)
 		ips = slices.Compact(ips)
-		if identity := fmt.Sprint(ips); !seen[identity] {
+		identity := fmt.Sprint(ips)
+		if len(ips) == 0 && host.InterfacesError != "" {
+			identity = host.Name // hosts whose addresses are unknown need not be one machine
+		}
+		if !seen[identity] {
 			seen[identity] = true
 			for _, ip := range ips {
 				holders[ip]++
@@ -87,6 +91,9 @@ func usableAddresses(hosts []results.Host, want wish) (usable [][]address, machi
 
 // noAddress explains why a host has no usable address.
 func noAddress(host results.Host, want wish) error {
+	if host.InterfacesError != "" {
+		return fmt.Errorf("the interfaces of %s could not be read: %s", host.Name, host.InterfacesError)
+	}
 	var has []string
 	for _, a := range addressesOf(host) {
 		ip := a.cidr.Addr()

@@ -2,6 +2,10 @@
 
 package fabric
 
-import "github.com/mpibench/mpibench/results"
+import (
+	"errors"
 
-func liveInterfaces() []results.Interface { return nil }
+	"github.com/mpibench/mpibench/results"
+)
+
+func liveInterfaces() ([]results.Interface, error) { return nil, errors.ErrUnsupported }

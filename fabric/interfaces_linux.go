@@ -3,6 +3,7 @@ package fabric
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net"
 	"net/netip"
 	"slices"
@@ -17,20 +18,21 @@ import (
 const mostRoutes = 32
 
 // liveInterfaces asks netlink and ethtool, which answer for this process's network namespace.
-// /sys/class/net may show another.
-func liveInterfaces() []results.Interface {
+// /sys/class/net may show another. With an error, it still returns what it could read.
+func liveInterfaces() ([]results.Interface, error) {
 	handle, err := netlink.NewHandle(unix.NETLINK_ROUTE) // other families may be absent from the kernel
 	if err != nil {
-		return nil
+		return nil, fmt.Errorf("opening a netlink socket: %w", err)
 	}
 	defer handle.Close()
-	links := dump(handle.LinkList)
+	links, linksErr := dump("interfaces", handle.LinkList)
 	names, members := map[int]string{}, map[int][]string{}
 	for _, link := range links {
 		a := link.Attrs()
 		names[a.Index], members[a.MasterIndex] = a.Name, append(members[a.MasterIndex], a.Name)
 	}
-	addresses, routes := addressesByLink(handle), routesByLink(handle)
+	addresses, addressesErr := addressesByLink(handle)
+	routes, routesErr := routesByLink(handle)
 	faces := make([]results.Interface, len(links))
 	for i, link := range links {
 		faces[i] = describeLink(link, names)
@@ -40,16 +42,20 @@ func liveInterfaces() []results.Interface {
 		faces[i].Addresses, faces[i].Routes = addresses[link.Attrs().Index], routes[link.Attrs().Index]
 	}
 	askDrivers(faces)
-	return faces
+	return faces, cmp.Or(linksErr, addressesErr, routesErr)
 }
 
-// dump repeats a listing that a change interrupted, and in the end takes what it got.
-func dump[T any](list func() ([]T, error)) []T {
-	for tries := 1; ; tries++ {
-		if items, err := list(); !errors.Is(err, netlink.ErrDumpInterrupted) || tries == 5 {
-			return items
-		}
+// dump makes a netlink listing, and repeats one that a change interrupted a few times.
+func dump[T any](what string, list func() ([]T, error)) ([]T, error) {
+	const mostTries = 5
+	items, err := list()
+	for tries := 1; errors.Is(err, netlink.ErrDumpInterrupted) && tries < mostTries; tries++ {
+		items, err = list()
 	}
+	if err != nil {
+		return items, fmt.Errorf("listing %s through netlink: %w", what, err)
+	}
+	return items, nil
 }
 
 func describeLink(link netlink.Link, names map[int]string) results.Interface {
@@ -74,22 +80,25 @@ func describeLink(link netlink.Link, names map[int]string) results.Interface {
 	return face
 }
 
-func addressesByLink(handle *netlink.Handle) map[int][]string {
+func addressesByLink(handle *netlink.Handle) (map[int][]string, error) {
 	addresses := map[int][]string{}
-	for _, a := range dump(func() ([]netlink.Addr, error) { return handle.AddrList(nil, netlink.FAMILY_ALL) }) {
+	list, err := dump("addresses", func() ([]netlink.Addr, error) { return handle.AddrList(nil, netlink.FAMILY_ALL) })
+	for _, a := range list {
 		if a.IPNet != nil && a.Flags&unix.IFA_F_DADFAILED == 0 {
 			addresses[a.LinkIndex] = append(addresses[a.LinkIndex], a.IPNet.String())
 		}
 	}
-	return addresses
+	return addresses, err
 }
 
 // routesByLink reads every table, since hosts with several networks often route by source address.
-func routesByLink(handle *netlink.Handle) map[int][]string {
+func routesByLink(handle *netlink.Handle) (map[int][]string, error) {
 	subnets := map[int][]netip.Prefix{}
-	for _, route := range dump(func() ([]netlink.Route, error) {
-		return handle.RouteListFiltered(netlink.FAMILY_ALL, &netlink.Route{Table: unix.RT_TABLE_UNSPEC}, netlink.RT_FILTER_TABLE)
-	}) {
+	list, err := dump("routes", func() ([]netlink.Route, error) {
+		anyTable := &netlink.Route{Table: unix.RT_TABLE_UNSPEC}
+		return handle.RouteListFiltered(netlink.FAMILY_ALL, anyTable, netlink.RT_FILTER_TABLE)
+	})
+	for _, route := range list {
 		subnet, err := netip.ParsePrefix(route.Dst.String())
 		if err != nil {
 			continue
@@ -109,5 +118,5 @@ func routesByLink(handle *netlink.Handle) map[int][]string {
 			routes[link] = append(routes[link], subnet.String())
 		}
 	}
-	return routes
+	return routes, err
 }

@@ -20,15 +20,20 @@ const (
 )
 
 // Inventory describes this host. It leaves out the excluded RDMA devices, each NAME or NAME:PORT.
+// If the interfaces cannot be listed in full, the host's InterfacesError says why.
 func Inventory(excludedDevices []string) results.Host {
 	host := results.Host{
-		Kernel:     liveProc.text("sys/kernel/osrelease"),
-		Arch:       runtime.GOARCH,
-		CPUModel:   field(liveProc.text("cpuinfo"), "model name", ":"),
-		Memory:     int64(integer(firstWord(field(liveProc.text("meminfo"), "MemTotal", ":")))) * 1024,
-		Interfaces: liveInterfaces(),
+		Kernel:   liveProc.text("sys/kernel/osrelease"),
+		Arch:     runtime.GOARCH,
+		CPUModel: field(liveProc.text("cpuinfo"), "model name", ":"),
+		Memory:   int64(integer(firstWord(field(liveProc.text("meminfo"), "MemTotal", ":")))) * 1024,
 	}
 	host.Name, _ = os.Hostname()
+	var err error
+	host.Interfaces, err = liveInterfaces()
+	if err != nil {
+		host.InterfacesError = fmt.Sprintf("%v; a sandbox must allow AF_NETLINK sockets, and ulimit -n must leave room for one", err)
+	}
 	readSys(&host, liveSys, excludedDevices)
 	return host
 }

@@ -13,6 +13,8 @@ type Host struct {
 	Memory     int64       `json:"memory_bytes,omitempty"`
 	Interfaces []Interface `json:"interfaces,omitempty"`
 	RDMAPorts  []RDMAPort  `json:"rdma_ports,omitempty"`
+	// InterfacesError says why Interfaces is empty, or lacks addresses or routes.
+	InterfacesError string `json:"interfaces_error,omitempty"`
 	// Setup is what doctor saw from inside a rank.
 	Setup *Setup `json:"setup,omitempty"`
 }

@@ -42,6 +42,8 @@ func newFabricCommand() *cobra.Command {
 		}
 		// What was asked for by name and cannot be had fails here, as it would in a run.
 		switch {
+		case host.InterfacesError != "":
+			return errors.New("the interfaces could not be read: " + host.InterfacesError)
 		case *device != "" && s.RDMA == nil:
 			return errors.New(s.RDMAProblem)
 		case network.Interface != "" && s.TCP == nil && !saved:
