@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpibench/mpibench/internal/base/suggest"
 	"github.com/mpibench/mpibench/internal/base/textfile"
-	"github.com/mpibench/mpibench/internal/settings"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -25,7 +25,7 @@ func Names() []string { return []string{"quick", "full", "regression"} }
 
 // Source returns the YAML text of a built-in scenario.
 func Source(name string) (string, error) {
-	name, err := settings.Choose("built-in scenario", name, Names())
+	name, err := suggest.Choose("built-in scenario", name, Names())
 	if err != nil {
 		return "", err
 	}
@@ -41,7 +41,7 @@ func Load(nameOrPath string) (results.Plan, error) {
 	}
 	text, unknown := Source(nameOrPath)
 	if unknown == nil {
-		return parse(settings.Tidy(nameOrPath), []byte(text))
+		return parse(suggest.Tidy(nameOrPath), []byte(text))
 	}
 	info, err := os.Stat(nameOrPath)
 	switch missing := errors.Is(err, fs.ErrNotExist); {

@@ -3,15 +3,14 @@ package main
 import (
 	"cmp"
 	"errors"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/advise"
-	"github.com/mpibench/mpibench/internal/read/workload"
 )
 
 // priceFlags hold zero where they were not given.
@@ -31,16 +30,16 @@ func addPriceFlags(cmd *cobra.Command) *priceFlags {
 			return err
 		})
 	}
-	number(&f.standardPrice, "standard-price", "`price` of a standard node for an hour, in any currency", parseAmount)
-	number(&f.rdmaPrice, "rdma-price", "`price` of an RDMA node for an hour", parseAmount)
-	number(&f.licence, "licence-cost", "`cost` of licences, or whatever else is paid alike on both, for a node-hour", parseAmount)
-	number(&f.standardPurchase, "standard-purchase", "`price` to buy a standard node, with its share of the network", parseAmount)
-	number(&f.rdmaPurchase, "rdma-purchase", "`price` to buy an RDMA node, with its share of the network", parseAmount)
-	number(&f.lifetime, "lifetime-years", "`years` that a bought node serves (default 5)", parseAmount)
-	number(&f.utilisation, "utilisation", "`share` of that time in which it runs jobs (default 80%)", workload.ParseShare)
-	number(&f.cpuSpeed, "rdma-cpu-speed", "`ratio` of an RDMA node's compute speed to a standard node's (default 1)", parseAmount)
+	number(&f.standardPrice, "standard-price", "`price` of a standard node for an hour, in any currency", units.ParseAmount)
+	number(&f.rdmaPrice, "rdma-price", "`price` of an RDMA node for an hour", units.ParseAmount)
+	number(&f.licence, "licence-cost", "`cost` of licences, or whatever else is paid alike on both, for a node-hour", units.ParseAmount)
+	number(&f.standardPurchase, "standard-purchase", "`price` to buy a standard node, with its share of the network", units.ParseAmount)
+	number(&f.rdmaPurchase, "rdma-purchase", "`price` to buy an RDMA node, with its share of the network", units.ParseAmount)
+	number(&f.lifetime, "lifetime-years", "`years` that a bought node serves (default 5)", units.ParseAmount)
+	number(&f.utilisation, "utilisation", "`share` of that time in which it runs jobs (default 80%)", units.ParseShare)
+	number(&f.cpuSpeed, "rdma-cpu-speed", "`ratio` of an RDMA node's compute speed to a standard node's (default 1)", units.ParseAmount)
 	flags.Func("deadline", "longest `time` that the job may take, such as 6h", func(text string) (err error) {
-		if f.deadline, err = workload.ParseTime(text); err == nil && f.deadline == 0 {
+		if f.deadline, err = units.ParseDuration(text); err == nil && f.deadline == 0 {
 			err = errors.New("it must be above 0")
 		}
 		return err
@@ -49,17 +48,6 @@ func addPriceFlags(cmd *cobra.Command) *priceFlags {
 		return pflag.NormalizedName(strings.NewReplacer("license", "licence", "utilization", "utilisation").Replace(name))
 	})
 	return f
-}
-
-func parseAmount(text string) (float64, error) {
-	v, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	switch {
-	case err == nil && v < 0:
-		return 0, errors.New("it cannot be negative")
-	case err != nil || !(v == 0 || v >= 1e-9 && v <= 1e15):
-		return 0, errors.New("write a plain number, such as 2.40, with no currency sign or comma")
-	}
-	return v, nil
 }
 
 func (f *priceFlags) prices() (advise.Prices, error) {

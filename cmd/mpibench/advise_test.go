@@ -102,6 +102,7 @@ func TestAdvisePages(t *testing.T) {
 	adviceSays(t, advised(t, 0), "NEEDS-PRICES", "worked example on an assumed workload", "[assumed] 100 Gbit/s InfiniBand")
 	adviceSays(t, advised(t, 0, "--profile", "fem-solve", "--standard-purchase", "9000", "--rdma-purchase", "11000", "--format", "markdown"), "so it pays", "Payback", "5 years")
 	adviceSays(t, advised(t, 0, "--profile", "loosely-coupled", "--standard-price", "2", "--rdma-price", "3", "--format", "html"), "so it does not pay", "<svg")
+	adviceSays(t, advised(t, 0, "--deadline", "4200", "--standard-price", "2", "--rdma-price", "3"), "Only RDMA meets the deadline")
 	adviceSays(t, advised(t, 0, "--deadline", "70m", "--standard-price", "2", "--rdma-price", "3"), "Only RDMA meets the deadline, on 8 nodes", "rdma (cheapest)")
 	adviceSays(t, advised(t, 0, "--format", "csv"), "role,network,", "needs-prices,8,256,")
 	for _, name := range workload.Examples() {
@@ -120,7 +121,7 @@ func TestAdviseRefusesBadInput(t *testing.T) {
 		"--rdma-price 3":                            "give --standard-price too",
 		"--standard-price 2 --rdma-purchase 9000":   "not both",
 		"--standard-purchase 9000 --utilisation 80": "like 80% or 0.8",
-		"--deadline 6":                              "with its unit",
+		"--deadline 6:00":                           "is not a time",
 		"--profile cfd-hallo":                       "did you mean cfd-halo?",
 		"--rdma infiniband-10":                      "does not exist",
 		"--rdma-path shm":                           "names none",

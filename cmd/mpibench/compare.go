@@ -4,14 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/compare"
 	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/internal/store"
@@ -133,14 +131,7 @@ func (p *percentValue) String() string { return fmt.Sprintf("%g%%", float64(*p))
 func (p *percentValue) Type() string   { return "percent" }
 
 func (p *percentValue) Set(text string) error {
-	digits, marked := strings.CutSuffix(strings.TrimSpace(text), "%")
-	v, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
-	if err != nil || math.IsNaN(v) || v <= 0 || v >= 100 {
-		return errors.New("give a percentage above 0 and below 100, such as 5%")
-	}
-	if v < 1 && !marked {
-		return fmt.Errorf("that may be a share or a percentage; write %.4g%% or %g%%", 100*v, v)
-	}
-	*p = percentValue(v)
-	return nil
+	percent, err := units.ParsePercent(text)
+	*p = percentValue(percent)
+	return err
 }

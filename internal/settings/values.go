@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/base/suggest"
 	"github.com/mpibench/mpibench/internal/base/units"
 )
 
@@ -32,27 +32,41 @@ func split(text string) ([]string, error) {
 	return items, nil
 }
 
-func parseCount(text string, least, most int) (int, error) {
-	n, err := strconv.Atoi(strings.TrimSpace(text))
-	if err != nil || n < least || n > most {
-		return 0, fmt.Errorf("%q is not a whole number from %d to %s", text, least, units.Number(float64(most)))
+// chooseAll reads a list of known words, and drops repeats.
+func chooseAll(what, text string, known []string) ([]string, error) {
+	items, err := split(text)
+	var words []string
+	for _, item := range items {
+		word, err := suggest.Choose(what, item, known)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(words, word) {
+			words = append(words, word)
+		}
 	}
-	return n, nil
+	return words, err
 }
 
-// parseDuration takes Go's form, with spaces, in any letter case, with "min" and "sec". A bare number is seconds.
+func parseCount(text string, least, most int) (int, error) {
+	return units.ParseCount(text, least, most)
+}
+
 func parseDuration(text string) (time.Duration, error) {
 	const least, most = time.Millisecond, 7 * 24 * time.Hour
-	tidy := strings.NewReplacer(" ", "", "seconds", "s", "second", "s", "sec", "s",
-		"minutes", "m", "minute", "m", "min", "m", "hours", "h", "hour", "h").Replace(strings.ToLower(text))
-	if _, err := strconv.ParseFloat(tidy, 64); err == nil {
-		tidy += "s"
-	}
-	d, err := time.ParseDuration(tidy)
+	d, err := units.ParseDuration(text)
 	if err != nil || d < least || d > most {
 		return 0, fmt.Errorf("%q is not a time from 1ms to 168h; write it like 30s, 5m or 1h30m", text)
 	}
 	return d, nil
+}
+
+// Tidy is suggest.Tidy.
+func Tidy(word string) string { return suggest.Tidy(word) }
+
+// Choose is suggest.Choose.
+func Choose(what, text string, known []string) (string, error) {
+	return suggest.Choose(what, text, known)
 }
 
 // parseSeries reads values and ranges, such as 8,1KiB:1MiB. It returns them all, rising and without

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+	"time"
 )
 
 func TestParseBytes(t *testing.T) {
@@ -62,6 +63,47 @@ func TestFormats(t *testing.T) {
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %q, want %q", c[0], c[1])
+		}
+	}
+}
+
+func TestParseDuration(t *testing.T) {
+	for text, want := range map[string]time.Duration{
+		"90": 90 * time.Second, " 0.5 ": 500 * time.Millisecond, "0": 0, "1h30m": 90 * time.Minute,
+		"1 Hour 30 mins": 90 * time.Minute, "2 days": 48 * time.Hour, "2.5us": 2500, "2.5 \u00b5s": 2500, "3ms": 3e6,
+	} {
+		if got, err := ParseDuration(text); got != want || err != nil {
+			t.Errorf("%q: got %v, %v, want %v", text, got, err, want)
+		}
+	}
+	for _, text := range []string{"", "s", "-1s", "1h30", "1:30", "1,5h", "1..5s", "NaN", "5 weeks", "40000d"} {
+		if got, err := ParseDuration(text); err == nil {
+			t.Errorf("%q was read as %v", text, got)
+		}
+	}
+}
+
+func TestEveryPrintedDurationReadsBack(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 2000 {
+		want := time.Duration(random.Int64N(1 << random.IntN(50)))
+		if got, err := ParseDuration(want.String()); got != want || err != nil {
+			t.Fatalf("%v was read as %v, %v", want, got, err)
+		}
+	}
+}
+
+func TestSharesAndPercentages(t *testing.T) {
+	const refused = -1
+	for text, want := range map[string]struct{ share, percent float64 }{
+		"50%": {0.5, 50}, "0.5 %": {0.005, 0.5}, "0.5": {0.5, refused}, "5": {refused, 5}, "100%": {1, refused},
+		"0": {0, refused}, "-5%": {refused, refused}, "NaN": {refused, refused}, "Inf%": {refused, refused},
+	} {
+		if got, err := ParseShare(text); (err != nil) != (want.share == refused) || err == nil && got != want.share {
+			t.Errorf("the share %q: got %v, %v", text, got, err)
+		}
+		if got, err := ParsePercent(text); (err != nil) != (want.percent == refused) || err == nil && got != want.percent {
+			t.Errorf("the percentage %q: got %v, %v", text, got, err)
 		}
 	}
 }

@@ -1,8 +1,8 @@
 package advise
 
 import (
+	"github.com/mpibench/mpibench/internal/base/suggest"
 	"github.com/mpibench/mpibench/internal/read/workload"
-	"github.com/mpibench/mpibench/internal/settings"
 )
 
 // Reference is a published network, for those who cannot measure one.
@@ -60,7 +60,7 @@ func References() []Reference {
 func FromReference(name string) (*Network, error) {
 	var names []string
 	for _, r := range References() {
-		if names = append(names, r.Name); r.Name != settings.Tidy(name) {
+		if names = append(names, r.Name); r.Name != suggest.Tidy(name) {
 			continue
 		}
 		n := &Network{Name: r.Title + " (reference)", Source: r.Source, Origin: workload.Assumed, medium: r.medium, lineRate: r.LineGbit * 1e9 / 8}
@@ -71,6 +71,6 @@ func FromReference(name string) (*Network, error) {
 		}
 		return n, nil
 	}
-	_, err := settings.Choose("reference network", name, names)
+	_, err := suggest.Choose("reference network", name, names)
 	return nil, err
 }

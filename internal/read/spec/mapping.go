@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/mpibench/mpibench/internal/base/hostlist"
+	"github.com/mpibench/mpibench/internal/base/suggest"
 	"github.com/mpibench/mpibench/internal/base/yamlfile"
-	"github.com/mpibench/mpibench/internal/settings"
 )
 
 // mapping is a YAML mapping that is being read. It keeps the first mistake in err, and reads nothing after that.
@@ -24,11 +24,11 @@ func readMapping(node yamlfile.Node, what string, keys ...string) *mapping {
 		m.err = node.Errorf("%s is lines of KEY: VALUE; check the indentation", what)
 	}
 	for _, f := range node.Fields {
-		word := settings.Tidy(f.Key.Text)
+		word := suggest.Tidy(f.Key.Text)
 		if i := slices.IndexFunc(keys, func(key string) bool { return key == word+"s" || key+"s" == word }); i >= 0 {
 			word = keys[i]
 		}
-		key, err := settings.Choose("key", word, keys)
+		key, err := suggest.Choose("key", word, keys)
 		if err != nil {
 			m.err = f.Key.Errorf("in %s, %w", what, err)
 			break

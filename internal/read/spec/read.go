@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpibench/mpibench/internal/base/suggest"
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/base/yamlfile"
-	"github.com/mpibench/mpibench/internal/read/workload"
-	"github.com/mpibench/mpibench/internal/settings"
 )
 
 const startAdvice = "'mpibench spec --hosts GOOD' prints a specification to start from"
@@ -25,7 +24,7 @@ func read(text []byte) (*Spec, error) {
 	}
 	// The version is read first, since a later one may have other keys.
 	for _, f := range root.Fields {
-		if settings.Tidy(f.Key.Text) == "format-version" && f.Value.Text != formatVersion {
+		if suggest.Tidy(f.Key.Text) == "format-version" && f.Value.Text != formatVersion {
 			return nil, f.Value.Errorf("this mpibench reads format-version %s, not %.20q; use a newer mpibench",
 				formatVersion, f.Value.Text)
 		}
@@ -138,7 +137,7 @@ func readWaiver(node yamlfile.Node, hostsLeft *hostBudget) (Waiver, error) {
 }
 
 func parseTolerance(text string) (float64, error) {
-	share, err := workload.ParseShare(text)
+	share, err := units.ParseShare(text)
 	if err != nil || share >= 1 {
 		return 0, fmt.Errorf("%.40q is not a share below 100%%; write it like 5%%", text)
 	}

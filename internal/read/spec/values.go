@@ -8,10 +8,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/mpibench/mpibench/internal/base/hostlist"
+	"github.com/mpibench/mpibench/internal/base/suggest"
 	"github.com/mpibench/mpibench/internal/base/units"
-	"github.com/mpibench/mpibench/internal/settings"
 )
 
 const maxPorts = 256
@@ -89,8 +90,9 @@ func parsePCIe(text string) (PCIeLink, error) {
 func (l PCIeLink) String() string { return fmt.Sprintf("%g GT/s x%d", l.SpeedGT, l.Lanes) }
 
 func parseLatency(text string) (time.Duration, error) {
-	latency, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", "")))
-	if err != nil || latency <= 0 || latency > time.Minute {
+	latency, err := units.ParseDuration(text)
+	hasUnit := strings.ContainsFunc(text, unicode.IsLetter) // a bare number would be seconds, which nobody means here
+	if err != nil || !hasUnit || latency <= 0 || latency > time.Minute {
 		return 0, fmt.Errorf("%.40q is not a latency; write it with its unit, like 2.5us", text)
 	}
 	return latency, nil
@@ -99,7 +101,7 @@ func parseLatency(text string) (time.Duration, error) {
 var codeText = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
 
 func parseCode(text string) (string, error) {
-	code := settings.Tidy(text)
+	code := suggest.Tidy(text)
 	if !codeText.MatchString(code) {
 		return "", fmt.Errorf("%.40q is not a finding's code; give one, such as firmware-differs", text)
 	}

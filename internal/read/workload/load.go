@@ -10,8 +10,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/mpibench/mpibench/internal/base/suggest"
 	"github.com/mpibench/mpibench/internal/base/textfile"
-	"github.com/mpibench/mpibench/internal/settings"
 	"github.com/mpibench/mpibench/internal/store"
 )
 
@@ -27,7 +27,7 @@ func Examples() []string {
 
 // ExampleSource returns the YAML text of a built-in workload.
 func ExampleSource(name string) ([]byte, error) {
-	name, err := settings.Choose("example workload", name, Examples())
+	name, err := suggest.Choose("example workload", name, Examples())
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +40,7 @@ func Example(name string) (*Workload, error) {
 	if err != nil {
 		return nil, err
 	}
-	w, err := Read("the example "+settings.Tidy(name), text)
+	w, err := Read("the example "+suggest.Tidy(name), text)
 	if err != nil {
 		return nil, err
 	}

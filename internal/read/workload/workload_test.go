@@ -148,7 +148,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		job + "traffik: []":                 "line 4: there is no key \"traffik\"; did you mean traffic?",
 		job + "nodes: 8":                    "line 4",
 		job + "steps: 1,000":                "line 4: steps: \"1,000\" is not a whole number",
-		job + "waiting: 5":                  "write it with its unit",
+		job + "waiting: 5 weeks":            "is not a time",
 		job + "waiting: -5s":                "line 4: waiting",
 		job + "run-time: 1h":                "either compute",
 		job:                                 "give traffic as a list",

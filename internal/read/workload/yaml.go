@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/base/suggest"
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/base/yamlfile"
-	"github.com/mpibench/mpibench/internal/settings"
 )
 
 const maxYAMLBytes = 64 << 10
@@ -29,7 +29,7 @@ func (s setters) read(what string, n yamlfile.Node) (map[string]bool, error) {
 	}
 	given := map[string]bool{}
 	for _, f := range n.Fields {
-		key, err := settings.Choose("key", f.Key.Text, slices.Sorted(maps.Keys(s)))
+		key, err := suggest.Choose("key", f.Key.Text, slices.Sorted(maps.Keys(s)))
 		if err != nil {
 			return nil, f.Key.Errorf("%w", err)
 		}
@@ -80,10 +80,10 @@ func readJob(root yamlfile.Node, source string) (*Workload, error) {
 	value(s, "nodes", &w.Nodes, parseWhole)
 	value(s, "ranks-per-node", &perNode, parseWhole)
 	value(s, "steps", &steps, parseWhole)
-	value(s, "compute", &compute, ParseTime)
-	value(s, "waiting", &waiting, ParseTime)
-	value(s, "run-time", &runTime, ParseTime)
-	value(s, "mpi-time", &mpiTime, ParseTime)
+	value(s, "compute", &compute, units.ParseDuration)
+	value(s, "waiting", &waiting, units.ParseDuration)
+	value(s, "run-time", &runTime, units.ParseDuration)
+	value(s, "mpi-time", &mpiTime, units.ParseDuration)
 	given, err := s.read("a workload", root)
 	w.Timed = given["run-time"] || given["mpi-time"]
 	switch {
@@ -126,7 +126,7 @@ func readTraffic(item yamlfile.Node, ranks int) (Traffic, error) {
 	value(s, "size", &size, units.ParseBytes)
 	value(s, "count", &t.Count, parseCount)
 	value(s, "at-once", &atOnce, parseWhole)
-	value(s, "off-node", &t.OffNode, ParseShare)
+	value(s, "off-node", &t.OffNode, units.ParseShare)
 	value(s, "ranks", &t.Ranks, parseWhole)
 	given, err := s.read("an entry of traffic", item)
 	switch {
@@ -150,7 +150,7 @@ func parseOp(text string) (Op, error) {
 	for _, op := range ops {
 		names = append(names, string(op))
 	}
-	name, err := settings.Choose("call", text, slices.Compact(slices.Sorted(slices.Values(names))))
+	name, err := suggest.Choose("call", text, slices.Compact(slices.Sorted(slices.Values(names))))
 	return Op(name), err
 }
 

@@ -1,4 +1,5 @@
-package settings
+// Package suggest matches a typed word against the known ones, and suggests the nearest when none matches.
+package suggest
 
 import (
 	"fmt"
@@ -11,7 +12,7 @@ func Tidy(word string) string {
 	return strings.NewReplacer("_", "-", " ", "-").Replace(strings.ToLower(strings.TrimSpace(word)))
 }
 
-// otherNames are what people know from other tools. They are suggested, never taken.
+// otherNames are other tools' names for our words. They are suggested, but not accepted.
 var otherNames = map[string]string{
 	"pingpong": "latency", "bw": "bandwidth", "bibw": "bibandwidth", "mbw-mr": "message-rate", "bcast": "broadcast",
 	"ib": "rdma", "infiniband": "rdma", "roce": "rdma", "verbs": "rdma", "ethernet": "tcp", "sm": "shm", "poll": "spin",
@@ -24,27 +25,12 @@ func Choose(what, text string, known []string) (string, error) {
 		return word, nil
 	}
 	if near, ok := nearest(strings.TrimPrefix(word, "osu-"), known); ok {
-		return "", fmt.Errorf("there is no %s %q; did you mean %s?", what, text, near)
+		return "", fmt.Errorf("there is no %s %.80q; did you mean %s?", what, text, near)
 	}
 	return "", fmt.Errorf("there is no %s %.80q; use one of %s", what, text, strings.Join(known, ", "))
 }
 
-// chooseAll reads a list of known words, and drops repeats.
-func chooseAll(what, text string, known []string) ([]string, error) {
-	items, err := split(text)
-	var words []string
-	for _, item := range items {
-		word, err := Choose(what, item, known)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.Contains(words, word) {
-			words = append(words, word)
-		}
-	}
-	return words, err
-}
-
+// nearest returns the known word that is fewest edits away, if it is near enough to be a slip.
 func nearest(word string, known []string) (best string, ok bool) {
 	if other := otherNames[word]; slices.Contains(known, other) {
 		return other, true
