@@ -11,6 +11,8 @@ type Scan struct {
 	// WhyNotRDMA is set where the path was left to the scan, and it took TCP.
 	WhyNotRDMA string `json:"why_not_rdma,omitempty"`
 	Wait       Wait   `json:"wait,omitempty"`
+	// Streams is how many streams each pair ran at once, where that is more than one.
+	Streams int `json:"streams,omitempty"`
 
 	Budget time.Duration `json:"budget_ns,omitempty"`
 	Soak   time.Duration `json:"soak_ns,omitempty"`
@@ -20,18 +22,28 @@ type Scan struct {
 	Ports  []Port     `json:"ports,omitempty"`
 	Lost   []LostHost `json:"lost_hosts,omitempty"`
 	Splits []Split    `json:"splits,omitempty"`
+	// OtherNetworks names the networks that the hosts have, and that were not tested.
+	OtherNetworks []string `json:"other_networks,omitempty"`
+	// Trouble is a failure of the coordinator's own, which ended the check. It is no host's fault.
+	Trouble string `json:"coordinator_trouble,omitempty"`
 }
 
-// Port is what one host sent through.
+// Port is one host's place on one network.
 type Port struct {
 	Host string `json:"host"`
 	// Device is an interface, or an RDMA port as NAME:PORT.
 	Device string `json:"device"`
+	// Network is the same for all ports that were paired with each other. It is absent where each host has one port.
+	Network string `json:"network,omitempty"`
 	// Interface carried the datagrams.
 	Interface    string `json:"interface,omitempty"`
 	LineRateMbit int    `json:"line_rate_mbit_per_s,omitempty"`
 	// Software is set where the kernel emulates the device, so that its line rate means nothing.
 	Software bool `json:"software,omitempty"`
+	// Missing says why the host cannot use this port, though its fellows have one. Device is then their name for it.
+	Missing string `json:"missing,omitempty"`
+	// Flaps counts the times that the link went down during the check.
+	Flaps int `json:"link_flaps,omitempty"`
 }
 
 // LostHost is a host that could not be started, or that stopped answering.
@@ -45,6 +57,8 @@ type LostHost struct {
 // Split divides hosts into groups, to load the links between the groups.
 type Split struct {
 	Groups [][]string `json:"groups"`
+	// Network is that of the ports that were loaded.
+	Network string `json:"network,omitempty"`
 }
 
 // Purpose says why a pair was measured.
@@ -60,13 +74,18 @@ const (
 	// PurposeIdle and PurposeLoaded are latency alone, and while other pairs stream.
 	PurposeIdle   Purpose = "idle"
 	PurposeLoaded Purpose = "loaded"
+	// PurposeTogether is one of the streams that ran on all of two hosts' ports at once.
+	PurposeTogether Purpose = "together"
 )
 
-// Pair is one measurement from one host to another.
+// Pair is one measurement from a port of one host to a port of another.
 type Pair struct {
 	From string `json:"from"`
 	To   string `json:"to"`
-	Path Path   `json:"path,omitempty"`
+	// FromPort and ToPort are the ports' devices. Where they are absent, each host has one port.
+	FromPort string `json:"from_port,omitempty"`
+	ToPort   string `json:"to_port,omitempty"`
+	Path     Path   `json:"path,omitempty"`
 	// Round numbers the sets of pairs that ran together, and AtOnce counts the pairs in this one.
 	Round   int       `json:"round"`
 	AtOnce  int       `json:"at_once,omitempty"`
@@ -77,6 +96,8 @@ type Pair struct {
 	Split int `json:"split,omitempty"`
 	// Error says why the pair could not be measured.
 	Error string `json:"error,omitempty"`
+	// WrongData is set where the error is that a message arrived with other bytes than were sent.
+	WrongData bool `json:"wrong_data,omitempty"`
 	// LatencyMicroseconds is half the median round trip, or half the mean where too few fitted for a median.
 	// An import holds the other tool's figure.
 	LatencyMicroseconds float64 `json:"latency_us,omitempty"`
@@ -93,6 +114,8 @@ type Pair struct {
 type Datagrams struct {
 	Sent int `json:"sent"`
 	Lost int `json:"lost"`
+	// Damaged counts those that arrived with other bytes than were sent.
+	Damaged int `json:"damaged,omitempty"`
 	// MTU is the largest packet that both hosts expect to pass, and PathMTU the largest that did.
 	MTU     int `json:"mtu_bytes,omitempty"`
 	PathMTU int `json:"path_mtu_bytes,omitempty"`

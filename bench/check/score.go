@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"github.com/mpibench/mpibench/internal/base/stats"
+	"github.com/mpibench/mpibench/internal/judge/health"
 	"github.com/mpibench/mpibench/internal/lab/planted"
-	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/results"
 )
@@ -30,7 +30,7 @@ func score() error {
 		if err != nil {
 			return err
 		}
-		findings := view.CheckVerdict(result).Findings
+		findings := health.Judge(result).Findings
 		missed, wrong := planted.Score(r.Faults, findings)
 		rows := []string{[]string{"(healthy)", "(one fault)", "(two faults)"}[len(r.Faults)]}
 		for _, f := range r.Faults {

@@ -20,7 +20,7 @@ type checkOutput struct {
 
 // printCheck prints the verdict on a check or an imported matrix, in one of documentFormats.
 func printCheck(w io.Writer, format string, r *results.Result) error {
-	return printVerdict(w, format, r, view.CheckVerdict(r))
+	return printVerdict(w, format, r, health.Judge(r))
 }
 
 func printVerdict(w io.Writer, format string, r *results.Result, v health.Verdict) error {

@@ -9,56 +9,22 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpibench/mpibench/internal/judge/setup"
 	"github.com/mpibench/mpibench/results"
 )
 
-// The codes of findings.
-const (
-	SlowSender     = "slow-sender"
-	SlowReceiver   = "slow-receiver"
-	SlowPair       = "slow-pair"
-	HighLatency    = "high-latency"
-	PacketLoss     = "packet-loss"
-	PathMTU        = "path-mtu"
-	Unreachable    = "unreachable"
-	Oversubscribed = "oversubscribed"
-	BelowExpected  = "below-expected"
-	LinkErrors     = "link-errors"
-	Unconfirmed    = "unconfirmed"
-	NotCovered     = "not-covered"
-)
-
-// Verdict is all that a result's pairs show.
-type Verdict struct {
-	// Findings come worst first.
-	Findings []results.Finding `json:"findings"`
-	// Failing are the hosts that are themselves at fault. The ends of a bad path are not.
-	Failing  []string `json:"failing_hosts"`
-	Coverage Coverage `json:"coverage"`
-	// BandwidthMbit and LatencyMicroseconds are those of the median pair.
-	BandwidthMbit       float64    `json:"median_bandwidth_mbit_per_s,omitempty"`
-	LatencyMicroseconds float64    `json:"median_latency_us,omitempty"`
-	Groups              *Groups    `json:"groups,omitempty"`
-	Bisection           *Bisection `json:"bisection,omitempty"`
-	Load                *Load      `json:"latency_under_load,omitempty"`
-	NotTested           []string   `json:"not_tested"`
-
-	// Hosts and Cells are the matrix, with each group's hosts side by side.
-	Hosts []string `json:"-"`
-	Cells []Cell   `json:"-"`
-}
-
-// Cell is the best that one direction of a pair did. A figure that was not measured is zero.
-type Cell struct {
-	From, To            int
-	BandwidthMbit       float64
-	LatencyMicroseconds float64
-	Failed              bool
-}
-
 // Judge gives the verdict on a result's pairs, in time and memory that grow with their number.
-// It merges in others' findings, such as doctor's, except those that say again what it found.
-func Judge(r *results.Result, others ...results.Finding) Verdict {
+// It merges in doctor's findings and the result's warnings, except those that say again what it found.
+func Judge(r *results.Result) Verdict {
+	others := setup.Judge(r)
+	if r.Scan != nil && r.Scan.Path == results.PathTCP && len(r.Pairs) > 0 {
+		// The scan made the same connections as doctor, and retested those that failed.
+		others = slices.DeleteFunc(others, func(f results.Finding) bool {
+			unexamined := func(u results.Failure) bool { return slices.Contains(f.Hosts, u.Host) }
+			return f.Code == Unreachable && !slices.ContainsFunc(r.Doctor.Unreached, unexamined)
+		})
+	}
+	others = append(others, r.Warnings...)
 	m := newMatrix(r)
 	v := Verdict{
 		Findings: []results.Finding{}, Failing: []string{},
@@ -86,7 +52,48 @@ func Judge(r *results.Result, others ...results.Finding) Verdict {
 		}
 	}
 	v.Failing = m.names(distinct(failing))
+	m.conclude(&v, r)
 	return v
+}
+
+// conclude gives the verdict its outcome, and a row for each port.
+func (m *matrix) conclude(v *Verdict, r *results.Result) {
+	v.Outcome, v.Passed, v.Undecided, v.Ports = Healthy, []string{}, []string{}, []Port{}
+	if !r.Complete && !m.imported {
+		v.Outcome = Undecided
+	}
+	codes := map[string][]string{}
+	for _, f := range v.Findings {
+		fails := f.Severity == results.SeverityFail
+		if !fails && (f.Severity != results.SeverityWarn || f.Code != Unconfirmed && f.Code != NotCovered) {
+			continue
+		}
+		if fails {
+			v.Outcome = Faulty
+		} else if v.Outcome == Healthy {
+			v.Outcome = Undecided
+		}
+		for _, host := range f.Hosts {
+			codes[host] = append(codes[host], f.Code)
+		}
+	}
+	for h, level := range m.levels() {
+		row := Port{
+			Host: m.hosts[h], Device: m.ports[h].Device, State: PortPassed, Codes: codes[m.hosts[h]],
+			SendMbit: level[0], ReceiveMbit: level[1], LatencyMicroseconds: level[2],
+			Expected: Expectation{LeastMbit: slow.hostLimit * m.normalMbit, Source: FromBestPorts},
+		}
+		switch {
+		case slices.Contains(v.Failing, row.Host):
+			row.State = PortFailed
+		case len(row.Codes) > 0:
+			row.State = PortUndecided
+			v.Undecided = append(v.Undecided, row.Host)
+		default:
+			v.Passed = append(v.Passed, row.Host)
+		}
+		v.Ports = append(v.Ports, row)
+	}
 }
 
 // blame is a finding in the making.

@@ -102,10 +102,11 @@ func TestImportedPairOnlyWarnsAndSlowHalvesAreAnUplink(t *testing.T) {
 func TestOthersFindingsAreMergedOnce(t *testing.T) {
 	r := matrix(4)
 	r.Scan = &results.Scan{Lost: []results.LostHost{{Host: "n5", Error: "ssh timed out"}}}
-	v := health.Judge(r,
+	r.Warnings = append(r.Warnings,
 		results.Finding{Severity: results.SeverityWarn, Code: "kernel", Hosts: []string{"n1"}},
 		results.Finding{Severity: results.SeverityFail, Code: health.Unreachable, Hosts: []string{"n5"}},
 		results.Finding{Severity: results.SeverityFail, Code: "port-down", Hosts: []string{"n2"}})
+	v := health.Judge(r)
 	if got := summary(v.Findings); got != "fail unreachable [n5]; fail port-down [n2]; warn kernel [n1]" || fmt.Sprint(v.Failing) != "[n5 n2]" {
 		t.Error(got, v.Failing)
 	}

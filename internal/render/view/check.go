@@ -10,23 +10,12 @@ import (
 	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/health"
-	"github.com/mpibench/mpibench/internal/judge/setup"
 	"github.com/mpibench/mpibench/internal/render/page"
 	"github.com/mpibench/mpibench/results"
 )
 
-// CheckVerdict judges a result that has pairs, and adds what doctor and the scan itself had to say.
-func CheckVerdict(r *results.Result) health.Verdict {
-	setup := setup.Judge(r)
-	if r.Scan != nil && r.Scan.Path == results.PathTCP && len(r.Pairs) > 0 {
-		// The scan made the same connections as doctor, and retested those that failed.
-		setup = slices.DeleteFunc(setup, func(f results.Finding) bool {
-			unexamined := func(u results.Failure) bool { return slices.Contains(f.Hosts, u.Host) }
-			return f.Code == health.Unreachable && !slices.ContainsFunc(r.Doctor.Unreached, unexamined)
-		})
-	}
-	return health.Judge(r, append(setup, r.Warnings...)...)
-}
+// CheckVerdict is health.Judge.
+func CheckVerdict(r *results.Result) health.Verdict { return health.Judge(r) }
 
 // Check returns the document of a check, or of an imported matrix.
 func Check(r *results.Result, v health.Verdict) page.Document {
