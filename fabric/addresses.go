@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpibench/mpibench/internal/base/netname"
 	"github.com/mpibench/mpibench/results"
 )
 
 // address is one IP address of one interface.
 type address struct {
-	face *results.Interface
-	cidr netip.Prefix
+	iface *results.Interface
+	cidr  netip.Prefix
 }
 
 func addressesOf(host results.Host) []address {
@@ -27,41 +28,42 @@ func addressesOf(host results.Host) []address {
 	return all
 }
 
-// wish is what --interface asks for: a name, a subnet, or nothing.
-type wish struct {
+// selector is what --interface asks for: a name, a subnet, or nothing.
+type selector struct {
 	text   string
 	subnet netip.Prefix
 }
 
-func parseWish(text string) (wish, error) {
-	w := wish{text: strings.TrimSpace(text)}
+func parseSelector(text string) (selector, error) {
+	w := selector{text: strings.TrimSpace(text)}
 	if one, err := netip.ParseAddr(w.text); err == nil {
 		w.subnet = netip.PrefixFrom(one, one.BitLen())
 	} else if strings.Contains(w.text, "/") {
-		if w.subnet, err = netip.ParsePrefix(w.text); err != nil {
+		w.subnet, err = netip.ParsePrefix(w.text)
+		if err != nil {
 			return w, fmt.Errorf("--interface %q is not a subnet; write one as 10.1.0.0/16, or give an interface's name", text)
 		}
 	}
 	return w, nil
 }
 
-func (w wish) names(face string, ip netip.Addr) bool {
-	return w.text != "" && (face == w.text || w.subnet.Contains(ip))
+func (w selector) names(iface string, ip netip.Addr) bool {
+	return w.text != "" && (iface == w.text || w.subnet.Contains(ip))
 }
 
 // allows takes an IPv4 link-local address only on request: it usually leads to the host's management
 // controller. An IPv6 one cannot be passed to another host at all.
-func (w wish) allows(a address) bool {
+func (w selector) allows(a address) bool {
 	ip := a.cidr.Addr()
-	if a.face.State != results.InterfaceUp || ip.Is6() && ip.IsLinkLocalUnicast() {
+	if a.iface.State != results.InterfaceUp || ip.Is6() && ip.IsLinkLocalUnicast() {
 		return false
 	}
-	return w.names(a.face.Name, ip) || w.text == "" && ip.IsGlobalUnicast()
+	return w.names(a.iface.Name, ip) || w.text == "" && ip.IsGlobalUnicast()
 }
 
 // usableAddresses gives each host's allowed addresses, without those that several machines have,
 // such as docker0's. Entries with all the same addresses are one machine, whatever their names.
-func usableAddresses(hosts []results.Host, want wish) (usable [][]address, machines int) {
+func usableAddresses(hosts []results.Host, want selector) (usable [][]address, machines int) {
 	seen, holders := map[string]bool{}, map[netip.Addr]int{}
 	usable = make([][]address, len(hosts))
 	for i, host := range hosts {
@@ -90,7 +92,7 @@ func usableAddresses(hosts []results.Host, want wish) (usable [][]address, machi
 }
 
 // noAddress explains why a host has no usable address.
-func noAddress(host results.Host, want wish) error {
+func noAddress(host results.Host, want selector) error {
 	if host.InterfacesError != "" {
 		return fmt.Errorf("the interfaces of %s could not be read: %s", host.Name, host.InterfacesError)
 	}
@@ -101,11 +103,11 @@ func noAddress(host results.Host, want wish) error {
 		case want.text != "" && want.allows(a):
 			return fmt.Errorf("--interface %s: %s has %s there, and so has another host; name a network that joins the hosts",
 				want.text, host.Name, ip)
-		case want.names(a.face.Name, ip) && a.face.State != results.InterfaceUp:
+		case want.names(a.iface.Name, ip) && a.iface.State != results.InterfaceUp:
 			return fmt.Errorf("--interface %s: %s on %s is not up (%s); bring it up, or name another",
-				want.text, a.face.Name, host.Name, a.face.State)
+				want.text, a.iface.Name, host.Name, a.iface.State)
 		case ip.IsGlobalUnicast() && len(has) < 8:
-			has = append(has, fmt.Sprintf("%s %s (%s)", a.face.Name, a.cidr, a.face.State))
+			has = append(has, fmt.Sprintf("%s %s (%s)", a.iface.Name, a.cidr, a.iface.State))
 		}
 	}
 	list := "only loopback"
@@ -119,25 +121,23 @@ func noAddress(host results.Host, want wish) error {
 }
 
 // isOverlay reports a tunnel or a bridge for containers, whose speed says nothing of any wire.
-func isOverlay(face *results.Interface) bool {
-	switch face.Kind {
+func isOverlay(iface *results.Interface) bool {
+	switch iface.Kind {
 	case "tuntap", "wireguard", "vxlan", "geneve", "gre", "ipip", "sit", "ppp":
 		return true
 	}
-	return slices.ContainsFunc([]string{"docker", "virbr", "cni", "podman", "lxcbr", "lxdbr"}, func(prefix string) bool {
-		return strings.HasPrefix(face.Name, prefix)
-	})
+	return netname.IsContainerBridge(iface.Name)
 }
 
 // hasRoute reports whether the interface is a way to an address.
 func (a address) hasRoute(to netip.Addr) bool {
-	return a.cidr.Contains(to) || slices.ContainsFunc(a.face.Routes, func(route string) bool {
+	return a.cidr.Contains(to) || slices.ContainsFunc(a.iface.Routes, func(route string) bool {
 		subnet, err := netip.ParsePrefix(route)
 		return err == nil && subnet.Contains(to)
 	})
 }
 
-// facesOutward reports whether the interface has a default route, as public and management networks do.
-func (a address) facesOutward() bool {
-	return slices.Contains(a.face.Routes, "0.0.0.0/0") || slices.Contains(a.face.Routes, "::/0")
+// hasDefaultRoute reports whether the interface has a default route, as public and management networks do.
+func (a address) hasDefaultRoute() bool {
+	return slices.Contains(a.iface.Routes, "0.0.0.0/0") || slices.Contains(a.iface.Routes, "::/0")
 }

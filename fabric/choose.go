@@ -11,7 +11,7 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-// ChooseRDMA picks a port, GID and P_Key for each rank, by content and so that all ranks can connect.
+// ChooseRDMA picks a port, GID and P_Key for each rank, so that all ranks can connect. Names and indexes may differ.
 // hosts has an entry for each rank. devices is empty, or has for each rank NAME[:PORT] or "".
 // Of network it reads ExcludedDevices, GIDIndex and, as a preference, Interface.
 func ChooseRDMA(hosts []results.Host, devices []string, network results.Network) ([]results.RDMAChoice, error) {
@@ -21,7 +21,7 @@ func ChooseRDMA(hosts []results.Host, devices []string, network results.Network)
 	if len(hosts) == 0 || len(devices) != len(hosts) {
 		return nil, fmt.Errorf("cannot choose RDMA ports for %d ranks from %d devices", len(hosts), len(devices))
 	}
-	want, err := parseWish(network.Interface)
+	want, err := parseSelector(network.Interface)
 	if err != nil {
 		return nil, err
 	}
@@ -45,11 +45,11 @@ func ChooseRDMA(hosts []results.Host, devices []string, network results.Network)
 	return choices, nil
 }
 
-// agreement is an option for each rank, all in one dialect.
+// agreement is an option for each rank, all of which can connect to each other.
 type agreement struct {
-	options                  []option
-	speed, limited, unwished int
-	oneSegment               bool
+	options                    []option
+	speed, limited, unselected int
+	oneSegment                 bool
 }
 
 // agree tries each of the first rank's options as the pattern for all, and keeps the best outcome.
@@ -74,7 +74,7 @@ func agree(hosts []results.Host, options [][]option) ([]option, error) {
 	}
 	return slices.MinFunc(found, func(a, b agreement) int {
 		x, y := a.options[0], b.options[0]
-		return cmp.Or(x.tier()-y.tier(), a.unwished-b.unwished, falseFirst(x.linkLocal(), y.linkLocal()),
+		return cmp.Or(x.tier()-y.tier(), a.unselected-b.unselected, falseFirst(x.linkLocal(), y.linkLocal()),
 			b.speed-a.speed, a.limited-b.limited, x.gidRank()-y.gidRank(), falseFirst(b.oneSegment, a.oneSegment))
 	}).options, nil
 }
@@ -85,30 +85,30 @@ func follow(hosts []results.Host, options [][]option, pattern option, oneSegment
 	speeds := make([]int, len(options))
 	for rank, own := range options {
 		i := slices.IndexFunc(own, func(o option) bool {
-			return o.dialect == pattern.dialect && (!oneSegment || o.segment == pattern.segment)
+			return o.protocol == pattern.protocol && (!oneSegment || o.segment == pattern.segment)
 		})
 		if i < 0 {
 			return a, fmt.Errorf("%s and %s share no RDMA network: the first has %s, the second %s; give --device ports on one fabric",
-				hosts[0].Name, hosts[rank].Name, dialects(options[0]), dialects(own))
+				hosts[0].Name, hosts[rank].Name, protocols(options[0]), protocols(own))
 		}
 		a.options, speeds[rank] = append(a.options, own[i]), own[i].port.SpeedMbit
 		a.limited += count(own[i].limited())
-		a.unwished += count(!own[i].wished)
+		a.unselected += count(!own[i].selected)
 	}
 	if a.limited > 1 {
 		first := slices.IndexFunc(a.options, option.limited)
 		return a, errors.New(a.options[first].port.Name() + " on " + hosts[first].Name + " and its peers are only limited members of " +
-			pattern.dialect + ", so they cannot talk; grant full membership in the subnet manager's partition settings")
+			pattern.protocol + ", so they cannot talk; grant full membership in the subnet manager's partition settings")
 	}
 	a.speed = stats.Quantile(speeds, 0.5)
 	return a, nil
 }
 
-func dialects(options []option) string {
+func protocols(options []option) string {
 	var names []string
 	for _, o := range options {
-		if !slices.Contains(names, o.dialect) {
-			names = append(names, o.dialect)
+		if !slices.Contains(names, o.protocol) {
+			names = append(names, o.protocol)
 		}
 	}
 	return strings.Join(names, " or ")

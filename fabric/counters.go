@@ -96,7 +96,7 @@ func tcpCounters(table string) []results.Counter {
 	return counters
 }
 
-func portCounters(at portPlace) []results.Counter {
+func portCounters(at sysfsPort) []results.Counter {
 	var counters []results.Counter
 	device := at.Name()
 	for _, folder := range []string{"counters", "hw_counters"} {

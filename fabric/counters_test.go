@@ -35,7 +35,7 @@ func TestPortCounters(t *testing.T) {
 
 func TestInterfaceAndTCPCounters(t *testing.T) {
 	got := append(interfaceCounters(`Inter-|   Receive                                                |  Transmit
- face |bytes    packets errs drop fifo frame compressed multicast|bytes    packets errs drop fifo colls carrier compressed
+ iface |bytes    packets errs drop fifo frame compressed multicast|bytes    packets errs drop fifo colls carrier compressed
   eth0:18446744073709551615 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16
 `), tcpCounters("Ip: Forwarding\nIp: 1\nTcp: MaxConn InSegs OutSegs RetransSegs\nTcp: -1 5 600 7\n")...)
 	want := map[string]uint64{

@@ -10,31 +10,31 @@ import (
 )
 
 // askDrivers adds what each interface's driver knows.
-func askDrivers(faces []results.Interface) {
+func askDrivers(ifaces []results.Interface) {
 	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return
 	}
 	defer unix.Close(socket)
-	for i := range faces {
-		askDriver(socket, &faces[i])
+	for i := range ifaces {
+		askDriver(socket, &ifaces[i])
 	}
 }
 
-func askDriver(socket int, face *results.Interface) {
-	if info, err := unix.IoctlGetEthtoolDrvinfo(socket, face.Name); err == nil {
+func askDriver(socket int, iface *results.Interface) {
+	if info, err := unix.IoctlGetEthtoolDrvinfo(socket, iface.Name); err == nil {
 		text := func(field [32]byte) string { return known(unix.ByteSliceToString(field[:])) }
-		face.Driver, face.DriverVersion, face.Firmware = text(info.Driver), text(info.Version), text(info.Fw_version)
+		iface.Driver, iface.DriverVersion, iface.Firmware = text(info.Driver), text(info.Version), text(info.Fw_version)
 		if address := text(info.Bus_info); address != "" {
 			bus := readBusDevice(liveSys.sub("bus/pci/devices", address))
-			face.NUMANode, face.PCI = bus.node, bus.pci
+			iface.NUMANode, iface.PCI = bus.node, bus.pci
 		}
 	}
-	if link := (ethtool.EthtoolCmd{Cmd: unix.ETHTOOL_GSET}); ask(socket, face.Name, &link) {
-		face.SpeedMbit = validSpeed(uint32(link.Speed_hi)<<16 | uint32(link.Speed))
+	if link := (ethtool.EthtoolCmd{Cmd: unix.ETHTOOL_GSET}); ask(socket, iface.Name, &link) {
+		iface.SpeedMbit = validSpeed(uint32(link.Speed_hi)<<16 | uint32(link.Speed))
 	}
-	if pause := (ethtool.Pause{Cmd: unix.ETHTOOL_GPAUSEPARAM}); ask(socket, face.Name, &pause) {
-		face.Pause = [2][2]string{{"off", "tx"}, {"rx", "rx+tx"}}[min(pause.RxPause, 1)][min(pause.TxPause, 1)]
+	if pause := (ethtool.Pause{Cmd: unix.ETHTOOL_GPAUSEPARAM}); ask(socket, iface.Name, &pause) {
+		iface.Pause = [2][2]string{{"off", "tx"}, {"rx", "rx+tx"}}[min(pause.RxPause, 1)][min(pause.TxPause, 1)]
 	}
 }
 

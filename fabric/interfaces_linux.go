@@ -33,16 +33,16 @@ func liveInterfaces() ([]results.Interface, error) {
 	}
 	addresses, addressesErr := addressesByLink(handle)
 	routes, routesErr := routesByLink(handle)
-	faces := make([]results.Interface, len(links))
+	ifaces := make([]results.Interface, len(links))
 	for i, link := range links {
-		faces[i] = describeLink(link, names)
-		if faces[i].Kind == "bond" {
-			faces[i].BondMembers = members[link.Attrs().Index]
+		ifaces[i] = describeLink(link, names)
+		if ifaces[i].Kind == "bond" {
+			ifaces[i].BondMembers = members[link.Attrs().Index]
 		}
-		faces[i].Addresses, faces[i].Routes = addresses[link.Attrs().Index], routes[link.Attrs().Index]
+		ifaces[i].Addresses, ifaces[i].Routes = addresses[link.Attrs().Index], routes[link.Attrs().Index]
 	}
-	askDrivers(faces)
-	return faces, cmp.Or(linksErr, addressesErr, routesErr)
+	askDrivers(ifaces)
+	return ifaces, cmp.Or(linksErr, addressesErr, routesErr)
 }
 
 // dump makes a netlink listing, and repeats one that a change interrupted a few times.
@@ -60,24 +60,24 @@ func dump[T any](what string, list func() ([]T, error)) ([]T, error) {
 
 func describeLink(link netlink.Link, names map[int]string) results.Interface {
 	a := link.Attrs()
-	face := results.Interface{
+	iface := results.Interface{
 		Name: a.Name, Kind: link.Type(), MTU: a.MTU, HardwareAddress: a.HardwareAddr.String(), Master: names[a.MasterIndex],
 		State: interfaceState(a.Flags&net.FlagUp != 0, a.OperState.String()),
 	}
-	if face.Kind != "veth" && a.NetNsID < 0 && a.ParentIndex != a.Index { // a veth's link is its peer
-		face.Parent = names[a.ParentIndex]
+	if iface.Kind != "veth" && a.NetNsID < 0 && a.ParentIndex != a.Index { // a veth's link is its peer
+		iface.Parent = names[a.ParentIndex]
 	}
 	switch link := link.(type) {
 	case *netlink.Bond:
-		face.BondMode = link.Mode.String()
+		iface.BondMode = link.Mode.String()
 	case *netlink.Vlan:
-		face.VLAN = link.VlanId
+		iface.VLAN = link.VlanId
 	case *netlink.IPoIB:
-		face.IPoIBMode = link.Mode.String()
+		iface.IPoIBMode = link.Mode.String()
 	case *netlink.Device:
-		face.Kind = cmp.Or(map[string]string{"ether": "ethernet", "infiniband": "ipoib"}[a.EncapType], a.EncapType)
+		iface.Kind = cmp.Or(map[string]string{"ether": "ethernet", "infiniband": "ipoib"}[a.EncapType], a.EncapType)
 	}
-	return face
+	return iface
 }
 
 func addressesByLink(handle *netlink.Handle) (map[int][]string, error) {

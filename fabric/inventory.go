@@ -70,21 +70,21 @@ func readSys(host *results.Host, sys dir, excluded []string) {
 
 // joinIPoIB finds the port under an IPoIB interface, whose hardware address ends in the port's GUID.
 // Older drivers report no speed for the interface, so it takes the port's.
-func joinIPoIB(face *results.Interface, ports []results.RDMAPort) {
+func joinIPoIB(iface *results.Interface, ports []results.RDMAPort) {
 	i := slices.IndexFunc(ports, func(p results.RDMAPort) bool {
 		if len(p.GIDs) == 0 {
 			return false
 		}
 		guid := fmt.Sprintf("%x", gidAddress(p.GIDs[0]).As16())[16:]
-		return strings.HasSuffix(strings.ReplaceAll(face.HardwareAddress, ":", ""), guid)
+		return strings.HasSuffix(strings.ReplaceAll(iface.HardwareAddress, ":", ""), guid)
 	})
 	if i < 0 {
 		return
 	}
-	if face.Parent == "" {
-		ports[i].Interface = face.Name
+	if iface.Parent == "" {
+		ports[i].Interface = iface.Name
 	}
-	if face.SpeedMbit == 0 {
-		face.SpeedMbit = ports[i].SpeedMbit
+	if iface.SpeedMbit == 0 {
+		iface.SpeedMbit = ports[i].SpeedMbit
 	}
 }

@@ -171,7 +171,8 @@ func TestGarbageInATreeStillGivesJSON(t *testing.T) {
 			}
 		}
 		host := readTree(t, writeTree(t, parts...))
-		if asJSON(t, host); len(host.RDMAPorts) != 1 || host.RDMAPorts[0].SpeedMbit < 0 {
+		asJSON(t, host)
+		if len(host.RDMAPorts) != 1 || host.RDMAPorts[0].SpeedMbit < 0 {
 			t.Fatalf("got %+v", host.RDMAPorts)
 		}
 		_, _ = ChooseRDMA([]results.Host{host, host}, nil, results.Network{}) // must not panic

@@ -36,7 +36,7 @@ type Endpoint struct {
 // must try whether the hosts reach each other. want is an interface's name, a subnet, or empty.
 // A host may appear many times. With nothing wanted, a single host gets loopback.
 func Networks(hosts []results.Host, want string) ([]Network, error) {
-	wanted, err := parseWish(want)
+	wanted, err := parseSelector(want)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +61,7 @@ func Networks(hosts []results.Host, want string) ([]Network, error) {
 	for i, c := range whole {
 		networks[i] = c.network()
 		networks[i].Reason = c.reason(i, len(whole), wanted) + c.passedOver(partial, hosts) +
-			bondCeiling(hosts[0], c.members[0].face.Name, "stream")
+			bondCeiling(hosts[0], c.members[0].iface.Name, "stream")
 	}
 	return networks, nil
 }
@@ -71,15 +71,15 @@ type candidate struct {
 	name    string
 	members []address
 	// The figures are the median host's, so that one bad link does not move a test off the network that has it.
-	speed, mtu                           int
-	routed, routeless, overlay, outwards bool
+	speed, mtu                                   int
+	routed, lacksRoute, overlay, hasDefaultRoute bool
 }
 
 // candidates returns those that all hosts are on, best first, and the subnets that most are on.
 func candidates(usable [][]address) (whole, partial []candidate) {
 	for _, addresses := range usable {
 		slices.SortStableFunc(addresses, func(a, b address) int {
-			return cmp.Or(falseFirst(isOverlay(a.face), isOverlay(b.face)), b.face.SpeedMbit-a.face.SpeedMbit)
+			return cmp.Or(falseFirst(isOverlay(a.iface), isOverlay(b.iface)), b.iface.SpeedMbit-a.iface.SpeedMbit)
 		})
 	}
 	try := func(name string, fits func(address) bool) {
@@ -106,14 +106,14 @@ func candidates(usable [][]address) (whole, partial []candidate) {
 	}
 	for _, seed := range seeds {
 		family := func(a address) bool { return a.cidr.Addr().Is4() == seed.cidr.Addr().Is4() }
-		try(seed.face.Name, func(a address) bool { return family(a) && a.face.Name == seed.face.Name })
+		try(seed.iface.Name, func(a address) bool { return family(a) && a.iface.Name == seed.iface.Name })
 		try("each host's way to "+seed.cidr.Masked().String(), func(a address) bool { return family(a) && a.hasRoute(seed.cidr.Addr()) })
-		try("each host's default route", func(a address) bool { return family(a) && a.facesOutward() })
+		try("each host's default route", func(a address) bool { return family(a) && a.hasDefaultRoute() })
 		try("each host's fastest interface", family)
 	}
 	slices.SortStableFunc(whole, func(a, b candidate) int {
-		return cmp.Or(falseFirst(a.routeless, b.routeless), falseFirst(a.overlay, b.overlay), b.speed-a.speed,
-			falseFirst(a.routed, b.routed), b.mtu-a.mtu, falseFirst(a.outwards, b.outwards),
+		return cmp.Or(falseFirst(a.lacksRoute, b.lacksRoute), falseFirst(a.overlay, b.overlay), b.speed-a.speed,
+			falseFirst(a.routed, b.routed), b.mtu-a.mtu, falseFirst(a.hasDefaultRoute, b.hasDefaultRoute),
 			falseFirst(a.members[0].cidr.Addr().Is6(), b.members[0].cidr.Addr().Is6()))
 	})
 	return whole, partial
@@ -121,18 +121,18 @@ func candidates(usable [][]address) (whole, partial []candidate) {
 
 // assess fills in a candidate's qualities, and counts the hosts that are on it.
 func (c *candidate) assess() int {
-	present := slices.DeleteFunc(slices.Clone(c.members), func(a address) bool { return a.face == nil })
+	present := slices.DeleteFunc(slices.Clone(c.members), func(a address) bool { return a.iface == nil })
 	if len(present) == 0 {
 		return 0
 	}
 	speeds, mtus := make([]int, len(present)), make([]int, len(present))
 	for i, a := range present {
-		speeds[i], mtus[i] = a.face.SpeedMbit, a.face.MTU
-		c.overlay, c.outwards = c.overlay || isOverlay(a.face), c.outwards || a.facesOutward()
+		speeds[i], mtus[i] = a.iface.SpeedMbit, a.iface.MTU
+		c.overlay, c.hasDefaultRoute = c.overlay || isOverlay(a.iface), c.hasDefaultRoute || a.hasDefaultRoute()
 		// The first host and a neighbour stand for all peers, which keeps the work linear.
 		for _, peer := range []address{present[0], present[(i+1)%len(present)]} {
 			c.routed = c.routed || !a.cidr.Contains(peer.cidr.Addr())
-			c.routeless = c.routeless || !a.hasRoute(peer.cidr.Addr())
+			c.lacksRoute = c.lacksRoute || !a.hasRoute(peer.cidr.Addr())
 		}
 	}
 	c.speed, c.mtu = stats.Quantile(speeds, 0.5), stats.Quantile(mtus, 0.5)
@@ -142,12 +142,12 @@ func (c *candidate) assess() int {
 func (c candidate) network() Network {
 	n := Network{Name: c.name, Routed: c.routed, Endpoints: make([]Endpoint, len(c.members))}
 	for i, a := range c.members {
-		n.Endpoints[i] = Endpoint{a.face.Name, a.cidr.Addr(), a.face.SpeedMbit, a.face.MTU}
+		n.Endpoints[i] = Endpoint{a.iface.Name, a.cidr.Addr(), a.iface.SpeedMbit, a.iface.MTU}
 	}
 	return n
 }
 
-func (c candidate) reason(place, of int, want wish) string {
+func (c candidate) reason(place, of int, want selector) string {
 	var why string
 	switch {
 	case want.text != "":

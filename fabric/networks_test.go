@@ -11,30 +11,30 @@ import (
 )
 
 // machine has loopback, and an interface for each "NAME MBIT WORD...". A word is an address, via:ROUTE or down.
-func machine(name string, faces ...string) results.Host {
+func machine(name string, ifaces ...string) results.Host {
 	host := results.Host{Name: name}
-	for _, text := range append(faces, "lo 0 127.0.0.1/8") {
+	for _, text := range append(ifaces, "lo 0 127.0.0.1/8") {
 		words := strings.Fields(text)
-		face := results.Interface{Name: words[0], State: results.InterfaceUp, SpeedMbit: integer(words[1]), MTU: 1500}
+		iface := results.Interface{Name: words[0], State: results.InterfaceUp, SpeedMbit: integer(words[1]), MTU: 1500}
 		for _, word := range words[2:] {
 			if route, ok := strings.CutPrefix(word, "via:"); ok {
-				face.Routes = append(face.Routes, route)
+				iface.Routes = append(iface.Routes, route)
 			} else if word == "down" {
-				face.State = word
+				iface.State = word
 			} else {
-				face.Addresses = append(face.Addresses, word)
+				iface.Addresses = append(iface.Addresses, word)
 			}
 		}
-		host.Interfaces = append(host.Interfaces, face)
+		host.Interfaces = append(host.Interfaces, iface)
 	}
 	return host
 }
 
 // numbered gives each host the same interfaces, with its number in place of #.
-func numbered(count int, faces ...string) []results.Host {
+func numbered(count int, ifaces ...string) []results.Host {
 	hosts := make([]results.Host, count)
 	for i := range hosts {
-		hosts[i] = machine(fmt.Sprint("n", i+1), strings.Split(strings.ReplaceAll(strings.Join(faces, ";"), "#", fmt.Sprint(i+1)), ";")...)
+		hosts[i] = machine(fmt.Sprint("n", i+1), strings.Split(strings.ReplaceAll(strings.Join(ifaces, ";"), "#", fmt.Sprint(i+1)), ";")...)
 	}
 	return hosts
 }
@@ -47,8 +47,8 @@ func TestNetworks(t *testing.T) {
 	)
 	three := numbered(3, docker, public, fast)
 	for name, c := range map[string]struct {
-		hosts []results.Host
-		wish  string
+		hosts    []results.Host
+		selector string
 		// want has the last host's address on each candidate, and reason is part of the first one's.
 		want, reason string
 	}{
@@ -79,7 +79,7 @@ func TestNetworks(t *testing.T) {
 			"10.1.0.0/16 is faster (100 Gbit/s), but n3 is not on it"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			networks, err := Networks(c.hosts, c.wish)
+			networks, err := Networks(c.hosts, c.selector)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -96,7 +96,7 @@ func TestNetworks(t *testing.T) {
 
 func TestNetworksGivesTheFix(t *testing.T) {
 	hosts := numbered(2, "eth0 1000 10.0.0.#/24", "ib0 0 10.1.0.#/16 down", "docker0 0 172.17.0.1/16")
-	for wish, want := range map[string]string{
+	for selector, want := range map[string]string{
 		"eth9":        "n1 has no such address; it has eth0 10.0.0.1/24 (up)",
 		"ib0":         "ib0 on n1 is not up",
 		"docker0":     "n1 has 172.17.0.1 there, and so has another host",
@@ -104,7 +104,7 @@ func TestNetworksGivesTheFix(t *testing.T) {
 		"10.0.0.0/99": "is not a subnet",
 		"10.0.0.1":    "n2 has no such address",
 	} {
-		_, err := Networks(hosts, wish)
+		_, err := Networks(hosts, selector)
 		wantError(t, err, want)
 	}
 	_, err := Networks(append(hosts, machine("n3", "docker0 0 172.17.0.1/16")), "")
@@ -119,12 +119,12 @@ func TestEveryEndpointIsTheHostsOwn(t *testing.T) {
 	for range 500 {
 		hosts := make([]results.Host, 2+random.IntN(4))
 		for i := range hosts {
-			faces := []string{fmt.Sprintf("own 1 10.9.%d.%d/24", random.IntN(2), i+1)}
+			ifaces := []string{fmt.Sprintf("own 1 10.9.%d.%d/24", random.IntN(2), i+1)}
 			for k := range random.IntN(4) {
-				faces = append(faces, fmt.Sprintf("eth%d %d 10.%d.0.%d/16 %s", k, random.IntN(3), random.IntN(3), 1+random.IntN(6),
+				ifaces = append(ifaces, fmt.Sprintf("eth%d %d 10.%d.0.%d/16 %s", k, random.IntN(3), random.IntN(3), 1+random.IntN(6),
 					[]string{"", "down", "via:0.0.0.0/0"}[random.IntN(3)]))
 			}
-			hosts[i] = machine(fmt.Sprint("n", i), faces...)
+			hosts[i] = machine(fmt.Sprint("n", i), ifaces...)
 		}
 		networks, err := Networks(hosts, "")
 		if err != nil {
@@ -134,7 +134,7 @@ func TestEveryEndpointIsTheHostsOwn(t *testing.T) {
 			for i, e := range n.Endpoints {
 				for k, host := range hosts {
 					if has := slices.ContainsFunc(addressesOf(host), func(a address) bool {
-						return a.cidr.Addr() == e.Address && (k != i || a.face.Name == e.Interface && a.face.State == results.InterfaceUp)
+						return a.cidr.Addr() == e.Address && (k != i || a.iface.Name == e.Interface && a.iface.State == results.InterfaceUp)
 					}); has != (k == i) {
 						t.Fatalf("%+v among %+v", n, hosts)
 					}

@@ -14,32 +14,32 @@ import (
 // Two limited members cannot talk to each other.
 const fullMember = 0x8000
 
-// option is one way for a rank to be addressed.
+// option is a port with a GID and a P_Key: one way for a rank to be addressed.
 type option struct {
 	port *results.RDMAPort
 	gid  results.GID
 	pkey results.PKey // its Key is 0 where the port shows none
-	// Ranks can connect only if their dialects are equal. They probably share a wire if their segments are too.
-	dialect, segment string
-	// wished is set where --interface names the option's interface or address.
-	wished bool
+	// Ranks can connect only if their protocols are equal. They probably share a wire if their segments are too.
+	protocol, segment string
+	// selected is set where --interface names the option's interface or address.
+	selected bool
 }
 
-func optionsOf(host results.Host, ports []results.RDMAPort, network results.Network, want wish) []option {
+func optionsOf(host results.Host, ports []results.RDMAPort, network results.Network, want selector) []option {
 	var options []option
 	addresses := addressesOf(host)
 	for i := range ports {
 		for _, gid := range usableGIDs(ports[i], network) {
 			o := option{port: &ports[i], gid: gid}
 			ip := gidAddress(gid).Unmap()
-			face := cmp.Or(gid.Interface, o.port.Interface)
-			o.wished = want.names(face, ip)
+			iface := cmp.Or(gid.Interface, o.port.Interface)
+			o.selected = want.names(iface, ip)
 			if o.port.LinkLayer == infiniBand {
-				o.wished = slices.ContainsFunc(addresses, func(a address) bool { return a.face.Name == face && want.names(face, a.cidr.Addr()) })
+				o.selected = slices.ContainsFunc(addresses, func(a address) bool { return a.iface.Name == iface && want.names(iface, a.cidr.Addr()) })
 				options = append(options, o.inPartitions()...)
 				continue
 			}
-			o.dialect = cmp.Or(gid.Type, "RoCE") + " over " + family(ip)
+			o.protocol = cmp.Or(gid.Type, "RoCE") + " over " + family(ip)
 			if k := slices.IndexFunc(addresses, func(a address) bool { return a.cidr.Addr() == ip }); k >= 0 && ip.IsGlobalUnicast() {
 				o.segment = addresses[k].cidr.Masked().String()
 			}
@@ -47,7 +47,7 @@ func optionsOf(host results.Host, ports []results.RDMAPort, network results.Netw
 		}
 	}
 	slices.SortStableFunc(options, func(a, b option) int {
-		return cmp.Or(a.tier()-b.tier(), falseFirst(b.wished, a.wished), falseFirst(a.linkLocal(), b.linkLocal()),
+		return cmp.Or(a.tier()-b.tier(), falseFirst(b.selected, a.selected), falseFirst(a.linkLocal(), b.linkLocal()),
 			b.port.SpeedMbit-a.port.SpeedMbit, a.gidRank()-b.gidRank(), falseFirst(a.limited(), b.limited()))
 	})
 	return options
@@ -67,7 +67,7 @@ func (o option) inPartitions() []option {
 		if len(o.port.PKeys) > 0 {
 			o.pkey = o.port.PKeys[i]
 		}
-		o.dialect = fmt.Sprintf("%s subnet %s partition %#04x", o.port.Kind, prefix, cmp.Or(o.pkey.Key, 0xffff)|fullMember)
+		o.protocol = fmt.Sprintf("%s subnet %s partition %#04x", o.port.Kind, prefix, cmp.Or(o.pkey.Key, 0xffff)|fullMember)
 		options[i] = o
 	}
 	return options
@@ -104,8 +104,8 @@ func (o option) linkLocal() bool {
 	return o.port.LinkLayer == ethernet && !gidAddress(o.gid).Unmap().IsGlobalUnicast()
 }
 
-// choice describes the option. named is whether the user gave its device, and rivals counts the other usable ports.
-func (o option) choice(named bool, rivals int) results.RDMAChoice {
+// choice describes the option. named is whether the user gave its device, and otherPorts counts the other usable ports.
+func (o option) choice(named bool, otherPorts int) results.RDMAChoice {
 	c := results.RDMAChoice{
 		Device: o.port.Device, Port: o.port.Port, LinkLayer: o.port.LinkLayer, Software: o.port.Kind == results.PortSoftware,
 		GIDIndex: o.gid.Index, GID: o.gid.Address, GIDType: o.gid.Type, PKeyIndex: o.pkey.Index,
@@ -119,13 +119,13 @@ func (o option) choice(named bool, rivals int) results.RDMAChoice {
 	switch {
 	case named:
 		c.Reason = kind + ", named by --device"
-	case rivals == 0:
+	case otherPorts == 0:
 		c.Reason = kind + ", the only usable port"
 	default:
-		c.Reason = fmt.Sprintf("%s, the best of %d usable ports by link layer, rate and shared subnet", kind, rivals+1)
+		c.Reason = fmt.Sprintf("%s, the best of %d usable ports by link layer, rate and shared subnet", kind, otherPorts+1)
 	}
 	if o.port.LinkLayer == ethernet {
-		c.Reason += fmt.Sprintf("; GID %d is %s", o.gid.Index, o.dialect)
+		c.Reason += fmt.Sprintf("; GID %d is %s", o.gid.Index, o.protocol)
 	}
 	if o.pkey.Key != 0 {
 		c.PKey = fmt.Sprintf("%#04x", o.pkey.Key)

@@ -18,18 +18,18 @@ const (
 	roceV1     = "RoCE v1"
 )
 
-// portPlace is where sysfs keeps one RDMA port.
-type portPlace struct {
+// sysfsPort is where sysfs keeps one RDMA port.
+type sysfsPort struct {
 	results.RDMAPort // only its device and number
 	device, port     dir
 }
 
-func rdmaPorts(sys dir, excluded []string) iter.Seq[portPlace] {
-	return func(yield func(portPlace) bool) {
+func rdmaPorts(sys dir, excluded []string) iter.Seq[sysfsPort] {
+	return func(yield func(sysfsPort) bool) {
 		for _, name := range sys.list("class/infiniband") {
 			device := sys.sub("class/infiniband", name)
 			for _, number := range device.list("ports") {
-				at := portPlace{results.RDMAPort{Device: name, Port: integer(number)}, device, device.sub("ports", number)}
+				at := sysfsPort{results.RDMAPort{Device: name, Port: integer(number)}, device, device.sub("ports", number)}
 				if at.Port > 0 && !isNamed(at.RDMAPort, excluded...) && !yield(at) {
 					return
 				}
@@ -43,7 +43,7 @@ func isNamed(port results.RDMAPort, names ...string) bool {
 	return slices.Contains(names, port.Device) || slices.Contains(names, port.Name())
 }
 
-func readPort(sys dir, at portPlace) results.RDMAPort {
+func readPort(sys dir, at sysfsPort) results.RDMAPort {
 	p, bus := at.RDMAPort, readBusDevice(at.device.sub("device"))
 	p.Driver, p.NUMANode, p.PCI = bus.driver, bus.node, bus.pci
 	p.Firmware = at.device.text("fw_ver")
@@ -82,7 +82,7 @@ func afterCode(text string) string {
 
 // classify sets a port's kind. Devices can be renamed, so names count only beside better evidence.
 // The link layer comes last: iWARP and Omni-Path drivers claim InfiniBand.
-func classify(p *results.RDMAPort, at portPlace) {
+func classify(p *results.RDMAPort, at sysfsPort) {
 	node, description := afterCode(at.device.text("node_type")), at.device.text("node_desc")
 	is := func(prefixes ...string) bool {
 		return slices.ContainsFunc(prefixes, func(prefix string) bool {
@@ -147,7 +147,7 @@ func readPKeys(port dir) []results.PKey {
 }
 
 // interfaceOf names the Ethernet interface that a port shares its wire with.
-func interfaceOf(p results.RDMAPort, at portPlace) string {
+func interfaceOf(p results.RDMAPort, at sysfsPort) string {
 	if len(p.GIDs) > 0 && p.GIDs[0].Interface != "" {
 		return p.GIDs[0].Interface
 	}

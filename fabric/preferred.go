@@ -8,7 +8,7 @@ import (
 
 // Preferred returns the network that Networks would put first if other hosts were on all of this one's.
 func Preferred(host results.Host, want string) (Network, error) {
-	wanted, err := parseWish(want)
+	wanted, err := parseSelector(want)
 	if err != nil {
 		return Network{}, err
 	}
@@ -19,7 +19,7 @@ func Preferred(host results.Host, want string) (Network, error) {
 	whole, _ := candidates(usable)
 	best := whole[0]
 	network := best.network()
-	rival := slices.IndexFunc(whole, func(c candidate) bool { return c.members[0].face != best.members[0].face })
+	rival := slices.IndexFunc(whole, func(c candidate) bool { return c.members[0].iface != best.members[0].iface })
 	switch next := whole[max(rival, 0)]; {
 	case wanted.text != "":
 		network.Reason = "it matches --interface " + wanted.text
@@ -31,11 +31,11 @@ func Preferred(host results.Host, want string) (Network, error) {
 		network.Reason = "it is the fastest interface that is up and has an address"
 	case best.mtu > next.mtu:
 		network.Reason = "none is faster, and it has the largest MTU"
-	case next.outwards && !best.outwards:
+	case next.hasDefaultRoute && !best.hasDefaultRoute:
 		network.Reason = "none is faster, and it is not the way to the outside"
 	default:
 		network.Reason = "none is faster, and it comes first"
 	}
-	network.Reason += bondCeiling(host, best.members[0].face.Name, "stream")
+	network.Reason += bondCeiling(host, best.members[0].iface.Name, "stream")
 	return network, nil
 }

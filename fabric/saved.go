@@ -10,7 +10,7 @@ import (
 
 // savedInterfaces reads interfaces from a sys tree alone, whose symbolic links may have been flattened.
 func savedInterfaces(sys dir) []results.Interface {
-	var faces []results.Interface
+	var ifaces []results.Interface
 	masters := map[string]string{}
 	for _, name := range sys.list("class/net") {
 		d := sys.sub("class/net", name)
@@ -18,26 +18,26 @@ func savedInterfaces(sys dir) []results.Interface {
 		if len(entries) == 0 { // a plain file, such as bonding_masters
 			continue
 		}
-		face := savedInterface(name, d)
-		for _, member := range slices.Concat(face.BondMembers, d.list("brif")) {
+		iface := savedInterface(name, d)
+		for _, member := range slices.Concat(iface.BondMembers, d.list("brif")) {
 			masters[member] = name
 		}
 		for _, entry := range entries {
-			if lower, ok := strings.CutPrefix(entry, "lower_"); ok && face.Kind == "vlan" {
-				face.Parent = lower
+			if lower, ok := strings.CutPrefix(entry, "lower_"); ok && iface.Kind == "vlan" {
+				iface.Parent = lower
 			}
 		}
-		faces = append(faces, face)
+		ifaces = append(ifaces, iface)
 	}
-	for i := range faces {
-		faces[i].Master = masters[faces[i].Name]
+	for i := range ifaces {
+		ifaces[i].Master = masters[ifaces[i].Name]
 	}
-	return faces
+	return ifaces
 }
 
 func savedInterface(name string, d dir) results.Interface {
 	bus := readBusDevice(d.sub("device"))
-	face := results.Interface{
+	iface := results.Interface{
 		Name: name, MTU: d.integer("mtu"), SpeedMbit: validSpeed(uint32(d.integer("speed"))),
 		HardwareAddress: d.text("address"), BondMode: firstWord(d.text("bonding/mode")),
 		BondMembers: strings.Fields(d.text("bonding/slaves")),
@@ -46,18 +46,18 @@ func savedInterface(name string, d dir) results.Interface {
 	const arpEthernet, arpInfiniBand, arpLoopback, flagUp = 1, 32, 772, 1
 	switch hardware := d.integer("type"); {
 	case d.has("bonding"):
-		face.Kind = "bond"
+		iface.Kind = "bond"
 	case hardware == arpInfiniBand:
-		face.Kind, face.IPoIBMode = "ipoib", d.text("mode")
+		iface.Kind, iface.IPoIBMode = "ipoib", d.text("mode")
 	case hardware == arpLoopback:
-		face.Kind = "loopback"
+		iface.Kind = "loopback"
 	case hardware == arpEthernet:
-		face.Kind = cmp.Or(field(d.text("uevent"), "DEVTYPE", "="), "ethernet")
+		iface.Kind = cmp.Or(field(d.text("uevent"), "DEVTYPE", "="), "ethernet")
 	}
 	if operational := d.text("operstate"); operational != "" {
-		face.State = interfaceState(d.integer("flags")&flagUp != 0, operational)
+		iface.State = interfaceState(d.integer("flags")&flagUp != 0, operational)
 	}
-	return face
+	return iface
 }
 
 // interfaceState joins the switch that an admin sets with the kernel's operational state.

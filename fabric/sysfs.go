@@ -49,7 +49,8 @@ func (d dir) text(path string) string {
 func (d dir) integer(path string) int { return integer(d.text(path)) }
 
 func known(text string) string {
-	if text = strings.TrimSpace(text); strings.HasPrefix(text, "N/A") {
+	text = strings.TrimSpace(text)
+	if strings.HasPrefix(text, "N/A") {
 		return ""
 	}
 	return text

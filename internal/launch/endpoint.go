@@ -10,12 +10,12 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/base/netname"
 	"github.com/mpibench/mpibench/internal/handshake"
 )
 
@@ -42,15 +42,12 @@ func listen(ports handshake.Ports, loopback bool) (net.Listener, endpoint, error
 // maxAddresses keeps a marked line within one atomic write to a pipe.
 const maxAddresses = 16
 
-// Many hosts have the same address on these, and it leads to none of them.
-var containerBridge = regexp.MustCompile(`^(docker\d|virbr\d|cni|podman\d|lxcbr\d|lxdbr\d|br-[0-9a-f]{12}$)`)
-
 // ownNetworks lists this host's addresses that others might reach, each with its subnet.
 func ownNetworks() []netip.Prefix {
 	var networks []netip.Prefix
 	interfaces, _ := net.Interfaces() // without them, the host's name is still tried
 	for _, link := range interfaces {
-		if link.Flags&net.FlagUp == 0 || containerBridge.MatchString(link.Name) {
+		if link.Flags&net.FlagUp == 0 || netname.IsContainerBridge(link.Name) {
 			continue
 		}
 		addresses, _ := link.Addrs()

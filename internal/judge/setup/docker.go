@@ -4,19 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"net/netip"
-	"regexp"
 	"slices"
 	"sort"
 	"strings"
 
+	"github.com/mpibench/mpibench/internal/base/netname"
 	"github.com/mpibench/mpibench/results"
 )
 
 // dockerDefault is the subnet that Docker gives its bridge unless it is told otherwise.
 var dockerDefault = netip.MustParsePrefix("172.17.0.0/16")
-
-// dockerBridge matches docker0, and the bridges of networks that users define.
-var dockerBridge = regexp.MustCompile(`^(docker.*|br-[0-9a-f]{12})$`)
 
 // subnetsOf returns an interface's addresses that other hosts could be given.
 func subnetsOf(f results.Interface) []netip.Prefix {
@@ -94,11 +91,11 @@ type address struct {
 	cidr netip.Prefix
 }
 
-// addressesOf returns those of a host's Docker bridges, or those of its other interfaces.
+// addressesOf returns those of a host's container bridges, or those of its other interfaces.
 func addressesOf(h results.Host, docker bool) []address {
 	var all []address
 	for _, f := range h.Interfaces {
-		if f.State != "down" && dockerBridge.MatchString(f.Name) == docker {
+		if f.State != "down" && netname.IsContainerBridge(f.Name) == docker {
 			for _, cidr := range subnetsOf(f) {
 				all = append(all, address{f.Name, cidr})
 			}

@@ -16,8 +16,8 @@ import (
 // maxReads is the largest power of two that the 8-bit counts of reads can hold.
 const maxReads = 128
 
-// card is what one end of a link tells the other.
-type card struct {
+// connectionInfo is what one end of a link tells the other, so that it can connect and address its memory.
+type connectionInfo struct {
 	Name string // DEVICE:PORT
 	verbs.Port
 	GID                 netip.Addr
@@ -28,7 +28,7 @@ type card struct {
 	StrictKey, RelaxedKey, BuffersKey uint32
 }
 
-func (c card) String() string {
+func (c connectionInfo) String() string {
 	if c.Ethernet {
 		return fmt.Sprintf("%s (%s)", c.Name, c.GID)
 	}
@@ -41,7 +41,7 @@ func (e *endpoint) Offer(peers []int) (map[int]transport.Address, error) {
 	}
 	offers := make(map[int]transport.Address, len(peers))
 	for _, l := range e.links {
-		l.local = card{
+		l.local = connectionInfo{
 			Name: e.name, Port: e.port, GID: e.gid, ReadsServed: e.device.ReadsServed,
 			QueuePair: l.qp.Number, Sequence: rand.Uint32N(1 << 24),
 			Memory: verbs.Address(e.memory), StrictKey: e.strictKeys.Remote, RelaxedKey: e.keys.Remote,
@@ -62,11 +62,12 @@ func (e *endpoint) prepare(peers []int) (err error) {
 		return err
 	}
 	if e.cfg.Sleeps {
-		if e.events, err = e.device.EnableEvents(); err != nil {
+		e.events, err = e.device.EnableEvents()
+		if err != nil {
 			return err
 		}
 	}
-	e.byRank, e.stirred = make([]*link, e.cfg.Ranks), make([]*link, 0, len(peers))
+	e.byRank, e.active = make([]*link, e.cfg.Ranks), make([]*link, 0, len(peers))
 	// A completion queue can hold every request of its links, so it cannot overflow.
 	const perLink = sendDepth + slots
 	linksPerQueue := max(e.device.MaxCompletions/perLink, 1)
@@ -123,8 +124,8 @@ func (l *link) connect(offer transport.Address) error {
 	return nil
 }
 
-// route settles the terms of a connection. Both ends come to the same ones.
-func (e *endpoint) route(local, remote card) (verbs.Route, error) {
+// route chooses the queue pair's attributes. Both ends compute the same ones.
+func (e *endpoint) route(local, remote connectionInfo) (verbs.Route, error) {
 	if local.Ethernet != remote.Ethernet {
 		return verbs.Route{}, fmt.Errorf("%v cannot connect to %v, since one is InfiniBand and the other RoCE: "+
 			"choose ports of one kind with --device", local, remote)

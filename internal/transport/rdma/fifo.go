@@ -23,7 +23,8 @@ func (f *fifo[T]) push() *T {
 
 func (f *fifo[T]) pop() {
 	f.head++
-	if f.size--; f.size == 0 {
+	f.size--
+	if f.size == 0 {
 		f.head = 0 // a short queue stays within a few cache lines
 	}
 }

@@ -247,7 +247,7 @@ func testClose(t *testing.T) {
 func testFrozenPeer(t *testing.T) {
 	s := newStar(t, 2, 1, hangLimit)
 	s[0].Receive(1, nil)
-	for l, deadline := s[0].links[0], time.Now().Add(hangLimit); !l.heard; {
+	for l, deadline := s[0].links[0], time.Now().Add(hangLimit); !l.completedLately; {
 		if state, err := s[0].Poll(); state != transport.Idle || err != nil || time.Now().After(deadline) {
 			t.Fatalf("waiting for a probe's answer gave %v, %v", state, err)
 		}

@@ -17,15 +17,15 @@ import (
 
 // These tests cover what Soft-RoCE cannot show.
 
-func infiniBand(gid string, lid uint16) card {
-	return card{Name: "mlx5_0:1", Port: verbs.Port{LID: lid, MTU: 4096}, GID: netip.MustParseAddr(gid), ReadsServed: 16}
+func infiniBand(gid string, lid uint16) connectionInfo {
+	return connectionInfo{Name: "mlx5_0:1", Port: verbs.Port{LID: lid, MTU: 4096}, GID: netip.MustParseAddr(gid), ReadsServed: 16}
 }
 
-func roce(gid string, mtu int) card {
-	return card{Name: "mlx5_1:1", Port: verbs.Port{Ethernet: true, MTU: mtu}, GID: netip.MustParseAddr(gid), ReadsServed: 16}
+func roce(gid string, mtu int) connectionInfo {
+	return connectionInfo{Name: "mlx5_1:1", Port: verbs.Port{Ethernet: true, MTU: mtu}, GID: netip.MustParseAddr(gid), ReadsServed: 16}
 }
 
-func routeBetween(local, remote card, network results.Network) (verbs.Route, error) {
+func routeBetween(local, remote connectionInfo, network results.Network) (verbs.Route, error) {
 	e := &endpoint{choice: &results.RDMAChoice{GIDIndex: 3}, network: network, device: &verbs.Device{ReadsIssued: 16}}
 	return e.route(local, remote)
 }
@@ -34,7 +34,7 @@ func TestWhenPacketsAreAddressedByGID(t *testing.T) {
 	here, there, virtual := infiniBand("fe80::1", 1), infiniBand("fe80::2", 2), infiniBand("fe80::3", 3)
 	virtual.NeedsGRH = true
 	for name, c := range map[string]struct {
-		local, remote card
+		local, remote connectionInfo
 		network       results.Network
 		global        bool
 	}{
@@ -75,7 +75,7 @@ func TestPortsThatCannotMeet(t *testing.T) {
 
 func TestADeadPeerShowsWithinTheTimeout(t *testing.T) {
 	for timeout := 3 * time.Second; timeout < time.Hour; timeout *= 2 {
-		if exponent := ackTimeout(timeout); exponent < 14 || exponent > 18 || 2*silence+retryTime(exponent) > timeout*2/3 {
+		if exponent := ackTimeout(timeout); exponent < 14 || exponent > 18 || 2*silenceLimit+retryTime(exponent) > timeout*2/3 {
 			t.Errorf("a timeout of %v gave the exponent %d", timeout, exponent)
 		}
 	}

@@ -16,22 +16,22 @@ const queueRoom = 128
 type link struct {
 	owner   *endpoint
 	peer    int
-	ticket  ticket
+	id      requestID
 	qp      *verbs.QueuePair
 	buffers []byte // linkBytes of registered memory
-	local   card
-	remote  card
+	local   connectionInfo
+	remote  connectionInfo
 
 	sender
 	receiver
 
-	stirred bool // it is on its owner's list of links to serve
-	heard   bool // something completed since the last look for silent peers
-	closed  bool // the peer has left, or the connection has failed
+	active          bool // it is on its owner's list of links to serve
+	completedLately bool // something completed since the last check for silent peers
+	closed          bool // the peer has left, or the connection has failed
 }
 
 func newLink(owner *endpoint, peer, index int, qp *verbs.QueuePair) *link {
-	l := &link{owner: owner, peer: peer, ticket: linkTicket(index), qp: qp}
+	l := &link{owner: owner, peer: peer, id: linkID(index), qp: qp}
 	l.buffers = owner.linkMemory[index*linkBytes:][:linkBytes]
 	l.sender = sender{
 		sends:       newFifo[operation](queueRoom),
@@ -46,17 +46,17 @@ func newLink(owner *endpoint, peer, index int, qp *verbs.QueuePair) *link {
 	return l
 }
 
-// stir has the link served in the next Poll.
-func (l *link) stir() {
-	if !l.stirred {
-		l.stirred = true
-		l.owner.stirred = append(l.owner.stirred, l)
+// activate puts the link on the list that the next Poll serves.
+func (l *link) activate() {
+	if !l.active {
+		l.active = true
+		l.owner.active = append(l.owner.active, l)
 	}
 }
 
 // serve posts all that credits and the send queue allow.
 func (l *link) serve() {
-	l.stirred = false
+	l.active = false
 	if l.closed {
 		if l.waiting() {
 			l.fail(l.explainLeaving())
@@ -76,7 +76,7 @@ func (l *link) serve() {
 		l.announce(crediting, nil)
 	}
 	l.post()
-	// Done now, this overlaps the flight of what was just sent.
+	// Posting receives now overlaps with the flight of what was just sent.
 	if len(l.emptySlots) >= repostEvery {
 		l.repost()
 	}

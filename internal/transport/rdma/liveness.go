@@ -14,10 +14,10 @@ import (
 
 const (
 	// A peer that a rank waits for is probed after a silence of one to two times this.
-	silence = 500 * time.Millisecond
-	// pollsPerLook keeps the clock out of a short wait.
-	pollsPerLook = 256
-	// Close waits so long for goodbyes to be acknowledged, or briefly after a failure.
+	silenceLimit = 500 * time.Millisecond
+	// pollsPerSilenceCheck keeps the clock out of a short wait.
+	pollsPerSilenceCheck = 256
+	// Close waits this long for its goodbyes to be acknowledged, or briefly after a failure.
 	linger, lingerAfterFailure = 2 * time.Second, 100 * time.Millisecond
 )
 
@@ -36,21 +36,21 @@ func retryTime(exponent uint8) time.Duration {
 	return (verbs.Retries + 1) * 4096 * time.Nanosecond << exponent
 }
 
-// lookForSilence probes the peers that have been silent. A queue pair that only receives never
+// probeSilentPeers probes the peers that have been silent. A queue pair that only receives never
 // learns that its peer is gone, but an empty write fails once nobody acknowledges it.
-func (e *endpoint) lookForSilence() {
-	if time.Since(e.looked) < silence {
+func (e *endpoint) probeSilentPeers() {
+	if time.Since(e.silenceChecked) < silenceLimit {
 		return
 	}
-	e.looked = time.Now()
+	e.silenceChecked = time.Now()
 	for _, l := range e.links {
-		if l.waiting() && !l.heard && !l.closed && !l.expectsCompletion() {
+		if l.waiting() && !l.completedLately && !l.closed && !l.expectsCompletion() {
 			request, _ := l.request(verbs.Write, nil, 0)
 			request.SetRemote(l.remote.Buffers, l.remote.BuffersKey)
-			l.signal(probeTicket)
+			l.signal(probeFlag)
 			l.post()
 		}
-		l.heard = false
+		l.completedLately = false
 	}
 }
 
@@ -63,28 +63,28 @@ func (e *endpoint) sayGoodbye() {
 	if e.err != nil {
 		patience = lingerAfterFailure
 	}
-	if len(e.stirred) > 0 {
-		e.stirred[0].post() // what Send has left in the shared list
+	if len(e.active) > 0 {
+		e.active[0].post() // what Send has left in the shared list
 	}
-	untold := slices.Clone(e.links)
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); nap() {
+	remaining := slices.Clone(e.links)
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); sleepBriefly() {
 		e.moved = false
 		e.reap()
-		untold = slices.DeleteFunc(untold, (*link).leave)
+		remaining = slices.DeleteFunc(remaining, (*link).postGoodbye)
 		if !slices.ContainsFunc(e.links, func(l *link) bool { return !l.closed && l.expectsCompletion() }) {
 			return
 		}
 	}
 }
 
-// nap sleeps on this thread, since a worker's Go timers are slack.
-func nap() {
+// sleepBriefly sleeps on this thread, since a worker's Go timers fire late.
+func sleepBriefly() {
 	length := unix.NsecToTimespec(int64(100 * time.Microsecond))
 	_ = unix.Nanosleep(&length, nil) // a signal only shortens it
 }
 
-// leave posts the goodbye, and is false if that must wait for room.
-func (l *link) leave() bool {
+// postGoodbye posts the goodbye, and is false if that must wait for room.
+func (l *link) postGoodbye() bool {
 	if l.closed || l.room == 0 {
 		return l.closed
 	}
@@ -101,6 +101,6 @@ func (e *endpoint) Close() error {
 		e.sayGoodbye()
 	}
 	e.fail(errors.New("the transport is closed"))
-	e.stirred = nil
+	e.active = nil
 	return errors.Join(e.device.Close(), e.releaseMemory())
 }

@@ -31,22 +31,26 @@ type pinned struct {
 
 // Allocate only maps the memory. Offer pins it, when the whole need is known.
 func (e *endpoint) Allocate(size int) (_ []byte, err error) {
-	if e.memory, err = e.pages.Allocate(max(size, 1)); err != nil { // nothing empty can be registered
+	e.memory, err = e.pages.Allocate(max(size, 1)) // nothing empty can be registered
+	if err != nil {
 		return nil, err
 	}
 	return e.memory[:size], nil
 }
 
 func (e *endpoint) pin(peers int) (err error) {
-	if e.linkMemory, err = e.linkPages.Allocate(max(peers*linkBytes, 1)); err != nil {
+	e.linkMemory, err = e.linkPages.Allocate(max(peers*linkBytes, 1))
+	if err != nil {
 		return err
 	}
 	e.need = int64(len(e.memory) + len(e.linkMemory) + peers*queueBytes)
 	lockedBytes.Add(e.need)
-	if e.linkKeys, err = e.device.Register(e.linkMemory); err != nil {
+	e.linkKeys, err = e.device.Register(e.linkMemory)
+	if err != nil {
 		return err
 	}
-	if e.strictKeys, err = e.device.Register(e.memory); err != nil {
+	e.strictKeys, err = e.device.Register(e.memory)
+	if err != nil {
 		return err
 	}
 	e.keys = e.strictKeys

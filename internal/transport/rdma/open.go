@@ -32,14 +32,14 @@ type endpoint struct {
 
 	pending int // the caller's operations that have not ended
 	moved   bool
-	// answering is set from the end of a wait until a small message has gone.
-	answering bool
-	stirred   []*link
-	err       error
+	// justWaited is set from the end of a wait until a small message has gone.
+	justWaited bool
+	active     []*link
+	err        error
 
-	idlePolls uint
-	looked    time.Time
-	events    int // the descriptor that a sleeping rank wakes for
+	idlePolls      uint
+	silenceChecked time.Time
+	events         int // the descriptor that a sleeping rank wakes for
 
 	requested int
 	*scratch
@@ -94,7 +94,8 @@ func inRange(what string, value, low, high int) error {
 
 // readPort checks that the port is still as it was when it was chosen.
 func (e *endpoint) readPort() (err error) {
-	if e.port, err = e.device.Port(uint8(e.choice.Port)); err != nil {
+	e.port, err = e.device.Port(uint8(e.choice.Port))
+	if err != nil {
 		return fmt.Errorf("%s has no port %d (%w): `mpibench fabric` lists the ports", e.choice.Device, e.choice.Port, err)
 	}
 	if e.port.State != verbs.PortActive {

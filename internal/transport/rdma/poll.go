@@ -26,25 +26,26 @@ func (e *endpoint) Poll() (transport.State, error) {
 	case e.err != nil:
 		return transport.Idle, e.err
 	case e.pending == 0:
-		e.answering = true
+		e.justWaited = true
 		return transport.Done, nil
 	case moved:
 		return transport.Moving, nil
 	}
-	if e.idlePolls++; e.idlePolls%pollsPerLook == 0 {
-		e.lookForSilence()
+	e.idlePolls++
+	if e.idlePolls%pollsPerSilenceCheck == 0 {
+		e.probeSilentPeers()
 	}
 	return transport.Idle, nil
 }
 
 func (e *endpoint) serve() {
-	for _, l := range e.stirred {
+	for _, l := range e.active {
 		l.serve()
 	}
-	e.stirred = e.stirred[:0]
+	e.active = e.active[:0]
 }
 
-// reap takes completions. It leaves some behind only if something has moved.
+// reap polls the completion queues. It may leave completions in them, but only once some data has moved.
 func (e *endpoint) reap() {
 	for _, queue := range e.queues {
 		for {
@@ -63,24 +64,24 @@ func (e *endpoint) reap() {
 }
 
 func (e *endpoint) complete(c *verbs.Completion) {
-	t := ticket(c.ID())
+	t := requestID(c.ID())
 	l := e.links[t.link()]
-	l.heard = true
-	l.stir()
+	l.completedLately = true
+	l.activate()
 	switch {
 	case c.Status() != verbs.Success:
-		// Credits and probes that chase a peer who has left are no loss.
+		// Credits and probes for a peer that has closed may fail, and lose no data.
 		if e.err == nil && (!l.closed || l.borrowed > 0) {
 			l.fail(l.explainCompletion(c.Status(), c.VendorError()))
 		}
 		l.closed = true
-	case t&receiveTicket != 0:
+	case t&receiveFlag != 0:
 		l.arrive(t.slot(), c)
 		e.moved = true
 	default:
 		l.retire(t)
 		// A frozen peer's adapter answers probes, so they must not look like progress.
-		e.moved = e.moved || t&probeTicket == 0
+		e.moved = e.moved || t&probeFlag == 0
 	}
 }
 
@@ -96,7 +97,7 @@ func (e *endpoint) Arm(wakers []transport.Waker) []transport.Waker {
 		}
 	}
 	e.serve() // a probe needs the shared list of requests empty
-	e.lookForSilence()
+	e.probeSilentPeers()
 	return append(wakers, transport.Waker{FD: e.events})
 }
 

@@ -29,13 +29,13 @@ func (e *endpoint) Receive(peer int, buffer []byte) {
 	if l.arrivals.size > 0 {
 		l.deliver(*l.arrivals.at(0), buffer)
 		l.arrivals.pop()
-		l.stir()
+		l.activate()
 		return
 	}
 	*l.receives.push() = buffer
 	e.pending++
 	if len(buffer) > slotBytes || l.closed {
-		l.stir()
+		l.activate()
 	}
 }
 
@@ -48,7 +48,7 @@ func (l *link) invite() {
 		if len(buffer) <= slotBytes || len(buffer) <= cellBytes && l.receives.size == 1 {
 			continue
 		}
-		for i < l.receives.size && same(*l.receives.at(i), buffer) {
+		for i < l.receives.size && sameBuffer(*l.receives.at(i), buffer) {
 			i++
 		}
 		payload := l.buffers[invitationsAt+l.invitationsSent%invitationCredits*invitationBytes:][:invitationBytes]
@@ -60,7 +60,7 @@ func (l *link) invite() {
 	l.considered = l.received + uint64(i)
 }
 
-func same(a, b []byte) bool { return len(a) == len(b) && verbs.Address(a) == verbs.Address(b) }
+func sameBuffer(a, b []byte) bool { return len(a) == len(b) && verbs.Address(a) == verbs.Address(b) }
 
 // arrive takes the completion of a slot.
 func (l *link) arrive(slot uint16, c *verbs.Completion) {
@@ -111,7 +111,7 @@ func (l *link) slot(slot uint16) []byte { return l.buffers[slotsAt+int(slot)*slo
 func (l *link) repost() {
 	requests := l.owner.receiveRequests[:len(l.emptySlots)]
 	for i, slot := range l.emptySlots {
-		requests[i].Set(uint64(l.ticket.withSlot(slot)), l.slot(slot), l.owner.linkKeys.Local)
+		requests[i].Set(uint64(l.id.withSlot(slot)), l.slot(slot), l.owner.linkKeys.Local)
 	}
 	l.emptySlots = l.emptySlots[:0]
 	if err := l.qp.PostReceives(requests); err != nil {

@@ -9,12 +9,14 @@ func (l *link) request(opcode verbs.Opcode, buffer []byte, key uint32) (_ *verbs
 	e := l.owner
 	request := &e.sendRequests[e.requested]
 	e.requested++
-	request.Set(uint64(l.ticket), opcode, buffer, key)
-	if inline = len(buffer) <= l.qp.MaxInline && opcode != verbs.Read; inline {
+	request.Set(uint64(l.id), opcode, buffer, key)
+	inline = len(buffer) <= l.qp.MaxInline && opcode != verbs.Read
+	if inline {
 		request.Inline()
 	}
 	l.room--
-	if l.unsignalled++; l.unsignalled == signalEvery {
+	l.unsignalled++
+	if l.unsignalled == signalEvery {
 		l.signal(0)
 	}
 	return request, inline
@@ -31,18 +33,18 @@ func (l *link) announce(k kind, payload []byte) (inline bool) {
 	return inline
 }
 
-// header gives back all credits that are owed.
+// header returns an immediate word of a kind, which gives back all credits that are owed.
 func (l *link) header(k kind) uint32 {
 	word := packHeader(k, l.owed)
 	l.owed = credits{}
 	return word
 }
 
-// signal has the latest request complete, for itself and all before it. It may be called again.
-func (l *link) signal(flags ticket) {
+// signal asks for a completion of the latest request, which also stands for all before it. It may be called again.
+func (l *link) signal(flags requestID) {
 	request := &l.owner.sendRequests[l.owner.requested-1]
-	request.Signal(uint64(ticket(request.ID()).ending(l.unsignalled, l.uncovered) | flags))
-	l.unsignalled, l.uncovered = 0, 0
+	request.Signal(uint64(requestID(request.ID()).ending(l.unsignalled, l.borrowedUnsignalled) | flags))
+	l.unsignalled, l.borrowedUnsignalled = 0, 0
 }
 
 // post hands the requests to the adapter, with one doorbell.
@@ -51,7 +53,7 @@ func (l *link) post() {
 	if e.requested == 0 {
 		return
 	}
-	if l.uncovered > 0 {
+	if l.borrowedUnsignalled > 0 {
 		l.signal(0)
 	}
 	if err := l.qp.PostSends(e.sendRequests[:e.requested]); err != nil {
@@ -61,7 +63,7 @@ func (l *link) post() {
 }
 
 // retire takes the completion of a signalled request.
-func (l *link) retire(t ticket) {
+func (l *link) retire(t requestID) {
 	l.room += t.entries()
 	l.borrowed -= t.operations()
 	l.owner.pending -= t.operations()

@@ -12,10 +12,10 @@ type sender struct {
 	credits     credits
 	cellsFilled uint
 
-	room        int // in the send queue
-	unsignalled int // requests since the last one that will complete
-	borrowed    int // operations whose buffer the adapter may still be using
-	uncovered   int // those of them that no signalled request follows yet
+	room                int // in the send queue
+	unsignalled         int // requests since the last one that will complete
+	borrowed            int // operations whose buffer the adapter may still be using
+	borrowedUnsignalled int // the borrowed ones that no signalled request follows yet
 }
 
 // operation is a send, a write or a read that is not yet wholly posted.
@@ -28,7 +28,7 @@ type operation struct {
 
 func (e *endpoint) Send(peer int, buffer []byte) {
 	l := e.byRank[peer]
-	l.stir()
+	l.activate()
 	if len(buffer) > slotBytes || len(buffer) > l.qp.MaxInline || !l.canSkipQueue() {
 		l.enqueue(operation{buffer, 0, verbs.SendImmediate})
 		return
@@ -38,14 +38,14 @@ func (e *endpoint) Send(peer int, buffer []byte) {
 	l.credits.messages--
 	l.sent++
 	e.moved = true
-	l.answer()
+	l.postIfAwaited()
 }
 
-// answer posts the first small message after a wait at once, since a peer may be waiting for it alone.
+// postIfAwaited posts the first small message after a wait at once, since a peer may be waiting for it alone.
 // Its credits may go only while enough slots are posted; otherwise serve posts those first.
-func (l *link) answer() {
-	if l.owner.answering && len(l.emptySlots) < spareSlots {
-		l.owner.answering = false
+func (l *link) postIfAwaited() {
+	if l.owner.justWaited && len(l.emptySlots) < spareSlots {
+		l.owner.justWaited = false
 		l.post()
 	}
 }
@@ -53,13 +53,13 @@ func (l *link) answer() {
 // canSkipQueue reports whether a small message can become a request at once. The list of requests
 // is shared, so that is only for the link that will be served first.
 func (l *link) canSkipQueue() bool {
-	return l.owner.stirred[0] == l && l.sends.size == 0 && l.credits.messages > 0 && l.room > 0 && !l.closed
+	return l.owner.active[0] == l && l.sends.size == 0 && l.credits.messages > 0 && l.room > 0 && !l.closed
 }
 
 func (e *endpoint) Write(peer int, local []byte, remote int) {
 	l := e.byRank[peer]
-	l.stir()
-	if !e.answering || len(local) > l.qp.MaxInline || !l.canSkipQueue() {
+	l.activate()
+	if !e.justWaited || len(local) > l.qp.MaxInline || !l.canSkipQueue() {
 		l.enqueue(operation{local, l.remote.Memory + uint64(remote), verbs.Write})
 		return
 	}
@@ -68,8 +68,8 @@ func (e *endpoint) Write(peer int, local []byte, remote int) {
 	e.moved = true
 	e.pending++
 	l.borrowed++
-	l.uncovered++
-	l.answer()
+	l.borrowedUnsignalled++
+	l.postIfAwaited()
 }
 
 func (e *endpoint) Read(peer int, local []byte, remote int) {
@@ -80,7 +80,7 @@ func (e *endpoint) Read(peer int, local []byte, remote int) {
 func (l *link) enqueue(op operation) {
 	*l.sends.push() = op
 	l.owner.pending++
-	l.stir()
+	l.activate()
 }
 
 // transmit adds requests for the operations in order, up to one that must wait.
@@ -97,7 +97,7 @@ func (l *link) transmit() {
 		switch length := len(op.buffer); {
 		case length <= slotBytes:
 			l.finish(!l.announce(inSlot, op.buffer))
-		case l.accept(op): // it is a transfer now
+		case l.useInvitation(op): // it is a transfer now
 		case length <= cellBytes && l.credits.cells > 0:
 			l.fillCell(op.buffer)
 		default:
@@ -108,8 +108,8 @@ func (l *link) transmit() {
 	}
 }
 
-// accept aims the next message at the receiver's buffer, if that has been invited.
-func (l *link) accept(op *operation) bool {
+// useInvitation turns the next message into a write to the receiver's buffer, if an invitation for it has arrived.
+func (l *link) useInvitation(op *operation) bool {
 	// An invitation can cross its message, which has then gone through a cell.
 	for l.invitations.size > 0 && l.invitations.at(0).end <= l.sent {
 		l.invitations.pop()
@@ -168,7 +168,7 @@ func (l *link) transfer(op *operation) {
 	}
 	if len(piece) > cellBytes {
 		l.signal(0) // a slow stream shows its progress
-		// Beside so many bytes a doorbell costs nothing. Soft-RoCE leaves a longer list to a kernel
+		// A doorbell costs little beside a message this large. Soft-RoCE leaves a longer list to a kernel
 		// thread, which then gets half of this rank's CPU.
 		l.post()
 	}
@@ -180,7 +180,7 @@ func (l *link) finish(borrowed bool) {
 	l.owner.moved = true
 	if borrowed {
 		l.borrowed++
-		l.uncovered++
+		l.borrowedUnsignalled++
 	} else {
 		l.owner.pending--
 	}

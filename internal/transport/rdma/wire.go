@@ -84,25 +84,25 @@ func readInvitation(b []byte) invitation {
 	return invitation{field(0), field(1), field(2), field(3)}
 }
 
-// ticket is the ID of a work request: its link's index in the upper half, and below that a
+// requestID is the ID of a work request: its link's index in the upper half, and below that a
 // receive's slot, or the queue entries and the caller's operations that a send's completion ends.
-type ticket uint64
+type requestID uint64
 
 const (
-	receiveTicket ticket = 1 << 31
-	probeTicket   ticket = 1 << 30
+	receiveFlag requestID = 1 << 31
+	probeFlag   requestID = 1 << 30
 )
 
-func linkTicket(index int) ticket { return ticket(index) << 32 }
+func linkID(index int) requestID { return requestID(index) << 32 }
 
-func (t ticket) withSlot(slot uint16) ticket { return t | receiveTicket | ticket(slot) }
+func (t requestID) withSlot(slot uint16) requestID { return t | receiveFlag | requestID(slot) }
 
-// ending adds to what the ticket ends.
-func (t ticket) ending(entries, operations int) ticket {
-	return t + ticket(operations)<<8 + ticket(entries)
+// ending adds to the queue entries and operations that the request's completion ends.
+func (t requestID) ending(entries, operations int) requestID {
+	return t + requestID(operations)<<8 + requestID(entries)
 }
 
-func (t ticket) link() int       { return int(t >> 32) }
-func (t ticket) slot() uint16    { return uint16(t) }
-func (t ticket) entries() int    { return int(uint8(t)) }
-func (t ticket) operations() int { return int(uint8(t >> 8)) }
+func (t requestID) link() int       { return int(t >> 32) }
+func (t requestID) slot() uint16    { return uint16(t) }
+func (t requestID) entries() int    { return int(uint8(t)) }
+func (t requestID) operations() int { return int(uint8(t >> 8)) }

@@ -74,7 +74,8 @@ type CompletionQueue struct {
 
 // EnableEvents returns a descriptor that Notify makes readable, for the queues made from now on.
 func (d *Device) EnableEvents() (fd int, err error) {
-	if d.channel, err = C.verbs_create_comp_channel(d.context); d.channel == nil {
+	d.channel, err = C.verbs_create_comp_channel(d.context)
+	if d.channel == nil {
 		return 0, failed("ibv_create_comp_channel", err)
 	}
 	d.onClose(func() error { return check("ibv_destroy_comp_channel", C.verbs_destroy_comp_channel(d.channel)) })

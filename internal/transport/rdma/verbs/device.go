@@ -62,11 +62,13 @@ func (d *Device) open(listed *C.struct_abi_device) (errno error) {
 	default: // EFA and usNIC
 		return ErrNoRC
 	}
-	if d.context, errno = C.verbs_open_device(listed); d.context == nil {
+	d.context, errno = C.verbs_open_device(listed)
+	if d.context == nil {
 		return failed("ibv_open_device", errno)
 	}
 	d.onClose(func() error { return check("ibv_close_device", C.verbs_close_device(d.context)) })
-	if d.domain, errno = C.verbs_alloc_pd(d.context); d.domain == nil {
+	d.domain, errno = C.verbs_alloc_pd(d.context)
+	if d.domain == nil {
 		return failed("ibv_alloc_pd", errno)
 	}
 	d.onClose(func() error { return check("ibv_dealloc_pd", C.verbs_dealloc_pd(d.domain)) })
