@@ -55,16 +55,17 @@ func changes(before, after *results.Result, matches []match) []Change {
 		l.note("", "mpibench version", before.Tool.Version, after.Tool.Version)
 	}
 	if len(before.Labels) > 0 && len(after.Labels) > 0 {
-		l.settings("label ", before.Labels, after.Labels)
+		l.settings("label %s", before.Labels, after.Labels)
 	}
 	return l.changes
 }
 
-func (l *ledger) settings(prefix string, before, after map[string]string) {
+// settings notes each entry that differs, under its name as the format writes it.
+func (l *ledger) settings(format string, before, after map[string]string) {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
-		l.note("", prefix+name, cmp.Or(before[name], absent), cmp.Or(after[name], absent))
+		l.note("", fmt.Sprintf(format, name), cmp.Or(before[name], absent), cmp.Or(after[name], absent))
 	}
 }
 

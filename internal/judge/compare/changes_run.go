@@ -47,7 +47,10 @@ func (l *ledger) launches(path string, olds, news []results.Launch) {
 	if a.MPI != nil && b.MPI != nil {
 		l.note("", "MPI library", a.MPI.Library, b.MPI.Library)
 		l.note("", "MPI version", a.MPI.Version, b.MPI.Version)
-		l.settings("MPI variable ", a.MPI.Variables, b.MPI.Variables)
+		if a.MPI.Dependencies != nil && b.MPI.Dependencies != nil {
+			l.settings("%s version", a.MPI.Dependencies, b.MPI.Dependencies)
+		}
+		l.settings("MPI variable %s", a.MPI.Variables, b.MPI.Variables)
 	}
 	l.note("", "placement", placement(a), placement(b))
 	for _, f := range []struct {

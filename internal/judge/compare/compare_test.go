@@ -171,6 +171,24 @@ func TestTheTailIsThatOfTheResult(t *testing.T) {
 	}
 }
 
+func TestChangesUnderTheMPILibraryAreListed(t *testing.T) {
+	with := func(dependencies map[string]string) *results.Result {
+		r := run(steady(series("latency", results.PathMPI), 8, 1))
+		r.Launches[0].MPI = &results.MPI{Dependencies: dependencies}
+		return r
+	}
+	now := with(map[string]string{"UCX": "1.22.0"})
+	for old, before := range map[string]map[string]string{"1.13.1": {"UCX": "1.13.1"}, "(none)": {}} {
+		want := []Change{{What: "UCX version", Hosts: []string{}, Old: old, New: "1.22.0"}}
+		if diff := cmp.Diff(want, mustCompare(t, with(before), now).Changes); diff != "" {
+			t.Error(diff)
+		}
+	}
+	if changes := mustCompare(t, with(nil), now).Changes; len(changes) > 0 {
+		t.Errorf("a result that recorded no versions gave %v", changes)
+	}
+}
+
 func TestUnlikeCPUsGiveNoVerdict(t *testing.T) {
 	placed := func(us, nanoseconds float64) *results.Result {
 		r := run(steady(latency, 8, us))

@@ -86,7 +86,11 @@ func (o overlay) facts(source int) page.Facts {
 			return ""
 		}
 		version, _, _ := strings.Cut(l.MPI.Version, "\n")
-		return strings.TrimSpace(page.Shorten(version, 60) + " (" + l.MPI.Library + ")")
+		words := strings.TrimSpace(page.Shorten(version, 60) + " (" + l.MPI.Library + ")")
+		for _, name := range slices.Sorted(maps.Keys(l.MPI.Dependencies)) {
+			words += ", " + name + " " + l.MPI.Dependencies[name]
+		}
+		return words
 	}))
 	return facts
 }

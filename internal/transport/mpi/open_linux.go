@@ -13,6 +13,7 @@ import "C"
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"strings"
 	"unsafe"
@@ -71,7 +72,19 @@ func Open(cfg transport.Config, library string) (transport.Transport, results.MP
 		return nil, about, fmt.Errorf("%s (%s) does not match the launcher: it sees rank %d of %d, where the launcher started rank %d of %d; %s",
 			about.Version, library, rank, ranks, cfg.Rank, cfg.Ranks, matchAdvice)
 	}
+	about.Dependencies = dependencies()
 	return &world{ranks: cfg.Ranks}, about, nil
+}
+
+// dependencies returns the versions of the network libraries that MPI has loaded. It must follow MPI_Init,
+// in which Open MPI loads its plugins, and unloads those that it will not use.
+func dependencies() map[string]string {
+	versions := map[string]string{
+		"UCX":       C.GoString(C.mpibench_ucx_version()),
+		"libfabric": C.GoString(C.mpibench_libfabric_version()),
+	}
+	maps.DeleteFunc(versions, func(_, version string) bool { return version == "" })
+	return versions
 }
 
 // Allocate goes through libc. UCX's registration cache watches only libc's calls, and would
