@@ -138,8 +138,8 @@ func TestAClosedPipeLosesNothing(t *testing.T) {
 	reader.Close()
 	defer closed.Close()
 	for command, page := range map[string]string{
-		shortRun + " --format csv --streams 2": "out/report.html", // warns on stderr before it measures
-		"doctor --out setup":                   "setup/report.html",
+		shortRun + " --format csv --streams 2":                             "out/report.html", // warns on stderr before it measures
+		"doctor --out setup":                                               "setup/report.html",
 		"report --out again " + lab.Source("results/testdata/v1-run.json"): "again/report.html",
 	} {
 		cmd := exec.CommandContext(t.Context(), lab.Binary(t), strings.Fields(command)...)

@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/mpibench/mpibench/internal/catalog"
 	"github.com/mpibench/mpibench/internal/lab"
+	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -83,7 +83,7 @@ const mpiOverTCP = " --mca pml ob1 --mca btl self,tcp --mca btl_tcp_if_include "
 
 func TestMPIRunsEveryTwoSidedProbe(t *testing.T) {
 	var probes []string
-	for _, probe := range catalog.All {
+	for _, probe := range schedule.Probes() {
 		if !probe.OneSided {
 			probes = append(probes, probe.Name)
 		}

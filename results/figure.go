@@ -81,6 +81,7 @@ func (p *Point) CPUMicroseconds() (float64, bool) {
 }
 
 // BusBandwidth returns a collective's bus bandwidth in MB/s, with the factors of nccl-tests.
+// Any other probe has one only if it saved a BusFactor, which then multiplies the slowest rank's rate.
 func (p *Point) BusBandwidth() (float64, bool) {
 	figure, ok := p.Figure()
 	if !ok || p.Unit != Microseconds || p.Ranks < 2 || p.Size == 0 {
@@ -97,7 +98,8 @@ func (p *Point) BusBandwidth() (float64, bool) {
 	case "allgather", "alltoall": // their size is one block of n
 		return rate * (n - 1), true
 	}
-	return 0, false
+	rate, ok = p.slowestRate(figure)
+	return rate * p.BusFactor, ok && p.BusFactor > 0
 }
 
 // slowestRate is the size over the slowest rank's time, in MB/s. A rank that only sends may leave as soon as

@@ -60,6 +60,8 @@ type Point struct {
 	// Messages is how many messages the figure counts in one iteration: 2 for a ping-pong,
 	// every window for a stream, and 1 for a collective.
 	Messages int `json:"messages,omitempty"`
+	// BusFactor is set by a probe that states its own. See [Point.BusBandwidth].
+	BusFactor float64 `json:"bus_factor,omitempty"`
 	// Participants lists the ranks that took part, where not all did.
 	Participants []int    `json:"participants,omitempty"`
 	Carrier      Carrier  `json:"carrier,omitzero"`

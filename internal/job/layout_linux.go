@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/mpibench/mpibench/internal/base/units"
-	"github.com/mpibench/mpibench/internal/catalog"
 	"github.com/mpibench/mpibench/internal/rank/worker"
+	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -67,7 +67,7 @@ func (c *Cluster) Lay(spec LaunchSpec) (Layout, error) {
 
 func streams(sweeps []results.Sweep) bool {
 	return slices.ContainsFunc(sweeps, func(s results.Sweep) bool {
-		probe, _ := catalog.Find(s.Probe)
+		probe, _ := schedule.Find(s.Probe)
 		return probe.Window > 0
 	})
 }

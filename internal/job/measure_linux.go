@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/mpibench/mpibench/internal/base/units"
-	"github.com/mpibench/mpibench/internal/catalog"
 	"github.com/mpibench/mpibench/internal/rank/worker"
+	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/internal/transport/mpi"
 	"github.com/mpibench/mpibench/results"
 )
@@ -60,7 +60,7 @@ func (l *Launch) Measure(ctx context.Context, r Request) (m Measurement, err err
 	return m, fmt.Errorf("%s %s at %s: %w", l.Path, r.Probe, units.Bytes(r.Size), err)
 }
 
-func (l *Launch) measure(ctx context.Context, r Request, probe *catalog.Probe, m *Measurement) error {
+func (l *Launch) measure(ctx context.Context, r Request, probe *schedule.Probe, m *Measurement) error {
 	ranks, start := probe.Participants(l.shape.Hosts), time.Now()
 	all := func(request worker.Request) ([]worker.Reply, error) {
 		return l.ask(ctx, ranks, l.Timeout, func(int) worker.Request { return request })
@@ -106,7 +106,7 @@ func (l *Layout) FullWindow(p worker.Point) int { return l.shape.FullWindow(p) }
 // Volume returns the bytes that rank 0 sends and receives in one iteration.
 func (l *Layout) Volume(p worker.Point) int64 {
 	spec := l.shape.Spec(0, p)
-	spec.Style = min(spec.Style, catalog.TwoLevel) // a library's own steps are unknown
+	spec.Style = min(spec.Style, schedule.TwoLevel) // a library's own steps are unknown
 	built := p.Definition().Schedule(spec)
 	return built.Traffic() * int64(l.shape.StreamsFor(p))
 }

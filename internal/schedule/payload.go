@@ -113,7 +113,8 @@ func (s *Schedule) walk(r Region, memory []byte, ranks int, visit func(at int, h
 		if !visit(at, memory[r.Offset+at:][:n], block[skip:][:n]) {
 			return
 		}
-		if at += n; s.Beat != nil {
+		at += n
+		if s.Beat != nil {
 			s.Beat()
 		}
 	}

@@ -1,4 +1,4 @@
-// Package schedule is the steps that a probe is made of.
+// Package schedule is the steps that a probe is made of, and the table of registered probes.
 //
 // A schedule is one rank's part in one iteration. It works on a single block of memory, which its
 // steps address by offset, and it can run again and again without any reset.

@@ -144,7 +144,7 @@ func (m *measuring) place(g *Group, it *item, point results.Point) {
 }
 
 func (m *measuring) reasonToSkip(g *Group, it *item) string {
-	if it.Probe == "write-latency" && g.Wait == results.WaitBlock {
+	if it.Definition().WatchesMemory && g.Wait == results.WaitBlock {
 		return "an RDMA write wakes nobody, so it cannot be waited for with --wait block"
 	}
 	if d := it.demand(); m.plan.Iterations == 0 && !d.fits(m.limit(g)) {

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/mpibench/mpibench/internal/base/version"
-	"github.com/mpibench/mpibench/internal/catalog"
 	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/internal/rank/worker"
+	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -157,7 +157,7 @@ func (r *Run) repeats(g *Group, sweep results.Sweep) bool {
 func (r *Run) sweepsFor(path results.Path) []results.Sweep {
 	var sweeps []results.Sweep
 	for _, s := range r.plan.Probes {
-		probe, _ := catalog.Find(s.Probe)
+		probe, _ := schedule.Find(s.Probe)
 		if r.plan.Buffers == results.BuffersRewritten && probe.SizeStep > 0 {
 			s.Rewritten = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Sizes, s.Rewritten))))
 			s.Sizes = nil

@@ -62,7 +62,8 @@ func (e *Engine) Load(s schedule.Schedule) (*Program, error) {
 		case schedule.Watch:
 			in.to[0] = 0
 		}
-		if reaches := step.Op == schedule.Write || step.Op == schedule.Read; step.Op >= schedule.Barrier || reaches && e.oneSided == nil {
+		oneSided := step.Op == schedule.Write || step.Op == schedule.Read
+		if step.Op >= schedule.Barrier || oneSided && e.oneSided == nil {
 			return nil, fmt.Errorf("this path cannot run operation %d", step.Op)
 		}
 		p.instructions = append(p.instructions, in)
@@ -85,14 +86,17 @@ func (e *Engine) RunFenced(p, fence *Program, iterations int) (total time.Durati
 	if e.batcher != nil {
 		return e.delegate(transport.Batch{Steps: p.Steps, Iterations: iterations, Fenced: true})
 	}
-	for i := 0; i < iterations && err == nil; i++ {
-		if err = e.execute(fence.instructions, 1); err == nil {
-			start := now()
-			err = e.execute(p.instructions, 1)
-			total += now() - start
+	for range iterations {
+		if err := e.execute(fence.instructions, 1); err != nil {
+			return 0, err
 		}
+		start := now()
+		if err := e.execute(p.instructions, 1); err != nil {
+			return 0, err
+		}
+		total += now() - start
 	}
-	return total, err
+	return total, nil
 }
 
 // RunEach runs an iteration for each element of times, and stores how long it took there.

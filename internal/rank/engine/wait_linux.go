@@ -48,7 +48,8 @@ func (w *waiter) wait() error {
 	for idle := 0; ; {
 		state, err := w.transport.Poll()
 		if state == transport.Idle && err == nil && !w.spins {
-			if idle++; idle > w.sleepAfter || w.sleepsOwed > 0 {
+			idle++
+			if idle > w.sleepAfter || w.sleepsOwed > 0 {
 				w.sleepsOwed = max(w.sleepsOwed-1, 0)
 				state, err = w.sleep()
 			} else if yield() > timeSlice {

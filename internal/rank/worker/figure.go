@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/mpibench/mpibench/internal/catalog"
+	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -25,6 +25,9 @@ func (s Shape) Describe(p Point, wait results.Wait) results.Point {
 		Size: p.Size, Status: results.StatusOK, Origin: results.Origin{Tool: "mpibench"},
 		Window: window, Datatype: probe.Datatype, Messages: probe.Messages(len(ranks), window) * streams,
 	}
+	if probe.BusFactor != nil {
+		point.BusFactor = probe.BusFactor(len(ranks))
+	}
 	if len(ranks) < len(s.Hosts) {
 		point.Participants = ranks
 	}
@@ -33,7 +36,7 @@ func (s Shape) Describe(p Point, wait results.Wait) results.Point {
 
 // Combine makes one sample of the timings of a probe's participants. A collective takes the mean over ranks.
 // Pairs take the slowest of the ranks that see a transfer from its start to its end.
-func Combine(probe *catalog.Probe, ranks []int, timings []*Timing) results.Sample {
+func Combine(probe *schedule.Probe, ranks []int, timings []*Timing) results.Sample {
 	leader := timings[0]
 	s := results.Sample{Iterations: leader.Iterations, Protocol: leader.Protocol, Tail: leader.Tail}
 	var total time.Duration
@@ -41,16 +44,19 @@ func Combine(probe *catalog.Probe, ranks []int, timings []*Timing) results.Sampl
 	for i, t := range timings {
 		s.CPU += time.Duration(float64(t.CPU) * float64(t.Elapsed) / float64(cmp.Or(t.Wall, 1)))
 		total += t.Elapsed
-		seesWhole := probe.Party == catalog.Everyone || i < len(timings)/2 || probe.BothWays && probe.Window > 0
+		seesWhole := probe.Party == schedule.Everyone || i < len(timings)/2 || probe.BothWays && probe.Window > 0
 		if seesWhole && t.Elapsed > timings[slowest].Elapsed {
 			slowest = i
 		}
 	}
 	s.Elapsed = timings[slowest].Elapsed
-	if probe.Party == catalog.Everyone {
+	if probe.Party != schedule.Everyone {
+		return s
+	}
+	if probe.Window == 0 { // an iteration is one call
 		perCall := s.Elapsed.Seconds() * 1e6 / float64(s.Iterations)
 		s.Slowest = &results.Slowest{Rank: &ranks[slowest], Microseconds: perCall}
-		s.Elapsed = total / time.Duration(len(timings))
 	}
+	s.Elapsed = total / time.Duration(len(timings))
 	return s
 }

@@ -9,8 +9,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/mpibench/mpibench/internal/catalog"
 	"github.com/mpibench/mpibench/internal/rank/engine"
+	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -85,9 +85,9 @@ func TestEveryFigureOnALinkOfKnownDelayAndRate(t *testing.T) {
 		{probe: "reduce-scatter", ranks: 2, figure: s/2 + d},
 		{probe: "alltoall", ranks: 2, figure: s + d},
 	}
-	untested := slices.Clone(catalog.All)
+	untested := schedule.Probes()
 	for _, c := range cases {
-		untested = slices.DeleteFunc(untested, func(p *catalog.Probe) bool { return p.Name == c.probe })
+		untested = slices.DeleteFunc(untested, func(p *schedule.Probe) bool { return p.Name == c.probe })
 		for _, buffers := range []results.Buffers{results.BuffersReused, results.BuffersRewritten} {
 			if buffers == results.BuffersRewritten && c.slowest > 0 {
 				c.figure, c.slowest, c.bus = s/2, s, size/s // after a second fence, the receiver is the later to leave

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mpibench/mpibench/internal/catalog"
 	"github.com/mpibench/mpibench/internal/rank/engine"
 	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/internal/transport"
@@ -18,7 +17,7 @@ import (
 type prepared struct {
 	*worker
 	point Point
-	probe *catalog.Probe
+	probe *schedule.Probe
 	leads bool
 	// line is nil unless both of its ranks take part.
 	line              *lineTimer
@@ -39,13 +38,16 @@ func (w *worker) prepare(point Point) (_ *prepared, err error) {
 		p.line = w.line
 	}
 	spec, first := w.Spec(w.Rank, point), w.streams[0]
-	if p.announce, err = first.engine.Load(probe.Announce(spec)); err != nil {
+	p.announce, err = first.engine.Load(probe.Announce(spec))
+	if err != nil {
 		return nil, err
 	}
-	if p.barrier, err = first.engine.Load(probe.Barrier(spec)); err != nil {
+	p.barrier, err = first.engine.Load(probe.Barrier(spec))
+	if err != nil {
 		return nil, err
 	}
-	if p.tunable, _ = first.transport.(transport.Tunable); p.tunable != nil && p.sharesMemory(participants) {
+	p.tunable, _ = first.transport.(transport.Tunable)
+	if p.tunable != nil && p.sharesMemory(participants) {
 		p.protocols = p.tunable.Protocols(point.Size)
 	}
 	if err := p.verify(probe.Schedule(verifying(spec))); err != nil || probe.Window == 0 {
@@ -56,7 +58,7 @@ func (w *worker) prepare(point Point) (_ *prepared, err error) {
 
 // sharesMemory reports whether shared memory carries any of the probe's messages.
 func (p *prepared) sharesMemory(participants []int) bool {
-	if p.probe.Party == catalog.Everyone {
+	if p.probe.Party == schedule.Everyone {
 		return p.Hosts[0] == p.Hosts[1]
 	}
 	return p.Hosts[participants[0]] == p.Hosts[participants[len(participants)/2]]
@@ -106,24 +108,11 @@ func (p *prepared) use(protocol int) {
 // time runs the batches that the leader calls for.
 func (p *prepared) time(effort Effort) (*Timing, error) {
 	before := p.line.nanoseconds()
-	var err error
+	run := p.follow
 	if p.leads {
-		s := sampler{Effort: effort, protocols: len(p.protocols), tail: p.probe.Tail, run: p.command}
-		if err = s.sample(); err == nil {
-			_, err = p.command(order{phase: finish})
-		}
-		if s.protocols > 0 {
-			p.timing.Protocol = p.protocols[s.protocol]
-		}
-		p.timing.Tail = results.NewHistogram(p.times)
-	} else {
-		for o := (order{}); err == nil && o.phase != finish; {
-			if o, err = p.hear(); err == nil {
-				_, err = p.run(o)
-			}
-		}
+		run = func() error { return p.lead(effort) }
 	}
-	if err != nil {
+	if err := run(); err != nil {
 		return nil, err
 	}
 	if err := p.check(); err != nil {
@@ -131,6 +120,33 @@ func (p *prepared) time(effort Effort) (*Timing, error) {
 	}
 	p.timing.CacheLineNanoseconds = math.Round((before + p.line.nanoseconds()) / 2)
 	return &p.timing, nil
+}
+
+// lead chooses the batches, and tells the other ranks of each.
+func (p *prepared) lead(effort Effort) error {
+	s := sampler{Effort: effort, protocols: len(p.protocols), tail: p.probe.Tail, run: p.command}
+	if err := s.sample(); err != nil {
+		return err
+	}
+	if s.protocols > 0 {
+		p.timing.Protocol = p.protocols[s.protocol]
+	}
+	_, err := p.command(order{phase: finish})
+	p.timing.Tail = results.NewHistogram(p.times)
+	return err
+}
+
+// follow carries out the leader's orders, up to the last.
+func (p *prepared) follow() error {
+	for {
+		o, err := p.shareOrder()
+		if err != nil || o.phase == finish {
+			return err
+		}
+		if _, err := p.run(o); err != nil {
+			return err
+		}
+	}
 }
 
 // command has all ranks carry out an order. Orders travel on the path itself, so that no rank sleeps between batches.
@@ -141,13 +157,14 @@ func (p *prepared) command(o order) (batch, error) {
 	message := p.streams[0].memory
 	message[0], message[1] = byte(o.phase), byte(o.protocol)
 	binary.LittleEndian.PutUint64(message[8:], uint64(o.iterations))
-	if _, err := p.hear(); err != nil {
+	if _, err := p.shareOrder(); err != nil {
 		return batch{}, err
 	}
 	return p.run(o)
 }
 
-func (p *prepared) hear() (order, error) {
+// shareOrder broadcasts the order at the start of the leader's memory, and returns it on every rank.
+func (p *prepared) shareOrder() (order, error) {
 	_, err := p.streams[0].engine.Run(p.announce, 1)
 	message := p.streams[0].memory
 	o := order{phase: phase(message[0]), protocol: int(message[1]), iterations: int(binary.LittleEndian.Uint64(message[8:]))}
@@ -166,7 +183,7 @@ func (p *prepared) run(o order) (b batch, err error) {
 		clear(p.times) // touches its pages
 	}
 	cpu := cpuTime()
-	if _, err = first.Run(p.barrier, 1); err != nil {
+	if _, err := first.Run(p.barrier, 1); err != nil {
 		return b, err
 	}
 	start := time.Now()

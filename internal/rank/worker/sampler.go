@@ -91,7 +91,8 @@ func (s *sampler) fitting(length time.Duration) int { return max(int(length/max(
 // warmUp grows batches gently, since a link that lets a burst through makes the first ones look fast.
 func (s *sampler) warmUp(length time.Duration) {
 	for n := 1; s.err == nil; n = min(4*n, s.fitting(length-s.spent)) {
-		if s.do(warm, n); s.spent+s.pace/2 >= length {
+		s.do(warm, n)
+		if s.spent+s.pace/2 >= length {
 			return
 		}
 	}
@@ -102,17 +103,17 @@ func (s *sampler) chooseProtocol(length time.Duration) {
 	if s.protocols < 2 {
 		return
 	}
-	best, winner, itsPace := math.Inf(1), 0, s.pace
+	best, winner, winnersPace := math.Inf(1), 0, s.pace
 	for s.protocol = 0; s.protocol < s.protocols; s.protocol++ {
 		seconds := s.do(warm, 1)
 		for trials := 2; trials > 0 && s.pace < length; trials-- { // the better of two outlasts one interruption
 			seconds = min(seconds, s.do(warm, s.fitting(length/2)))
 		}
 		if seconds < best {
-			best, winner, itsPace = seconds, s.protocol, s.pace
+			best, winner, winnersPace = seconds, s.protocol, s.pace
 		}
 	}
-	s.protocol, s.pace = winner, itsPace
+	s.protocol, s.pace = winner, winnersPace
 }
 
 func (s *sampler) measure(length, until time.Duration) {

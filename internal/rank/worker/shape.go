@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/mpibench/mpibench/internal/catalog"
 	"github.com/mpibench/mpibench/internal/schedule"
+	_ "github.com/mpibench/mpibench/probes" // registers the built-in probes
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -39,8 +39,8 @@ func Points(sweep results.Sweep) []Point {
 }
 
 // Definition returns the point's probe, which a valid plan guarantees.
-func (p Point) Definition() *catalog.Probe {
-	probe, _ := catalog.Find(p.Probe)
+func (p Point) Definition() *schedule.Probe {
+	probe, _ := schedule.Find(p.Probe)
 	return probe
 }
 
@@ -68,21 +68,21 @@ func (s Shape) StreamsFor(p Point) int {
 }
 
 // Spec returns the spec of the timed schedule.
-func (s Shape) Spec(rank int, p Point) catalog.Spec {
-	spec := catalog.Spec{
+func (s Shape) Spec(rank int, p Point) schedule.Spec {
+	spec := schedule.Spec{
 		Rank: rank, Hosts: s.Hosts, Size: p.Size, Window: p.Window, Distinct: p.Buffers == results.BuffersRewritten,
 	}
 	switch s.Path {
 	case results.PathAuto:
-		spec.Style = catalog.TwoLevel
+		spec.Style = schedule.TwoLevel
 	case results.PathMPI:
-		spec.Style = catalog.Library
+		spec.Style = schedule.Library
 	}
 	return spec
 }
 
 // verifying turns a timed schedule's spec into that of the pass that gives each message its own buffer.
-func verifying(spec catalog.Spec) catalog.Spec {
+func verifying(spec schedule.Spec) schedule.Spec {
 	if !spec.Distinct {
 		spec.Distinct = true
 		spec.Window = windowWithin(verifiedBytes, spec.Window, spec.Size)
@@ -116,5 +116,5 @@ func (s Shape) Needs(rank, stream int) (memory int, peers []int) {
 			}
 		}
 	}
-	return max(memory, catalog.Announcement), slices.Sorted(maps.Keys(seen))
+	return max(memory, schedule.Announcement), slices.Sorted(maps.Keys(seen))
 }

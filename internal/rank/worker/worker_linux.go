@@ -29,7 +29,7 @@ func Main() error {
 	runtime.LockOSThread()
 	setTimerSlack(usualSlack)
 	signal.Reset()
-	debug.SetGCPercent(-1)                                     // collect runs between points
+	debug.SetGCPercent(-1)                                     // collectGarbage runs between points
 	_ = os.WriteFile("/proc/self/comm", []byte("mpibench"), 0) // or ps would say "exe"
 	shared, err := mapPulses(unix.Stdout)
 	if err != nil {
@@ -65,8 +65,9 @@ func (w *worker) serve(request Request, reply *Reply) (err error) {
 	case request.Connect != nil:
 		return w.connect(request.Connect, reply)
 	case request.Prepare != nil:
-		collect()
-		if w.point, err = w.prepare(*request.Prepare); err == nil {
+		collectGarbage()
+		w.point, err = w.prepare(*request.Prepare)
+		if err == nil {
 			reply.Algorithm = w.point.timed[0].Algorithm
 		}
 		return err
@@ -125,16 +126,18 @@ func (w *worker) connect(contacts Contacts, reply *Reply) error {
 		s.engine = engine.New(s.transport, s.memory, w.Wait, &w.pulses[s.index])
 		return s.transport.Connect(contacts[s.index])
 	})
-	if reply.RDMA = w.streams[0].rdma; err == nil && w.line != nil {
+	reply.RDMA = w.streams[0].rdma
+	if err == nil && w.line != nil {
 		return w.line.Connect(contacts[w.Streams])
 	}
 	return err
 }
 
-// collect frees what earlier points left, once that is worth a pause.
-func collect() {
+// collectGarbage frees what earlier points left, once that is worth a pause.
+func collectGarbage() {
 	var memory runtime.MemStats
-	if runtime.ReadMemStats(&memory); memory.HeapAlloc > 16<<20 {
+	runtime.ReadMemStats(&memory)
+	if memory.HeapAlloc > 16<<20 {
 		runtime.GC()
 	}
 }

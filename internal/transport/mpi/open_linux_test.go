@@ -19,10 +19,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mpibench/mpibench/internal/catalog"
 	"github.com/mpibench/mpibench/internal/lab"
 	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/internal/transport"
+	_ "github.com/mpibench/mpibench/probes" // registers the built-in probes
 )
 
 // rank is this test binary, started by a launcher as "BINARY rank PART RANKS LIBRARY".
@@ -82,8 +82,8 @@ func launch(t *testing.T, m lab.MPI, ranks int, part, library string) string {
 }
 
 func runProbes(r rank) error {
-	for _, probe := range catalog.All {
-		spec := catalog.Spec{Rank: r.Rank, Hosts: make([]int, r.Ranks), Style: catalog.Library, Window: min(probe.Window, 5), Distinct: true}
+	for _, probe := range schedule.Probes() {
+		spec := schedule.Spec{Rank: r.Rank, Hosts: make([]int, r.Ranks), Style: schedule.Library, Window: min(probe.Window, 5), Distinct: true}
 		if probe.OneSided || !slices.Contains(probe.Participants(spec.Hosts), r.Rank) {
 			continue
 		}
@@ -206,8 +206,8 @@ func TestSchedulesBecomeOSUsCalls(t *testing.T) {
 		{"bandwidth", waitBytes / 2, "Isend Isend Isend Waitall Waitall Recv"},
 		{"reduce-scatter", 8, "Reduce_scatter"},
 	} {
-		probe, _ := catalog.Find(c.probe)
-		p, err := compile(probe.Schedule(catalog.Spec{Hosts: []int{0, 0}, Style: catalog.Library, Size: c.size, Window: 3}).Steps, 2)
+		probe, _ := schedule.Find(c.probe)
+		p, err := compile(probe.Schedule(schedule.Spec{Hosts: []int{0, 0}, Style: schedule.Library, Size: c.size, Window: 3}).Steps, 2)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/mpibench/mpibench/internal/catalog"
 	"github.com/mpibench/mpibench/internal/rank/engine"
 	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/internal/transport"
+	_ "github.com/mpibench/mpibench/probes" // registers the built-in probes
 )
 
 // rank is one process's side of the suite.
@@ -71,8 +71,8 @@ func thresholds(largest int) []int {
 
 // schedule is empty for a rank that takes no part.
 func (r *rank) schedule(name string, size, window int) schedule.Schedule {
-	probe, _ := catalog.Find(name)
-	spec := catalog.Spec{Rank: r.Rank, Hosts: make([]int, r.Ranks), Size: size, Window: window, Distinct: true}
+	probe, _ := schedule.Find(name)
+	spec := schedule.Spec{Rank: r.Rank, Hosts: make([]int, r.Ranks), Size: size, Window: window, Distinct: true}
 	if !slices.Contains(probe.Participants(spec.Hosts), r.Rank) {
 		return schedule.Schedule{}
 	}
@@ -134,8 +134,8 @@ func (r *rank) sweep(probe string, window int, sizes ...int) error {
 }
 
 func (r *rank) collectives() error {
-	for _, probe := range catalog.All {
-		if probe.Party == catalog.Everyone {
+	for _, probe := range schedule.Probes() {
+		if probe.Party == schedule.Everyone {
 			if err := r.sweep(probe.Name, 0, 4, 1000, 200_004); err != nil {
 				return err
 			}
@@ -147,7 +147,7 @@ func (r *rank) collectives() error {
 // oneSided wants right answers from a transport that has the operations, and a refusal from one that has not.
 func (r *rank) oneSided() error {
 	_, able := r.transport.(transport.OneSided)
-	for _, probe := range catalog.All {
+	for _, probe := range schedule.Probes() {
 		if !probe.OneSided {
 			continue
 		}

@@ -1,4 +1,4 @@
-package catalog
+package probes
 
 import (
 	"github.com/mpibench/mpibench/internal/schedule"
@@ -8,47 +8,47 @@ import (
 // osuWindow is the number of messages that osu_bw keeps in flight.
 const osuWindow = 64
 
-var latency = &Probe{
+var latency = Probe{
 	Name: "latency", Summary: "half of a ping-pong's round trip",
 	Unit: results.Microseconds, SizeStep: 1, BothWays: true, Tail: true,
-	build: func(b *builder) {
-		from, to := b.input(b.Size, schedule.Noise), b.alloc(b.Size)
-		b.expect(to, b.Size, b.partner(), 0)
+	Build: func(b *Builder) {
+		from, to := b.input(b.size, schedule.Noise), b.alloc(b.size)
+		b.expect(to, b.size, b.partner(), 0)
 		for _, sending := range []bool{b.sends(), !b.sends()} {
 			if sending {
-				b.send(b.partner(), from, b.Size)
+				b.send(b.partner(), from, b.size)
 			} else {
-				b.receive(b.partner(), to, b.Size)
+				b.receive(b.partner(), to, b.size)
 			}
 			b.wait()
 		}
 	},
 }
 
-var bandwidth = &Probe{
+var bandwidth = Probe{
 	Name: "bandwidth", Summary: "a stream of messages from one rank to another",
 	Unit: results.MBPerSecond, MinSize: 1, SizeStep: 1, Window: osuWindow,
-	build: stream,
+	Build: stream,
 }
 
-var bibandwidth = &Probe{
+var bibandwidth = Probe{
 	Name: "bibandwidth", Summary: "streams both ways at once, added",
 	Unit: results.MBPerSecond, MinSize: 1, SizeStep: 1, Window: osuWindow, BothWays: true,
-	build: func(b *builder) {
+	Build: func(b *Builder) {
 		b.receiveWindow()
 		b.sendWindow()
 		b.wait()
 	},
 }
 
-var messageRate = &Probe{
+var messageRate = Probe{
 	Name: "message-rate", Summary: "streams on all pairs of ranks at once, added",
 	Unit: results.MessagesPerSecond, MinSize: 1, SizeStep: 1, Window: osuWindow, Party: AllPairs,
-	build: stream,
+	Build: stream,
 }
 
 // stream is a window of messages and a 1-byte reply.
-func stream(b *builder) {
+func stream(b *Builder) {
 	if b.sends() {
 		b.sendWindow()
 		b.wait()
@@ -61,30 +61,30 @@ func stream(b *builder) {
 	b.wait()
 }
 
-func (b *builder) sends() bool  { return b.all.me < b.all.size()/2 }
-func (b *builder) partner() int { return b.all.at(b.all.size() / 2) }
+func (b *Builder) sends() bool  { return b.all.me < b.all.size()/2 }
+func (b *Builder) partner() int { return b.all.at(b.all.size() / 2) }
 
 // span is the length of the buffer behind a window, and place is where its i-th message lies.
-func (b *builder) span() int { return b.place(b.Window-1) + b.Size }
+func (b *Builder) span() int { return b.place(b.window-1) + b.size }
 
-func (b *builder) place(i int) int {
-	if b.Distinct {
-		return i * b.Size
+func (b *Builder) place(i int) int {
+	if b.distinct {
+		return i * b.size
 	}
 	return 0
 }
 
-func (b *builder) sendWindow() {
+func (b *Builder) sendWindow() {
 	from := b.input(b.span(), schedule.Noise)
-	for i := range b.Window {
-		b.send(b.partner(), from+b.place(i), b.Size)
+	for i := range b.window {
+		b.send(b.partner(), from+b.place(i), b.size)
 	}
 }
 
-func (b *builder) receiveWindow() {
+func (b *Builder) receiveWindow() {
 	to := b.alloc(b.span())
 	b.expect(to, b.span(), b.partner(), 0)
-	for i := range b.Window {
-		b.receive(b.partner(), to+b.place(i), b.Size)
+	for i := range b.window {
+		b.receive(b.partner(), to+b.place(i), b.size)
 	}
 }

@@ -1,4 +1,4 @@
-package catalog
+package probes
 
 import (
 	"github.com/mpibench/mpibench/internal/schedule"
@@ -11,35 +11,35 @@ const (
 	bruckRanks = 8
 )
 
-var alltoall = &Probe{
+var alltoall = Probe{
 	Name: "alltoall", Summary: "every rank sends every other a block of its own",
 	Unit: results.Microseconds, SizeStep: 1, Party: Everyone, Fenced: true,
-	build: func(b *builder) {
+	Build: func(b *Builder) {
 		n := b.all.size()
-		from, to := b.input(n*b.Size, schedule.Noise), b.alloc(n*b.Size)
+		from, to := b.input(n*b.size, schedule.Noise), b.alloc(n*b.size)
 		for rank := range n {
-			b.expect(to+rank*b.Size, b.Size, rank, b.Rank*b.Size)
+			b.expect(to+rank*b.size, b.size, rank, b.rank*b.size)
 		}
 		if b.library(schedule.Alltoall, to, from) {
 			return
 		}
 		local, leaders, ok := b.levels()
 		switch {
-		case b.Size <= smallBlock && ok:
-			b.Algorithm = twoLevel("pairwise")
+		case b.size <= smallBlock && ok:
+			b.built.Algorithm = twoLevel("pairwise")
 			b.hostwiseAlltoall(local, leaders, to, from)
-		case b.Size <= smallBlock && n >= bruckRanks:
-			b.Algorithm = "bruck"
+		case b.size <= smallBlock && n >= bruckRanks:
+			b.built.Algorithm = "bruck"
 			b.bruckAlltoall(to, from)
 		default:
-			b.Algorithm = "pairwise"
-			b.pairwise(b.all, to, from, evenCuts(n*b.Size, n, 1))
+			b.built.Algorithm = "pairwise"
+			b.pairwise(b.all, to, from, evenCuts(n*b.size, n, 1))
 		}
 	},
 }
 
-// pairwise sends to one rank and receives from another at each step.
-func (b *builder) pairwise(g group, to, from int, blocks cuts) {
+// pairwise sends to one rank and receives from another at each step, as in Thakur et al.
+func (b *Builder) pairwise(g group, to, from int, blocks cuts) {
 	for step := 1; step < g.size(); step++ {
 		out, in := g.index(step), g.index(-step)
 		b.send(g.ranks[out], from+blocks[out], blocks.length(out))
@@ -50,8 +50,9 @@ func (b *builder) pairwise(g group, to, from int, blocks cuts) {
 }
 
 // bruckAlltoall moves a block that must go a distance d in one hop for each bit of d.
-func (b *builder) bruckAlltoall(to, from int) {
-	g, n, size := b.all, b.all.size(), b.Size
+// It is the index algorithm of Bruck et al.
+func (b *Builder) bruckAlltoall(to, from int) {
+	g, n, size := b.all, b.all.size(), b.size
 	byDistance, packed, arrived := b.alloc(n*size), b.alloc(n*size), b.alloc(n*size)
 	b.copy(byDistance, from+g.me*size, (n-g.me)*size)
 	b.copy(byDistance+(n-g.me)*size, from, g.me*size)
@@ -76,8 +77,8 @@ func (b *builder) bruckAlltoall(to, from int) {
 }
 
 // hostwiseAlltoall gathers a host's blocks at its first rank, which sends each other host one message.
-func (b *builder) hostwiseAlltoall(local, leaders group, to, from int) {
-	n, k, size := b.all.size(), local.size(), b.Size
+func (b *Builder) hostwiseAlltoall(local, leaders group, to, from int) {
+	n, k, size := b.all.size(), local.size(), b.size
 	row := n * size
 	if local.me > 0 {
 		b.send(local.ranks[0], from, row)

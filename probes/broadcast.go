@@ -1,4 +1,4 @@
-package catalog
+package probes
 
 import (
 	"math/bits"
@@ -7,31 +7,32 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-var broadcast = &Probe{
+var broadcast = Probe{
 	Name: "broadcast", Summary: "rank 0 sends a vector to all",
 	Unit: results.Microseconds, SizeStep: 1, Party: Everyone, Fenced: true,
-	build: func(b *builder) {
+	Build: func(b *Builder) {
 		var buffer int
-		if b.Rank == 0 {
-			buffer = b.input(b.Size, schedule.Noise)
+		if b.rank == 0 {
+			buffer = b.input(b.size, schedule.Noise)
 		} else {
-			buffer = b.alloc(b.Size)
-			b.expect(buffer, b.Size, 0, 0)
+			buffer = b.alloc(b.size)
+			b.expect(buffer, b.size, 0, 0)
 		}
 		if b.library(schedule.Broadcast, buffer, buffer) {
 			return
 		}
 		if local, leaders, ok := b.levels(); ok {
-			b.Algorithm = twoLevel(b.broadcast(leaders, buffer, b.Size))
-			b.broadcast(local, buffer, b.Size)
+			b.built.Algorithm = twoLevel(b.broadcast(leaders, buffer, b.size))
+			b.broadcast(local, buffer, b.size)
 		} else {
-			b.Algorithm = b.broadcast(b.all, buffer, b.Size)
+			b.built.Algorithm = b.broadcast(b.all, buffer, b.size)
 		}
 	},
 }
 
 // broadcast copies the first rank's buffer to the group, and returns the algorithm's name.
-func (b *builder) broadcast(g group, buffer, size int) string {
+// A large one is van de Geijn's scatter and allgather. Both ways are in Thakur et al.
+func (b *Builder) broadcast(g group, buffer, size int) string {
 	if size < largeVector || g.size() <= 2 {
 		b.binomialBroadcast(g, buffer, size)
 		return "binomial"
@@ -51,6 +52,17 @@ func (b *builder) broadcast(g group, buffer, size int) string {
 	return "scatter-allgather"
 }
 
+// announce copies the first bytes of the leader's memory to all that take part.
+func (b *Builder) announce() {
+	local, leaders, ok := b.levels()
+	if !ok || b.all.size() < len(b.hosts) {
+		b.binomialBroadcast(b.all, 0, schedule.Announcement)
+		return
+	}
+	b.binomialBroadcast(leaders, 0, schedule.Announcement)
+	b.binomialBroadcast(local, 0, schedule.Announcement)
+}
+
 // subtree is how many places a rank heads in the binomial tree, counting those past the group's end.
 // Its parent is that far before it, and its children are a half, a quarter and so on after it.
 func (g group) subtree() int {
@@ -60,7 +72,7 @@ func (g group) subtree() int {
 	return g.me & -g.me
 }
 
-func (b *builder) binomialBroadcast(g group, buffer, size int) {
+func (b *Builder) binomialBroadcast(g group, buffer, size int) {
 	if g.me > 0 {
 		b.receive(g.at(-g.subtree()), buffer, size)
 		b.wait()
@@ -74,7 +86,7 @@ func (b *builder) binomialBroadcast(g group, buffer, size int) {
 }
 
 // scatter gives each rank its block of the first rank's buffer, in the same place in its own.
-func (b *builder) scatter(g group, buffer int, blocks cuts) {
+func (b *Builder) scatter(g group, buffer int, blocks cuts) {
 	if g.me > 0 {
 		b.receive(g.ranks[0], buffer+blocks[g.me], blocks.length(g.me))
 	}
@@ -85,7 +97,7 @@ func (b *builder) scatter(g group, buffer int, blocks cuts) {
 }
 
 // gather is the reverse of scatter.
-func (b *builder) gather(g group, buffer int, blocks cuts) {
+func (b *Builder) gather(g group, buffer int, blocks cuts) {
 	if g.me > 0 {
 		b.send(g.ranks[0], buffer+blocks[g.me], blocks.length(g.me))
 	}

@@ -1,52 +1,54 @@
-package catalog
+package probes
 
 import (
 	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/results"
 )
 
-var reduce = &Probe{
+var reduce = Probe{
 	Name: "reduce", Summary: "rank 0 gets the sum of all ranks' vectors",
-	Unit: results.Microseconds, Datatype: "float32", MinSize: floatBytes, SizeStep: floatBytes, Party: Everyone, Fenced: true,
-	build: func(b *builder) {
-		from, to := b.input(b.Size, schedule.Floats), b.alloc(b.Size)
-		if b.Rank == 0 {
-			b.expectSum(to, b.Size, 0)
+	Unit: results.Microseconds, datatype: "float32", MinSize: floatBytes, SizeStep: floatBytes,
+	Party: Everyone, Fenced: true,
+	Build: func(b *Builder) {
+		from, to := b.input(b.size, schedule.Floats), b.alloc(b.size)
+		if b.rank == 0 {
+			b.expectSum(to, b.size, 0)
 		}
 		if b.library(schedule.ReduceToRoot, to, from) {
 			return
 		}
 		if local, leaders, ok := b.levels(); ok {
-			b.Algorithm = twoLevel(b.reduce(leaders, to, b.hostSum(local, from)))
+			b.built.Algorithm = twoLevel(b.reduce(leaders, to, b.hostSum(local, from)))
 		} else {
-			b.Algorithm = b.reduce(b.all, to, from)
+			b.built.Algorithm = b.reduce(b.all, to, from)
 		}
 	},
 }
 
 // hostSum sums a host's vectors, and returns where the host's first rank has the result.
-func (b *builder) hostSum(local group, from int) int {
+func (b *Builder) hostSum(local group, from int) int {
 	if local.size() == 1 {
 		return from
 	}
-	to := b.alloc(b.Size)
+	to := b.alloc(b.size)
 	b.reduce(local, to, from)
 	return to
 }
 
 // reduce leaves the group's sum with its first rank, and returns the algorithm's name.
-func (b *builder) reduce(g group, to, from int) string {
-	if b.Size < largeVector || g.size() <= 2 {
-		b.binomialReduce(g, to, from, b.Size)
+// A large one is Rabenseifner's reduce-scatter and gather. Both ways are in Thakur et al.
+func (b *Builder) reduce(g group, to, from int) string {
+	if b.size < largeVector || g.size() <= 2 {
+		b.binomialReduce(g, to, from, b.size)
 		return "binomial"
 	}
-	blocks := evenCuts(b.Size, g.size(), floatBytes)
+	blocks := evenCuts(b.size, g.size(), floatBytes)
 	b.ringReduceScatter(g, to+blocks[g.me], from, blocks)
 	b.gather(g, to, blocks)
 	return "reduce-scatter-gather"
 }
 
-func (b *builder) binomialReduce(g group, to, from, size int) {
+func (b *Builder) binomialReduce(g group, to, from, size int) {
 	arrived := b.alloc(size)
 	for child := 1; child < g.subtree() && g.me+child < g.size(); child *= 2 {
 		b.receive(g.at(child), arrived, size)

@@ -1,36 +1,37 @@
-package catalog
+package probes
 
 import (
 	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/results"
 )
 
-var reduceScatter = &Probe{
+var reduceScatter = Probe{
 	Name: "reduce-scatter", Summary: "every rank gets one block of the sum",
-	Unit: results.Microseconds, Datatype: "float32", MinSize: floatBytes, SizeStep: floatBytes, Party: Everyone, Fenced: true,
-	build: func(b *builder) {
-		blocks := evenCuts(b.Size, b.all.size(), floatBytes)
-		from, whole := b.input(b.Size, schedule.Floats), b.alloc(b.Size)
-		to := whole + blocks[b.Rank]
-		b.expectSum(to, blocks.length(b.Rank), blocks[b.Rank])
+	Unit: results.Microseconds, datatype: "float32", MinSize: floatBytes, SizeStep: floatBytes,
+	Party: Everyone, Fenced: true,
+	Build: func(b *Builder) {
+		blocks := evenCuts(b.size, b.all.size(), floatBytes)
+		from, whole := b.input(b.size, schedule.Floats), b.alloc(b.size)
+		to := whole + blocks[b.rank]
+		b.expectSum(to, blocks.length(b.rank), blocks[b.rank])
 		if b.library(schedule.ReduceScatter, to, from) {
 			return
 		}
 		if local, leaders, ok := b.levels(); ok {
-			b.Algorithm = twoLevel(b.reduceScatter(leaders, whole, b.hostSum(local, from), blocks.byHost(leaders)))
+			b.built.Algorithm = twoLevel(b.reduceScatter(leaders, whole, b.hostSum(local, from), blocks.byHost(leaders)))
 			b.scatter(local, whole, blocks[local.ranks[0]:])
 		} else {
-			b.Algorithm = b.reduceScatter(b.all, whole, from, blocks)
+			b.built.Algorithm = b.reduceScatter(b.all, whole, from, blocks)
 		}
 	},
 }
 
 // reduceScatter leaves each rank's block of the sum at its place in whole, and returns the algorithm's name.
-func (b *builder) reduceScatter(g group, whole, from int, blocks cuts) string {
+func (b *Builder) reduceScatter(g group, whole, from int, blocks cuts) string {
 	switch {
 	case g.size() == 0:
 		return ""
-	case b.Size < largeVector:
+	case b.size < largeVector:
 		b.recursiveHalving(g, whole, from, blocks)
 		return "recursive-halving"
 	}
@@ -39,7 +40,7 @@ func (b *builder) reduceScatter(g group, whole, from int, blocks cuts) string {
 }
 
 // ringReduceScatter passes each block once around the ring, and leaves this rank's block of the sum at to.
-func (b *builder) ringReduceScatter(g group, to, from int, blocks cuts) {
+func (b *Builder) ringReduceScatter(g group, to, from int, blocks cuts) {
 	if g.size() == 1 {
 		b.copy(to, from, blocks.length(0))
 		return
@@ -63,34 +64,35 @@ func (b *builder) ringReduceScatter(g group, to, from int, blocks cuts) {
 	}
 }
 
-// recursiveHalving swaps half of what is left with a partner at each step, and sums the other half.
-func (b *builder) recursiveHalving(g group, whole, from int, blocks cuts) {
-	arrived := b.alloc(b.Size)
+// recursiveHalving swaps half of what is left with a partner at each step, and sums the other half,
+// as in Thakur et al.
+func (b *Builder) recursiveHalving(g group, whole, from int, blocks cuts) {
+	arrived := b.alloc(b.size)
 	f := fold(g)
-	if f.sitsOut() {
-		b.send(g.at(-1), from, b.Size)
+	if f.secondOfPair() {
+		b.send(g.at(-1), from, b.size)
 		b.receive(g.at(-1), whole+blocks[g.me], blocks.length(g.me))
 		b.wait()
 		return
 	}
-	from = b.absorb(f, whole, from, arrived)
-	for half := f.seats / 2; half > 0; half /= 2 {
-		around := func(seat int) (start, length int) {
-			first := seat &^ (half - 1)
+	from = b.sumPair(f, whole, from, arrived)
+	for half := f.slots / 2; half > 0; half /= 2 {
+		around := func(slot int) (start, length int) {
+			first := slot &^ (half - 1)
 			start = blocks[f.place(first)]
 			return start, blocks[f.place(first+half)] - start
 		}
-		partner := f.seat() ^ half
+		partner := f.slot() ^ half
 		given, givenLength := around(partner)
-		kept, keptLength := around(f.seat())
+		kept, keptLength := around(f.slot())
 		b.send(f.rank(partner), from+given, givenLength)
 		b.receive(f.rank(partner), arrived, keptLength)
 		b.wait()
 		b.sum(whole+kept, from+kept, arrived, keptLength)
 		from = whole
 	}
-	b.copy(whole, from, b.Size)
-	if f.speaksForTwo() {
+	b.copy(whole, from, b.size)
+	if f.firstOfPair() {
 		b.send(g.at(1), whole+blocks[g.me+1], blocks.length(g.me+1))
 		b.wait()
 	}

@@ -1,0 +1,66 @@
+package probes
+
+import (
+	"github.com/mpibench/mpibench/internal/schedule"
+	"github.com/mpibench/mpibench/results"
+)
+
+// These follow perftest. Both ranks lay out their memory alike, so each knows the other's offsets.
+
+// perftestWindow is the depth of ib_write_bw's send queue.
+const perftestWindow = 128
+
+var writeLatency = Probe{
+	Name: "write-latency", Summary: "half of a ping-pong of RDMA writes, each seen by watching memory",
+	Unit: results.Microseconds, MinSize: 1, SizeStep: 1, BothWays: true, Tail: true,
+	oneSided: true, watchesMemory: true,
+	Build: func(b *Builder) {
+		from, to, last := b.input(b.size, schedule.Noise), b.alloc(b.size), b.size-1
+		b.expect(to, last, b.partner(), 0)
+		for _, writing := range []bool{b.sends(), !b.sends()} {
+			if writing {
+				b.add(schedule.Step{Op: schedule.Stamp, To: from + last, Length: 1})
+				b.add(schedule.Step{Op: schedule.Write, Peer: b.partner(), From: from, To: to, Length: b.size})
+				b.wait()
+			} else {
+				b.add(schedule.Step{Op: schedule.Watch, Peer: b.partner(), To: to + last, Length: 1})
+			}
+		}
+	},
+}
+
+var writeBandwidth = Probe{
+	Name: "write-bandwidth", Summary: "a stream of RDMA writes",
+	Unit: results.MBPerSecond, MinSize: 1, SizeStep: 1, Window: perftestWindow, oneSided: true,
+	Build: oneSidedWindow(schedule.Write),
+}
+
+var readLatency = Probe{
+	Name: "read-latency", Summary: "one RDMA read, there and back",
+	Unit: results.Microseconds, MinSize: 1, SizeStep: 1, Tail: true, oneSided: true,
+	Build: oneSidedWindow(schedule.Read),
+}
+
+var readBandwidth = Probe{
+	Name: "read-bandwidth", Summary: "a stream of RDMA reads",
+	Unit: results.MBPerSecond, MinSize: 1, SizeStep: 1, Window: perftestWindow, oneSided: true,
+	Build: oneSidedWindow(schedule.Read),
+}
+
+// oneSidedWindow has the first rank write or read a window, while the second does nothing.
+func oneSidedWindow(op schedule.Op) func(*Builder) {
+	return func(b *Builder) {
+		b.window = max(b.window, 1)
+		from, to := b.input(b.span(), schedule.Noise), b.alloc(b.span())
+		if b.sends() == (op == schedule.Read) {
+			b.expect(to, b.span(), b.partner(), 0)
+		}
+		if !b.sends() {
+			return
+		}
+		for i := range b.window {
+			b.add(schedule.Step{Op: op, Peer: b.partner(), From: from + b.place(i), To: to + b.place(i), Length: b.size})
+		}
+		b.wait()
+	}
+}
