@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/mpibench/mpibench/internal/collect/profile"
 	"github.com/mpibench/mpibench/internal/lab"
+	"github.com/mpibench/mpibench/internal/read/profile"
 )
 
 var profileLibraries = []string{"openmpi", "mpich"}

@@ -11,7 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/mpibench/mpibench/internal/base/interrupt"
-	"github.com/mpibench/mpibench/internal/collect/profile"
+	profiler "github.com/mpibench/mpibench/internal/collect/profile"
+	"github.com/mpibench/mpibench/internal/read/profile"
 	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/internal/store"
 )
@@ -40,7 +41,7 @@ Exit status 125 is the profiler's own failure, such as a rank that left no profi
 		return exitError{exitProfiler, cmd.Root().FlagErrorFunc()(cmd, err)}
 	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		status, err := runProfile(cmd, profile.Job{Command: args, Compiler: *compiler}, *out, format.value)
+		status, err := runProfile(cmd, profiler.Job{Command: args, Compiler: *compiler}, *out, format.value)
 		if stopped, ok := interrupt.Cause(cmd.Context()); ok {
 			return exitError{stopped.ExitCode(), stopped}
 		}
@@ -56,7 +57,7 @@ Exit status 125 is the profiler's own failure, such as a rank that left no profi
 }
 
 // runProfile returns the command's exit status, and what kept the profile from being whole.
-func runProfile(cmd *cobra.Command, job profile.Job, path, format string) (int, error) {
+func runProfile(cmd *cobra.Command, job profiler.Job, path, format string) (int, error) {
 	if len(job.Command) == 0 {
 		return 0, errors.New("give the command to profile, as in: mpibench profile -- mpirun -np 2 ./solver")
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpibench/mpibench/internal/collect/profile"
+	"github.com/mpibench/mpibench/internal/read/profile"
 )
 
 func readProfile(source string, data []byte) (*Workload, error) {

@@ -12,7 +12,7 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"github.com/mpibench/mpibench/internal/base/units"
-	"github.com/mpibench/mpibench/internal/collect/profile"
+	"github.com/mpibench/mpibench/internal/read/profile"
 	"github.com/mpibench/mpibench/internal/render/page"
 )
 

@@ -6,7 +6,7 @@
  * mpif.h, mpi and mpi_f08, whatever the compiler calls its symbols.
  *
  * It never communicates, so a job in which some ranks lack it cannot hang. Each rank writes files
- * beside the library, and spool_linux.go joins them.
+ * beside the library, and spool.go joins them.
  *
  * The parts are one translation unit, so that nothing but the wrappers is exported.
  */

@@ -1,4 +1,4 @@
-/* A rank's files, in JSON: one when MPI starts and one when it ends. spool_linux.go reads them. */
+/* A rank's files, in JSON: one when MPI starts and one when it ends. spool.go reads them. */
 
 struct spooled {
 	FILE *file;

@@ -3,20 +3,23 @@ package profile
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math/bits"
 	"slices"
+
+	"github.com/mpibench/mpibench/internal/read/profile"
 )
 
 // totals turns the ranks' counts for each peer into counts on and off their hosts.
 type totals struct {
 	job      []*start
 	received []trafficTable
-	// spans remembers how many hosts each group has, by its members.
-	spans map[string]int
+	// hostCounts caches how many hosts each group has, by its members.
+	hostCounts map[string]int
 }
 
 func newTotals(job []*start) *totals {
-	t := &totals{job: job, received: make([]trafficTable, len(job)), spans: map[string]int{}}
+	t := &totals{job: job, received: make([]trafficTable, len(job)), hostCounts: map[string]int{}}
 	for i := range t.received {
 		t.received[i] = trafficTable{}
 	}
@@ -31,20 +34,20 @@ func (t *totals) host(rank int) string {
 	return t.job[rank].Host
 }
 
-func (t *totals) add(s *start, e end) Rank {
-	rank := Rank{Rank: s.Rank, Host: s.Host, Wall: e.Wall, Threads: e.Threads, Rounds: e.Rounds, Calls: e.Calls}
-	slices.SortFunc(rank.Calls, func(a, b Call) int { return cmp.Compare(a.Name, b.Name) })
+func (t *totals) add(s *start, e end) profile.Rank {
+	rank := profile.Rank{Rank: s.Rank, Host: s.Host, Wall: e.Wall, Threads: e.Threads, Rounds: e.Rounds, Calls: e.Calls}
+	slices.SortFunc(rank.Calls, func(a, b profile.Call) int { return cmp.Compare(a.Name, b.Name) })
 	for _, call := range rank.Calls {
 		rank.MPI = min(rank.MPI+call.Time, rank.Wall)
 	}
 	sent := trafficTable{}
 	for _, b := range e.Bins {
-		traffic := Traffic{Call: b.Call, Count: b.Count, Bytes: b.Bytes, OffHost: t.host(b.Peer) != s.Host}
+		traffic := profile.Traffic{Call: b.Call, Count: b.Count, Bytes: b.Bytes, OffHost: t.host(b.Peer) != s.Host}
 		for _, run := range e.Groups[b.Group] {
 			traffic.Ranks += run[2]
 		}
 		if b.Peer == allMembers {
-			traffic.Hosts = t.span(e.Groups[b.Group])
+			traffic.Hosts = t.countHosts(e.Groups[b.Group])
 			traffic.OffHost = traffic.Hosts > 1
 		} else if t.host(b.Peer) != "" {
 			t.received[b.Peer].add(traffic)
@@ -55,25 +58,25 @@ func (t *totals) add(s *start, e end) Rank {
 	return rank
 }
 
-func (t *totals) span(runs [][3]int) int {
+func (t *totals) countHosts(runs [][3]int) int {
 	key := fmt.Sprint(runs)
-	if t.spans[key] == 0 {
+	if t.hostCounts[key] == 0 {
 		hosts := map[string]bool{}
 		for _, run := range runs {
 			for i := range run[2] {
 				hosts[t.host(run[0]+i*run[1])] = true
 			}
 		}
-		t.spans[key] = len(hosts)
+		t.hostCounts[key] = len(hosts)
 	}
-	return t.spans[key]
+	return t.hostCounts[key]
 }
 
 // trafficTable merges traffic that differs only in its peer. Its keys have a count of one, and the
 // smallest size of their bin.
-type trafficTable map[Traffic]Traffic
+type trafficTable map[profile.Traffic]profile.Traffic
 
-func (table trafficTable) add(t Traffic) {
+func (table trafficTable) add(t profile.Traffic) {
 	key := t
 	key.Count, key.Bytes = 1, 1<<bits.Len64(uint64(t.Bytes/max(t.Count, 1)))>>1
 	t.Count += table[key].Count
@@ -81,12 +84,9 @@ func (table trafficTable) add(t Traffic) {
 	table[key] = t
 }
 
-func (table trafficTable) sorted() []Traffic {
-	list := make([]Traffic, 0, len(table))
-	for _, t := range table {
-		list = append(list, t)
-	}
-	slices.SortFunc(list, func(a, b Traffic) int {
+func (table trafficTable) sorted() []profile.Traffic {
+	list := slices.AppendSeq([]profile.Traffic{}, maps.Values(table)) // not nil, which would be saved as null
+	slices.SortFunc(list, func(a, b profile.Traffic) int {
 		order := cmp.Or(cmp.Compare(a.Call, b.Call), cmp.Compare(a.Bytes/a.Count, b.Bytes/b.Count),
 			cmp.Compare(a.Ranks, b.Ranks), cmp.Compare(a.Hosts, b.Hosts))
 		switch {

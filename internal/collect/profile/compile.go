@@ -21,7 +21,7 @@ import (
 var source embed.FS
 
 // With --as-needed the shim does not link the MPI library, so launchers and shells do not load it.
-var compilerFlags = []string{"-O1", "-std=gnu99", "-fPIC", "-shared", "-Wl,--as-needed", "shim/shim.c", "-ldl", "-lpthread"}
+var compilerFlags = strings.Fields("-O1 -std=gnu99 -fPIC -shared -Wl,--as-needed shim/shim.c -ldl -lpthread")
 
 const compilerFix = "give --mpicc the C compiler wrapper of the MPI library that the program uses"
 
@@ -46,7 +46,8 @@ func findCompiler(named string, command []string) (string, error) {
 	if named != "" {
 		return "", fmt.Errorf("cannot run the compiler %s; %s", named, compilerFix)
 	}
-	return "", fmt.Errorf("found no mpicc to build the profiler with; load your MPI module or install its development package, or %s", compilerFix)
+	return "", fmt.Errorf("found no mpicc to build the profiler with; "+
+		"load your MPI module or install its development package, or %s", compilerFix)
 }
 
 // compilersFor guesses from one word of a command. Debian tells its libraries apart by a suffix.
@@ -109,7 +110,7 @@ func shimFor(ctx context.Context, compiler string, announce func(string)) ([]byt
 	cached := ""
 	if dir, err := cacheDir(); err == nil {
 		cached = filepath.Join(dir, fmt.Sprintf("shim-%x.so", cacheKey(ctx, compiler)))
-		if shim, err := os.ReadFile(cached); err == nil && whole(shim) {
+		if shim, err := os.ReadFile(cached); err == nil && isWholeLibrary(shim) {
 			return shim, nil
 		}
 	}
@@ -118,15 +119,16 @@ func shimFor(ctx context.Context, compiler string, announce func(string)) ([]byt
 	if err == nil && cached != "" {
 		// A cache that cannot be written costs only time.
 		partial := fmt.Sprintf("%s.%d", cached, os.Getpid())
-		if os.WriteFile(partial, shim, 0o600) != nil || os.Rename(partial, cached) != nil {
-			_ = os.Remove(partial)
+		defer os.Remove(partial)
+		if err := os.WriteFile(partial, shim, 0o600); err == nil {
+			_ = os.Rename(partial, cached)
 		}
 	}
 	return shim, err
 }
 
-// whole tells a library from a file that was cut off, since its section table comes last.
-func whole(shim []byte) bool {
+// isWholeLibrary is false for a file that was cut off, since a library's section table comes last.
+func isWholeLibrary(shim []byte) bool {
 	_, err := elf.NewFile(bytes.NewReader(shim))
 	return err == nil
 }
@@ -172,7 +174,7 @@ func compile(ctx context.Context, compiler string) ([]byte, error) {
 		return nil, fmt.Errorf("%s could not build the profiler (%w); %s\n%.2000s", compiler, err, compilerFix, output)
 	}
 	shim, err := os.ReadFile(filepath.Join(dir, "shim.so"))
-	if err != nil || !whole(shim) {
+	if err != nil || !isWholeLibrary(shim) {
 		return nil, fmt.Errorf("%s built no library; %s", compiler, compilerFix)
 	}
 	return shim, nil

@@ -12,10 +12,11 @@ import (
 	"time"
 
 	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/read/profile"
 	"github.com/mpibench/mpibench/results"
 )
 
-// start and end are the two files that shim/spool.h writes for each rank.
+// start and end are the two files that shim/spool.h writes for each rank, in MPI_Init and in MPI_Finalize.
 type start struct {
 	Rank, Size             int
 	Started                int64
@@ -29,7 +30,7 @@ type end struct {
 	Threads int
 	// Groups holds members as runs of first, step and count.
 	Groups map[int][][3]int
-	Calls  []Call
+	Calls  []profile.Call
 	Bins   []bin
 }
 
@@ -67,16 +68,17 @@ func refusedLibrary(spool string) string {
 }
 
 // gather fills in the ranks, and says whether the profile is complete.
-func (p *Profile) gather(spool string) error {
+func gather(p *profile.Profile, spool string) error {
 	jobs, err := readJobs(spool)
 	if err != nil {
 		return err
 	}
 	if len(jobs) == 0 {
-		p.StopReason = "no rank left a profile. The command must start a dynamically linked MPI program that calls MPI_Init, " + needs
+		p.StopReason = "no rank left a profile. " +
+			"The command must start a dynamically linked MPI program that calls MPI_Init, " + requirements
 		return nil
 	}
-	job := slices.MaxFunc(jobs, func(a, b []*start) int { return cmp.Compare(work(a), work(b)) })
+	job := slices.MaxFunc(jobs, func(a, b []*start) int { return cmp.Compare(rankSeconds(a), rankSeconds(b)) })
 	if len(jobs) > 1 {
 		p.Warnings = append(p.Warnings, results.Finding{
 			Severity: results.SeverityWarn, Code: "several-jobs", Hosts: []string{},
@@ -109,16 +111,17 @@ func (p *Profile) gather(spool string) error {
 	return nil
 }
 
-const needs = "every host must see the --out folder at the same path, and the launcher must pass LD_PRELOAD to the ranks"
+const requirements = "every host must see the --out folder at the same path, " +
+	"and the launcher must pass LD_PRELOAD to the ranks"
 
 func stopReason(unseen, unfinished []int, size, status int) string {
 	var reasons []string
 	if len(unseen) > 0 {
-		reasons = append(reasons, fmt.Sprintf("%s of %d left no profile: %s", rankList(unseen), size, needs))
+		reasons = append(reasons, fmt.Sprintf("%s of %d left no profile: %s", rankList(unseen), size, requirements))
 	}
 	if len(unfinished) > 0 {
-		reasons = append(reasons, fmt.Sprintf("%s of %d left no profile, having ended before MPI_Finalize or failed to write it",
-			rankList(unfinished), size))
+		reasons = append(reasons, fmt.Sprintf(
+			"%s of %d left no profile, having ended before MPI_Finalize or failed to write it", rankList(unfinished), size))
 	}
 	if status != 0 {
 		reasons = append(reasons, fmt.Sprintf("the command exited with status %d", status))
@@ -165,8 +168,8 @@ func readJobs(spool string) ([][]*start, error) {
 	return jobs, nil
 }
 
-// work is a job's size in rank-seconds. A job that did not end outweighs all others, so that it is reported.
-func work(job []*start) float64 {
+// rankSeconds measures a job's size. A job that did not end outweighs all others, so that it is reported.
+func rankSeconds(job []*start) float64 {
 	first := job[slices.IndexFunc(job, func(s *start) bool { return s != nil })]
 	e, err := readSpooled[end](first.endFile)
 	if err != nil {

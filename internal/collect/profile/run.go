@@ -1,3 +1,4 @@
+// Package profile runs an unmodified MPI program under a preloaded library, and gathers what its ranks recorded.
 package profile
 
 import (
@@ -16,6 +17,7 @@ import (
 	"time"
 
 	"github.com/mpibench/mpibench/internal/base/version"
+	"github.com/mpibench/mpibench/internal/read/profile"
 )
 
 // Job is a command to profile.
@@ -36,7 +38,7 @@ const killAfter = 30 * time.Second
 
 // Run runs the command and gathers what its ranks recorded. A profile that comes back may be
 // incomplete. An error means that the profiler failed, whatever the command's status.
-func (j Job) Run(ctx context.Context) (*Profile, error) {
+func (j Job) Run(ctx context.Context) (*profile.Profile, error) {
 	if _, err := exec.LookPath(j.Command[0]); err != nil {
 		return nil, fmt.Errorf("cannot run %s: %w", j.Command[0], errors.Unwrap(err))
 	}
@@ -60,8 +62,9 @@ func (j Job) Run(ctx context.Context) (*Profile, error) {
 	if err := preload(cmd, shim, spool, ask(ctx, compiler, "--showme:version")); err != nil {
 		return nil, err
 	}
-	p := &Profile{Tool: version.Tool(), Command: j.Command, Started: time.Now().UTC()}
-	if err := cmd.Run(); cmd.ProcessState == nil {
+	p := &profile.Profile{Tool: version.Tool(), Command: j.Command, Started: time.Now().UTC()}
+	err = cmd.Run()
+	if cmd.ProcessState == nil { // a command that started has an exit status, which tells the rest
 		return nil, fmt.Errorf("cannot run %s: %w", j.Command[0], err)
 	}
 	p.Finished, p.ExitStatus = time.Now().UTC(), cmd.ProcessState.ExitCode()
@@ -72,7 +75,7 @@ func (j Job) Run(ctx context.Context) (*Profile, error) {
 		return nil, fmt.Errorf("the program uses %s, which %s does not build for, so it was stopped in MPI_Init; %s",
 			library, compiler, compilerFix)
 	}
-	return p, p.gather(spool)
+	return p, gather(p, spool)
 }
 
 // plainPath matches what LD_PRELOAD and the launchers can carry: they have no way to quote.
@@ -95,7 +98,11 @@ func newSpool(folder string) (string, error) {
 // MPICH and Slurm pass the variable to other hosts unasked. Open MPI must be told, and up to
 // version 4 it refuses a mixture of its two ways of being told.
 func preload(cmd *exec.Cmd, shim []byte, spool string, openMPIVersion []byte) error {
-	const listOption, list, tuneFiles = "mca_base_env_list", "OMPI_MCA_mca_base_env_list", "OMPI_MCA_mca_base_envar_file_prefix"
+	const (
+		listOption = "mca_base_env_list"
+		list       = "OMPI_MCA_mca_base_env_list"
+		tuneFiles  = "OMPI_MCA_mca_base_envar_file_prefix"
+	)
 	extend := func(variable, separator, value string) {
 		cmd.Env = append(cmd.Environ(), variable+"="+strings.TrimPrefix(os.Getenv(variable)+separator+value, separator))
 	}

@@ -12,7 +12,7 @@ import (
 // These files were saved by real commands, and have every field between them.
 // They are never edited: every release must open them whole.
 func TestEverySavedVersionOpensWhole(t *testing.T) {
-	for _, path := range []string{"testdata/v1-incomplete.json", "../../read/workload/testdata/profile-v1.json"} {
+	for _, path := range []string{"testdata/v1-incomplete.json", "../workload/testdata/profile-v1.json"} {
 		saved, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)

@@ -1,4 +1,4 @@
-// Package profile records how an unmodified MPI program communicates, and keeps the saved profile.
+// Package profile defines the saved profile of an MPI program, and reads and writes it.
 package profile
 
 import (
@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/mpibench/mpibench/results"
@@ -72,6 +73,10 @@ type Traffic struct {
 	OffHost bool `json:"off_host"`
 }
 
+func (t Traffic) impossible() bool {
+	return t.Count < 1 || t.Bytes < 0 || t.Ranks < 1 || t.Hosts < 0 || t.Hosts > t.Ranks
+}
+
 // Hosts counts the hosts of the ranks that left a profile.
 func (p *Profile) Hosts() int {
 	hosts := map[string]bool{}
@@ -125,13 +130,8 @@ func (p *Profile) validate() error {
 		return fmt.Errorf("the profile is damaged: it holds %d of %d ranks", len(p.Ranks), p.WorldSize)
 	}
 	for _, r := range p.Ranks {
-		bad := r.Wall <= 0 || r.MPI < 0 || r.MPI > r.Wall || r.Rounds < 0
-		for _, list := range [][]Traffic{r.Sent, r.Received} {
-			for _, t := range list {
-				bad = bad || t.Count < 1 || t.Bytes < 0 || t.Ranks < 1 || t.Hosts < 0 || t.Hosts > t.Ranks
-			}
-		}
-		if bad {
+		badTime := r.Wall <= 0 || r.MPI < 0 || r.MPI > r.Wall
+		if badTime || r.Rounds < 0 || slices.ContainsFunc(slices.Concat(r.Sent, r.Received), Traffic.impossible) {
 			return fmt.Errorf("the profile is damaged: rank %d holds an impossible time, count or size", r.Rank)
 		}
 	}
