@@ -268,7 +268,7 @@ func TestTCPBetweenHostsGetsARecommendation(t *testing.T) {
 	for i := range r.Points {
 		r.Points[i].Hosts = 1
 	}
-	if out := write(t, "table", r); strings.Contains(out, "RDMA") {
-		t.Errorf("loopback got a recommendation:\n%s", out)
+	if out := write(t, "table", r); strings.Contains(out, "Would RDMA pay?") || !strings.Contains(out, "run --hosts") {
+		t.Errorf("loopback got a recommendation, or no word on how to get one:\n%s", out)
 	}
 }

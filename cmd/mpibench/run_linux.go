@@ -22,12 +22,13 @@ func init() { commands = append(commands, newRunCommand) }
 
 type runCommand struct {
 	*cobra.Command
-	plan   *planFlags
-	hosts  *hostFlags
-	format *choice
-	out    *string
-	labels []string
-	dryRun bool
+	plan    *planFlags
+	hosts   *hostFlags
+	format  *choice
+	out     *string
+	labels  []string
+	dryRun  bool
+	verbose bool
 
 	baselinePath string
 	baseline     *results.Result
@@ -52,6 +53,7 @@ Flags override it. The result, a report and the plots are saved in --out.`,
 	c.Flags().SortFlags = false
 	c.plan, c.hosts = addPlanFlags(c.Command), addHostFlags(c.Command)
 	c.out, c.format = outFlag(c.Command), formatFlag(c.Command, resultFormats...)
+	c.Flags().BoolVar(&c.verbose, "verbose", false, "print every table in a terminal too, in place of one screen")
 	c.Flags().StringArrayVar(&c.labels, "label", nil, "`name=value` to save with the result; may be repeated")
 	c.Flags().BoolVar(&c.dryRun, "dry-run", false, "show the plan and its placement, and measure nothing")
 	c.Flags().StringVar(&c.baselinePath, "baseline", "", "`result` whose plan to repeat, and to compare with")
@@ -126,14 +128,16 @@ func (c *runCommand) measure(prepared *sweep.Run, out *store.Output, bar *progre
 	result, folder := prepared.Result, out.Folder()
 	result.Name, result.Location = resultName(folder.Path(store.ResultFile)), string(folder)
 	told := 0
+	onTerminal := c.format.value == "table" && page.IsTerminal(c.OutOrStdout())
 	tellWarnings := func() {
-		// On a terminal the tables end with the same warnings.
-		for ; told < len(result.Warnings) && (c.format.value != "table" || !page.IsTerminal(c.OutOrStdout())); told++ {
+		for ; told < len(result.Warnings); told++ {
 			w := result.Warnings[told]
 			bar.note(strings.TrimSpace(fmt.Sprintf("mpibench: %s: %s %s", w.Severity, w.Message, w.Advice)))
 		}
 	}
-	tellWarnings()
+	if !onTerminal { // where the report shows them
+		tellWarnings()
+	}
 	failure := prepared.Measure(c.Context(), func(done float64, next string) error {
 		bar.update(done, next)
 		if len(result.Points) > 0 {
@@ -142,8 +146,11 @@ func (c *runCommand) measure(prepared *sweep.Run, out *store.Output, bar *progre
 		return nil
 	})
 	bar.done()
-	tellWarnings()
-	if failure != nil && len(result.Points) == 0 {
+	nothingToShow := failure != nil && len(result.Points) == 0
+	if !onTerminal || nothingToShow {
+		tellWarnings()
+	}
+	if nothingToShow {
 		return failure
 	}
 	savePages := func(folder store.Folder) error { return saveReport(folder, result) }
@@ -153,6 +160,9 @@ func (c *runCommand) measure(prepared *sweep.Run, out *store.Output, bar *progre
 			return c.finishComparison(out, result, comparison)
 		}
 		failure = err
+	}
+	if onTerminal && !c.verbose {
+		return errors.Join(failure, finishOnOneScreen(c.OutOrStdout(), out, result, failure))
 	}
 	show := func() error { return printResults(c.OutOrStdout(), c.format.value, result) }
 	return errors.Join(failure, out.Finish(result, savePages, show))

@@ -38,8 +38,8 @@ type Output struct {
 	note  func(string)
 	claim *claim
 
-	saved, warned  bool
-	nextCheckpoint time.Time
+	saved, warned, announced bool
+	nextCheckpoint           time.Time
 }
 
 // New returns the output for a folder, or for a new dated one if the path is empty. It touches no file.
@@ -89,10 +89,19 @@ func (o *Output) Finish(record Record, savePages func(Folder) error, show func()
 	}
 	saveErr := o.whileDiskIsFull(func() error { return o.save(record) })
 	if saveErr == nil {
-		defer o.note("Saved in " + string(o.Folder()))
+		defer o.announce()
 		saveErr = o.whileDiskIsFull(func() error { return savePages(o.Folder()) })
 	}
 	return errors.Join(saveErr, show())
+}
+
+// Announced says that the user has been told where the files are, so that Finish need not.
+func (o *Output) Announced() { o.announced = true }
+
+func (o *Output) announce() {
+	if !o.announced {
+		o.note("Saved in " + string(o.Folder()))
+	}
 }
 
 // Close frees the folder. If Begin made it and nothing was saved, it is removed.

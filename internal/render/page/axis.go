@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
 	"github.com/mpibench/mpibench/internal/base/units"
@@ -25,7 +26,7 @@ func (a Axis) holds(v float64) bool {
 }
 
 // configure gives a plot's axis its range, scale and ticks. There is one value at least.
-func (a Axis) configure(axis *plot.Axis, values []float64) {
+func (a Axis) configure(axis *plot.Axis, values []float64, width vg.Length) {
 	slices.Sort(values)
 	values = slices.Compact(values)
 	low, high := values[0], values[len(values)-1]
@@ -49,7 +50,7 @@ func (a Axis) configure(axis *plot.Axis, values []float64) {
 		logarithmic(axis, low, high)
 		ticks = spacedTicks(axis, values, 0.05, tickNumber)
 	case Bytes:
-		ticks = byteAxis(axis, values)
+		ticks = byteAxis(axis, values, width)
 	}
 	axis.Tick.Marker = plot.ConstantTicks(ticks)
 	axis.Label.Text, axis.Label.Padding, axis.Padding = Printable(a.Label), 5, 0
@@ -83,8 +84,8 @@ func (z zeroScale) Normalize(low, high, v float64) float64 {
 }
 
 // byteAxis labels the sizes themselves where they are few, and otherwise powers of two.
-func byteAxis(axis *plot.Axis, sizes []float64) []plot.Tick {
-	const mostLabels, labelRoom = 12, 0.07
+func byteAxis(axis *plot.Axis, sizes []float64, width vg.Length) []plot.Tick {
+	mostLabels, labelRoom := math.Floor(float64((width-2*margin)/51)), float64(45/width)
 	zero := 0.0
 	if sizes[0] == 0 {
 		zero = 1
@@ -96,7 +97,7 @@ func byteAxis(axis *plot.Axis, sizes []float64) []plot.Tick {
 	low, high := sizes[0], sizes[len(sizes)-1]
 	logarithmic(axis, low, high)
 	axis.Scale = zeroScale{zero}
-	if doublings := math.Log2(high / low); len(sizes) > mostLabels/2 && doublings >= 2 {
+	if doublings := math.Log2(high / low); len(sizes) > int(mostLabels/2) && doublings >= 2 {
 		step := math.Ceil(doublings / mostLabels)
 		sizes = sizes[:0]
 		if zero > 0 {

@@ -11,7 +11,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-const plotHeight vg.Length = 250
+const plotHeight, smallPlotHeight vg.Length = 250, 200
 
 // palette is Okabe and Ito's, which people with any colour blindness can tell apart, without its
 // yellow. Each colour has a shape too, for print in grey.
@@ -66,32 +66,34 @@ func (ch Chart) curves() []curve {
 	return curves
 }
 
-func (ch Chart) picture() (picture, bool) {
+func (ch Chart) picture() (picture, bool) { return ch.pictureOfSize(pictureWidth, plotHeight) }
+
+func (ch Chart) pictureOfSize(width, plotHeight vg.Length) (picture, bool) {
 	curves := ch.curves()
-	key := newLegend(curves)
+	key := newLegend(curves, width)
 	marks := slices.DeleteFunc(slices.Clone(ch.Marks), func(m Mark) bool {
 		return m.Level && !ch.Y.holds(m.At) || !m.Level && !ch.X.holds(m.At)
 	})
 	top, right := markMargins(marks)
 	body := func(c draw.Canvas) {
 		key.draw(c)
-		p := ch.axes(curves, marks)
+		p := ch.axes(curves, marks, width)
 		c = draw.Crop(c, 0, -right, key.height(), -top)
 		p.Draw(c)
 		data := frame{p.DataCanvas(c), p}
 		for _, curve := range curves {
 			curve.drawBand(data)
 		}
-		drawMarks(data, marks)
+		drawMarks(data, marks, width)
 		for _, curve := range curves {
 			curve.drawLine(data)
 		}
 	}
-	return picture{ch.Name, ch.Title, ch.Note, plotHeight + top + key.height(), body}, len(curves) > 0
+	return picture{ch.Name, ch.Title, ch.Note, width, plotHeight + top + key.height(), body}, len(curves) > 0
 }
 
 // axes returns an empty plot with room for the curves and the marks.
-func (ch Chart) axes(curves []curve, marks []Mark) *plot.Plot {
+func (ch Chart) axes(curves []curve, marks []Mark, width vg.Length) *plot.Plot {
 	var xs, ys []float64
 	for _, c := range curves {
 		for _, p := range c.Points {
@@ -106,8 +108,8 @@ func (ch Chart) axes(curves []curve, marks []Mark) *plot.Plot {
 		}
 	}
 	p := plot.New()
-	ch.X.configure(&p.X, xs)
-	ch.Y.configure(&p.Y, ys)
+	ch.X.configure(&p.X, xs, width)
+	ch.Y.configure(&p.Y, ys, width)
 	rule := draw.LineStyle{Color: gridInk, Width: 0.6}
 	p.Add(&plotter.Grid{Vertical: rule, Horizontal: rule})
 	return p

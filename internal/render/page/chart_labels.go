@@ -25,8 +25,9 @@ type legendEntry struct {
 	row int
 }
 
-func newLegend(curves []curve) legend {
-	const room, gap = pictureWidth - 2*margin, 18
+func newLegend(curves []curve, width vg.Length) legend {
+	const gap = 18
+	room := width - 2*margin
 	style := lettering(ink, textSize, draw.XLeft, draw.YCenter)
 	var l legend
 	x := room
@@ -74,7 +75,7 @@ func markMargins(marks []Mark) (top, right vg.Length) {
 	return top, right
 }
 
-func drawMarks(f frame, marks []Mark) {
+func drawMarks(f frame, marks []Mark, width vg.Length) {
 	rule := draw.LineStyle{Color: softInk, Width: 0.8, Dashes: []vg.Length{2, 2}}
 	style := lettering(softInk, textSize-1, draw.XLeft, draw.YCenter)
 	marks = slices.SortedStableFunc(slices.Values(marks), func(a, b Mark) int { return cmp.Compare(a.At, b.At) })
@@ -91,9 +92,9 @@ func drawMarks(f frame, marks []Mark) {
 			}
 			continue
 		}
-		x, label := f.X(f.plot.X.Norm(m.At)), fitText(style, m.Label, pictureWidth/2)
+		x, label := f.X(f.plot.X.Norm(m.At)), fitText(style, m.Label, width/2)
 		f.StrokeLine2(rule, x, f.Min.Y, x, f.Max.Y)
-		left := min(max(x-style.Width(label)/2, margin), pictureWidth-margin-style.Width(label))
+		left := min(max(x-style.Width(label)/2, margin), width-margin-style.Width(label))
 		if row := slices.IndexFunc(rowEnds[:], func(end vg.Length) bool { return end <= left }); row >= 0 && label != "" {
 			f.FillText(style, vg.Point{X: left, Y: f.Max.Y + lineHeight*(vg.Length(row)+0.6)}, label)
 			rowEnds[row] = left + style.Width(label) + 8

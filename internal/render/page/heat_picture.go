@@ -59,7 +59,7 @@ func (h HeatMap) picture() (picture, bool) {
 		s.drawLabels(c, area)
 		s.drawKey(c, vg.Point{X: area.Max.X + 20, Y: area.Max.Y})
 	}
-	return picture{h.Name, s.title(), s.note(), size + labelRoom, body}, s.side > 0
+	return picture{h.Name, s.title(), s.note(), pictureWidth, size + labelRoom, body}, s.side > 0
 }
 
 // depth places a value on the scale, from 0 for the best to 1.

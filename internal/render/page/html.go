@@ -103,11 +103,26 @@ func (h htmlWriter) block(block Block) {
 		}
 		h.put("</details>\n")
 	case Table:
-		h.table(b)
-	case drawable:
-		if p, ok := b.picture(); ok {
-			fmt.Fprintf(h, "<figure role=\"img\" aria-label=\"%s\">\n%s</figure>\n", escape(p.title), p.svg())
+		if len(b.Columns) > 0 {
+			h.table(b)
 		}
+	case Curves:
+		if len(b) == 0 {
+			return
+		}
+		h.put("<div class=\"curves\">\n")
+		for _, chart := range b {
+			h.figure(chart.pictureOfSize(smallPictureWidth, smallPlotHeight))
+		}
+		h.put("</div>\n")
+	case drawable:
+		h.figure(b.picture())
+	}
+}
+
+func (h htmlWriter) figure(p picture, drawn bool) {
+	if drawn {
+		fmt.Fprintf(h, "<figure role=\"img\" aria-label=\"%s\">\n%s</figure>\n", escape(p.title), p.svg())
 	}
 }
 

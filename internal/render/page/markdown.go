@@ -52,7 +52,7 @@ func markdownBlock(block Block) (lines []string) {
 	case Table:
 		return markdownTable(b)
 	case HeatMap:
-		var t terminal
+		t := terminal{width: textWidth}
 		if t.heatMap(b); t.out.Len() > 0 {
 			return fenced(codeLines(Code(t.out.String())))
 		}

@@ -44,6 +44,9 @@ type Notice struct {
 	Lines []string
 }
 
+// Link tells a terminal's user where a file is. Its path is never wrapped, so that it can be copied.
+type Link struct{ Text, Path string }
+
 // Facts are names with their values.
 type Facts []Fact
 
@@ -119,6 +122,13 @@ type Chart struct {
 	Marks []Mark
 }
 
+// Curves are one or two charts of figures by message size, on log axes, drawn small and side by side.
+// A Screen draws them as text. They are not saved as files, and Markdown and WriteText leave them out.
+type Curves []Chart
+
+// MaxCurveLines is how many lines a small chart can tell apart.
+const MaxCurveLines = 6
+
 // Scale is how an axis places and labels its values.
 type Scale int
 
@@ -182,6 +192,7 @@ type Cell struct {
 func (Heading) block()   {}
 func (Paragraph) block() {}
 func (Code) block()      {}
+func (Link) block()      {}
 func (List) block()      {}
 func (Notice) block()    {}
 func (Facts) block()     {}
@@ -190,4 +201,5 @@ func (Brief) block()     {}
 func (Full) block()      {}
 func (Table) block()     {}
 func (Chart) block()     {}
+func (Curves) block()    {}
 func (HeatMap) block()   {}

@@ -161,3 +161,22 @@ func TestAnyTableFits80ColumnsAndKeepsItsFigures(t *testing.T) {
 		}
 	}
 }
+
+func TestTextPlotPlacesPointsOnLogAxes(t *testing.T) {
+	chart := Chart{X: Axis{Scale: Bytes}, Y: Axis{Label: "Time (us)", Scale: Log}, Lines: []Line{
+		{Label: "a", Points: []Point{{X: 1, Y: 1}, {X: 1 << 10, Y: 10}, {X: 1 << 20, Y: 100}}},
+		{Label: "b", Points: []Point{{X: 1, Y: 100}, {X: 1 << 20, Y: 100}}},
+	}}
+	want := `Time (us)  * a  + b  # both
+ 100 |+                               #
+     |
+10.0 |                *
+     |
+1.00 |*
+     +1 B-----------1 KiB---------1 MiB
+`
+	got := render(t, func(w io.Writer) error { return Screen{Curves: Curves{chart}}.Write(w, Size{40, 8}) })
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}

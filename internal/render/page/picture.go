@@ -19,11 +19,12 @@ import (
 
 // Lengths are in points.
 const (
-	pictureWidth vg.Length = 640
-	margin       vg.Length = 10
-	lineHeight   vg.Length = 14
-	textSize     vg.Length = 10
-	pngDPI                 = 144
+	pictureWidth      vg.Length = 640
+	smallPictureWidth           = pictureWidth / 2
+	margin            vg.Length = 10
+	lineHeight        vg.Length = 14
+	textSize          vg.Length = 10
+	pngDPI                      = 144
 )
 
 var (
@@ -38,6 +39,7 @@ type drawable interface{ picture() (picture, bool) }
 // picture is a title and a note above a body.
 type picture struct {
 	name, title, note string
+	width             vg.Length
 	height            vg.Length // of the body
 	body              func(draw.Canvas)
 }
@@ -46,7 +48,7 @@ func (p picture) noteLines() []string {
 	if p.note == "" {
 		return nil
 	}
-	return wrap(p.note, 125)
+	return wrap(p.note, int(125*p.width/pictureWidth))
 }
 
 func (p picture) fullHeight() vg.Length {
@@ -71,7 +73,7 @@ func (p picture) drawOn(canvas vg.CanvasSizer) {
 
 // svg returns the svg element alone, which a page can hold as it is.
 func (p picture) svg() string {
-	canvas := vgsvg.New(pictureWidth, p.fullHeight())
+	canvas := vgsvg.New(p.width, p.fullHeight())
 	p.drawOn(canvas)
 	var out strings.Builder
 	_, _ = canvas.WriteTo(&out) // a Builder cannot fail
@@ -89,7 +91,7 @@ func (p picture) writeSVG(w io.Writer) error {
 }
 
 func (p picture) writePNG(w io.Writer) error {
-	canvas := vgimg.NewWith(vgimg.UseWH(pictureWidth, p.fullHeight()), vgimg.UseDPI(pngDPI))
+	canvas := vgimg.NewWith(vgimg.UseWH(p.width, p.fullHeight()), vgimg.UseDPI(pngDPI))
 	p.drawOn(canvas)
 	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, canvas.Image())
 }

@@ -40,10 +40,10 @@ func codeLines(code Code) []string {
 	return lines
 }
 
-// width is the columns that printable text takes on a terminal.
+// width is the columns that printable text takes on a terminal. Colours take none.
 func width(text string) int {
 	for i := range len(text) {
-		if text[i] >= 0x7f {
+		if text[i] >= 0x7f || text[i] == '\x1b' {
 			return twwidth.Width(text)
 		}
 	}

@@ -10,14 +10,14 @@ import (
 	"github.com/mpibench/mpibench/internal/store"
 )
 
-// reportFile is the name of the page within its folder.
-const reportFile = "report.html"
+// ReportFile is the name of the page within its folder.
+const ReportFile = "report.html"
 
 // Save writes the page, and every chart and heat map as SVG and PNG.
 func (d Document) Save(folder store.Folder) error {
 	var group errgroup.Group
 	group.SetLimit(min(runtime.GOMAXPROCS(0), 8))
-	group.Go(func() error { return folder.Write(reportFile, d.WriteHTML) })
+	group.Go(func() error { return folder.Write(ReportFile, d.WriteHTML) })
 	taken := map[string]bool{}
 	for _, p := range pictures(d.Blocks) {
 		stem := fileStem(p.name)

@@ -27,15 +27,21 @@ func IsTerminal(w io.Writer) bool {
 
 // WriteText writes the document in 80 columns. It uses colour only on a terminal, unless NO_COLOR is set.
 func (d Document) WriteText(w io.Writer) error {
-	return d.writeText(w, IsTerminal(w) && os.Getenv("NO_COLOR") == "")
+	return d.writeText(w, wantsColour(w))
 }
 
+func wantsColour(w io.Writer) bool { return IsTerminal(w) && os.Getenv("NO_COLOR") == "" }
+
 func (d Document) writeText(w io.Writer, colour bool) error {
-	t := terminal{colour: colour}
+	t := terminal{colour: colour, width: textWidth}
 	if d.Title != "" {
-		t.add(t.paintAll(bold, wrap(d.Title, textWidth)))
+		t.add(t.paintAll(bold, wrap(d.Title, t.width)))
 	}
 	t.blocks(d.Blocks)
+	return t.flush(w)
+}
+
+func (t *terminal) flush(w io.Writer) error {
 	if t.err != nil {
 		return t.err
 	}
@@ -46,6 +52,7 @@ func (d Document) writeText(w io.Writer, colour bool) error {
 // terminal gathers a document's text.
 type terminal struct {
 	colour bool
+	width  int
 	out    strings.Builder
 	err    error
 }
@@ -67,13 +74,15 @@ func (t *terminal) blocks(blocks []Block) {
 		case Heading:
 			t.add(t.heading(string(b)))
 		case Paragraph:
-			t.add(wrap(string(b), textWidth))
+			t.add(wrap(string(b), t.width))
 		case Code:
 			t.add(hang("  ", "  ", codeLines(b)))
+		case Link:
+			t.add(packed([]string{Printable(b.Text), Printable(b.Path)}, " ", t.width))
 		case List:
 			var lines []string
 			for _, item := range b {
-				lines = append(lines, hang("- ", "  ", wrap(item, textWidth-2))...)
+				lines = append(lines, hang("- ", "  ", wrap(item, t.width-2))...)
 			}
 			t.add(lines)
 		case Notice:
@@ -91,7 +100,7 @@ func (t *terminal) blocks(blocks []Block) {
 }
 
 func (t *terminal) heading(text string) []string {
-	lines := wrap(text, textWidth)
+	lines := wrap(text, t.width)
 	if t.colour {
 		return t.paintAll(bold+";36", lines)
 	}
@@ -99,7 +108,7 @@ func (t *terminal) heading(text string) []string {
 }
 
 func (t *terminal) notice(n Notice) []string {
-	label, indent := Shorten(n.Label, textWidth/3), ""
+	label, indent := Shorten(n.Label, t.width/3), ""
 	if label != "" {
 		indent = strings.Repeat(" ", width(label)+1)
 		label = t.paint(bold, t.paint(toneColours[n.Tone], label)) + " "
@@ -107,7 +116,7 @@ func (t *terminal) notice(n Notice) []string {
 	var lines []string
 	for _, line := range n.Lines {
 		if line != "" {
-			lines = append(lines, wrap(line, textWidth-len(indent))...)
+			lines = append(lines, wrap(line, t.width-len(indent))...)
 		}
 	}
 	if len(lines) == 0 {
@@ -119,11 +128,11 @@ func (t *terminal) notice(n Notice) []string {
 func (t *terminal) facts(facts Facts) []string {
 	nameWidth := 0
 	for _, f := range facts {
-		nameWidth = min(max(nameWidth, width(Printable(f.Name))), textWidth*2/5)
+		nameWidth = min(max(nameWidth, width(Printable(f.Name))), t.width*2/5)
 	}
 	var lines []string
 	for _, f := range facts {
-		names, values := wrap(f.Name, nameWidth), wrap(f.Value, textWidth-nameWidth-2)
+		names, values := wrap(f.Name, nameWidth), wrap(f.Value, t.width-nameWidth-2)
 		for i := range max(len(names), len(values)) {
 			lines = append(lines, t.paint(faint, padRight(lineAt(names, i), nameWidth))+"  "+lineAt(values, i))
 		}

@@ -30,19 +30,20 @@ func (t *terminal) table(table Table) {
 	}
 	var caption []string
 	if table.Caption != "" {
-		caption = t.paintAll(bold, wrap(table.Caption, textWidth))
+		caption = t.paintAll(bold, wrap(table.Caption, t.width))
 	}
 	keys := max(table.Keys, 1)
 	for spans := measure(table); ; caption = nil {
-		n := len(spans)
-		for n > keys+1 && total(spans[:n], func(s span) int { return s.least }) > textWidth {
-			n--
+		n := min(keys+1, len(spans))
+		for n < len(spans) && total(spans[:n+1], func(s span) int { return s.least }) <= t.width {
+			n++
 		}
-		t.add(append(caption, t.grid(table, fit(spans[:n]))...))
+		t.add(append(caption, t.grid(table, t.fit(spans[:n]))...))
 		if n == len(spans) {
 			return
 		}
-		spans = append(spans[:keys], spans[n:]...)
+		copy(spans[n-keys:], spans[:keys])
+		spans = spans[n-keys:]
 	}
 }
 
@@ -83,11 +84,11 @@ func total(spans []span, of func(span) int) int {
 }
 
 // fit shares out the line: first to cells, the narrowest column first, and then to headings.
-func fit(spans []span) []span {
+func (t *terminal) fit(spans []span) []span {
 	for i := range spans {
 		spans[i].width = spans[i].least
 	}
-	spare := textWidth - total(spans, func(s span) int { return s.width })
+	spare := t.width - total(spans, func(s span) int { return s.width })
 	for _, wanted := range []func(span) int{func(s span) int { return s.snug }, func(s span) int { return s.full }} {
 		for ; spare > 0; spare-- {
 			var narrowest *span

@@ -2,6 +2,7 @@
 package view
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/mpibench/mpibench/internal/render/page"
@@ -10,19 +11,22 @@ import (
 
 // Findings returns a notice for each finding, the worst first and otherwise in the order given.
 func Findings(findings []results.Finding) []page.Block {
-	notices := map[page.Tone][]page.Block{}
-	for _, f := range findings {
-		tone := page.Plain
-		switch f.Severity {
-		case results.SeverityFail:
-			tone = page.Bad
-		case results.SeverityWarn:
-			tone = page.Warn
-		}
-		lines := strings.Split(strings.TrimSpace(f.Message+"\n"+f.Advice), "\n")
-		notices[tone] = append(notices[tone], page.Notice{Tone: tone, Label: strings.ToUpper(string(f.Severity)), Lines: lines})
+	var blocks []page.Block
+	for _, notice := range findingNotices(findings) {
+		blocks = append(blocks, notice)
 	}
-	return append(append(notices[page.Bad], notices[page.Warn]...), notices[page.Plain]...)
+	return blocks
+}
+
+func findingNotices(findings []results.Finding) []page.Notice {
+	tones := map[results.Severity]page.Tone{results.SeverityFail: page.Bad, results.SeverityWarn: page.Warn}
+	var notices []page.Notice
+	for _, f := range findings {
+		lines := strings.Split(strings.TrimSpace(f.Message+"\n"+f.Advice), "\n")
+		notices = append(notices, page.Notice{Tone: tones[f.Severity], Label: strings.ToUpper(string(f.Severity)), Lines: lines})
+	}
+	slices.SortStableFunc(notices, func(a, b page.Notice) int { return int(b.Tone - a.Tone) })
+	return notices
 }
 
 func countSeverities(findings []results.Finding) map[results.Severity]int {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 
@@ -14,57 +15,72 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-// Recommendation says what RDMA would be worth to the example workloads, against the RDMA hardware
-// that the result measured or else a reference. It is empty unless the result has TCP between hosts.
-func Recommendation(r *results.Result) []page.Block {
-	standard, ok := advise.Genuine(r, advise.Standard)
-	if !ok {
-		return nil
-	}
+// recommendation says what RDMA would be worth to the example workloads, or else how to find that out.
+func recommendation(r *results.Result) []page.Block {
+	outlook, err := advise.ForExamples(r)
 	heading := page.Heading("Would RDMA pay?")
-	table, rdma, err := recommendations(r, standard)
-	if err != nil {
+	switch {
+	case err != nil:
 		return []page.Block{heading, page.Paragraph("No recommendation: " + err.Error())}
+	case outlook == nil:
+		return howToGetRecommendation(r)
 	}
-	against := rdma.Name + ", which this run measured too"
-	if rdma.Origin == workload.Assumed {
-		against = rdma.Name + ", since this run measured no RDMA hardware between hosts"
+	against := outlook.RDMA.Name + ", which this run measured too"
+	if outlook.RDMA.Origin == workload.Assumed {
+		against = outlook.RDMA.Name + ", since this run measured no RDMA hardware between hosts"
+	}
+	table := page.Table{Columns: []page.Column{
+		{Heading: "Assumed workload"}, {Heading: "Job", Numeric: true},
+		{Heading: "Break-even ratio", Numeric: true}, {Heading: "Range", Numeric: true},
+	}}
+	for _, example := range outlook.Examples {
+		ratio, spread := "", "sizes not measured"
+		if a := example.Advice; a != nil {
+			ratio, spread = advise.Times(a.BreakEvenRatio), between(a.BreakEvenRatioLow, a.BreakEvenRatioHigh, advise.Times)
+		}
+		table.Rows = append(table.Rows, []string{example.Name, units.Count(example.Nodes, "node"), ratio, spread})
 	}
 	return []page.Block{
 		heading,
-		page.Paragraph(fmt.Sprintf("Five assumed workloads on the TCP measured here, against %s. "+
-			"RDMA pays where its nodes cost less than the break-even ratio times a standard node. Collectives at other rank counts are modelled, "+
-			"and where only one flow was measured, a node's ranks are assumed to fill its link together.", against)),
+		page.Paragraph("Five assumed workloads on the TCP measured here, against " + against + ". " +
+			"RDMA pays where its nodes cost less than the break-even ratio times a standard node. " +
+			"Collectives at other rank counts are modelled, and where only one flow was measured, " +
+			"a node's ranks are assumed to fill its link together."),
 		table,
 		page.Paragraph("For your own application and prices:"),
-		page.Code("mpibench profile --out job -- mpirun YOUR-PROGRAM\nmpibench advise --profile job --standard " + shellescape.Quote(cmp.Or(r.Location, "RESULT")) + " --standard-price P --rdma-price P"),
+		page.Code("mpibench profile --out job -- mpirun YOUR-PROGRAM\nmpibench advise --profile job --standard " +
+			shellescape.Quote(cmp.Or(r.Location, "RESULT")) + " --standard-price P --rdma-price P"),
 	}
 }
 
-func recommendations(r *results.Result, standard *advise.Network) (table page.Table, rdma *advise.Network, err error) {
-	rdma, measured := advise.Genuine(r, advise.RDMA)
-	if !measured {
-		if rdma, err = advise.FromReference(advise.DefaultReference(advise.RDMA)); err != nil {
-			return table, nil, err
+// shortRecommendation is the recommendation in two lines.
+func shortRecommendation(r *results.Result) []page.Block {
+	outlook, err := advise.ForExamples(r)
+	switch {
+	case err != nil:
+		return nil // the page says why
+	case outlook == nil:
+		return howToGetRecommendation(r)
+	}
+	var ratios []advise.Number
+	for _, example := range outlook.Examples {
+		if example.Advice != nil {
+			ratios = append(ratios, example.Advice.BreakEvenRatio)
 		}
 	}
-	table.Columns = []page.Column{{Heading: "Assumed workload"}, {Heading: "Job", Numeric: true}, {Heading: "Break-even ratio", Numeric: true}, {Heading: "Range", Numeric: true}}
-	var failure error
-	for _, name := range workload.Examples() {
-		w, err := workload.Example(name)
-		if err != nil {
-			return table, nil, err
-		}
-		row := []string{w.Name, units.Count(w.Nodes, "node"), "", "sizes not measured"}
-		if a, err := (advise.Question{Workloads: []*workload.Workload{w}, Standard: standard, RDMA: rdma}).Answer(); err == nil {
-			row[2], row[3] = advise.Times(a.BreakEvenRatio), between(a.BreakEvenRatioLow, a.BreakEvenRatioHigh, advise.Times)
-		} else {
-			failure = err
-		}
-		table.Rows = append(table.Rows, row)
+	span := slices.Compact([]string{advise.Times(slices.Min(ratios)), advise.Times(slices.Max(ratios))})
+	return []page.Block{page.Paragraph(fmt.Sprintf("RDMA breaks even at %s the price of a standard node, for %s on %s.",
+		strings.Join(span, " to "), units.Count(len(ratios), "assumed workload"), outlook.RDMA.Name))}
+}
+
+// howToGetRecommendation is empty unless a run measured one host only.
+func howToGetRecommendation(r *results.Result) []page.Block {
+	severalHosts := len(r.Hosts) > 1 || slices.ContainsFunc(r.Points, func(p results.Point) bool { return p.Hosts != 1 })
+	if r.Kind != results.KindRun || len(r.Points) == 0 || severalHosts {
+		return nil
 	}
-	if slices.ContainsFunc(table.Rows, func(row []string) bool { return row[2] != "" }) {
-		return table, rdma, nil
+	return []page.Block{
+		page.Paragraph("Only one host was measured. For the standard-versus-RDMA recommendation, run:"),
+		page.Code("mpibench run --hosts HOST1,HOST2"),
 	}
-	return table, nil, failure
 }

@@ -17,33 +17,81 @@ type overlay struct {
 	results []*results.Result
 	names   []string
 	curves  []curves.Curve
+	// byPath holds the curves of each path of each result.
+	byPath map[resultPath][]curves.Curve
+	// colours keeps a path of a result in one colour on every chart.
+	colours map[resultPath]int
+}
+
+// resultPath is one path of the result with this index.
+type resultPath struct {
+	source int
+	path   results.Path
+}
+
+func pathOf(c curves.Curve) resultPath { return resultPath{c.Source, c.Path} }
+
+func newOverlay(rs ...*results.Result) overlay {
+	o := overlay{rs, curves.Names(rs), curves.Of(rs...), map[resultPath][]curves.Curve{}, map[resultPath]int{}}
+	for i, same := range curves.Group(o.curves, pathOf) {
+		o.byPath[pathOf(same[0])] = same
+		o.colours[pathOf(same[0])] = i + 1
+	}
+	return o
 }
 
 // Result shows runs and imports. Several are overlaid.
 //
-// A page begins with the summary. A terminal ends with it, where the eye is when the output stops.
+// A page begins with the summary. The tables for a terminal end with it, where the eye is when the output stops.
 func Result(rs ...*results.Result) page.Document {
-	o := overlay{rs, curves.Names(rs), curves.Of(rs...)}
-	doc := page.Document{Title: o.title()}
-	headline, notices := o.headline(), o.notices()
-
+	o := newOverlay(rs...)
 	var advice []page.Block
 	if len(rs) == 1 {
-		advice = Recommendation(rs[0])
+		advice = recommendation(rs[0])
 	}
+	return page.Document{Title: o.title(), Blocks: []page.Block{o.fullReport(advice), o.briefReport(advice)}}
+}
 
-	full := slices.Concat(page.Full{page.Heading("Summary")}, o.incomplete(), headline, notices, o.allFacts(), o.everyCurve(), advice)
+// fullReport leads with the summary and two curves. Warnings stay in sight, and mere notes are folded away.
+func (o overlay) fullReport(advice []page.Block) page.Full {
+	full := append(page.Full{page.Heading("Summary")}, o.incomplete()...)
+	summary := o.summary()
+	if len(o.results) == 1 && o.results[0].Kind == results.KindRun {
+		summary.Caption = o.whereMeasured()
+	}
+	full = append(full, summary)
+	paths := o.pathSummaries()
+	if slices.ContainsFunc(paths, func(s pathSummary) bool { return s.rewritten.MBPerS > 0 }) {
+		full = append(full, page.Paragraph(rewrittenKey))
+	}
+	full = append(full, o.leadingCurves())
+	var notes []page.Block
+	for _, notice := range findingNotices(o.findings()) {
+		if notice.Tone == page.Plain {
+			notes = append(notes, notice)
+		} else {
+			full = append(full, notice)
+		}
+	}
+	if notes != nil {
+		full = append(full, page.Details{Summary: units.Count(len(notes), "note"), Blocks: notes})
+	}
+	full = append(full, page.Details{Summary: "What ran, and where", Blocks: o.allFacts()})
+	if paths != nil {
+		full = append(full, page.Details{Summary: "Every curve", Blocks: []page.Block{everyCurveTable("", o.curves), page.Paragraph(everyCurveKey)}})
+	} else if len(o.curves) > 0 {
+		full = append(full, page.Paragraph(everyCurveKey))
+	}
+	full = append(full, advice...)
 	for _, group := range curves.ByProbe(o.curves) {
 		full = append(full, o.section(group)...)
 	}
-	doc.Add(slices.Concat(full, o.notMeasured(), o.method()))
+	return slices.Concat(full, o.notMeasured(), o.method())
+}
 
-	if headline == nil {
-		headline = o.everyCurve()
-	}
-	brief := slices.Concat(o.allFacts(), o.briefFigures(), o.notMeasured(), advice)
-	doc.Add(page.Brief(slices.Concat(brief, []page.Block{page.Heading("Summary")}, headline, notices, o.incomplete())))
-	return doc
+func (o overlay) briefReport(advice []page.Block) page.Brief {
+	return slices.Concat(o.allFacts(), o.briefFigures(), o.notMeasured(), advice,
+		[]page.Block{page.Heading("Summary"), o.summary()}, Findings(o.findings()), o.incomplete())
 }
 
 func (o overlay) title() string {
@@ -78,8 +126,8 @@ func (o overlay) incomplete() []page.Block {
 	return blocks
 }
 
-// notices qualify the figures.
-func (o overlay) notices() []page.Block {
+// findings qualify the figures.
+func (o overlay) findings() []results.Finding {
 	var findings []results.Finding
 	for i, r := range o.results {
 		for _, f := range r.Warnings {
@@ -97,7 +145,7 @@ func (o overlay) notices() []page.Block {
 	if len(o.curves) == 0 {
 		findings = append(findings, results.Finding{Severity: results.SeverityWarn, Message: "No figure was measured."})
 	}
-	return Findings(append(findings, o.unsteady()...))
+	return append(findings, o.unsteady()...)
 }
 
 // notMeasured lists the points that have no figure, a row for each curve and reason.

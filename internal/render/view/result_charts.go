@@ -11,17 +11,17 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-// colour keeps a path of a result in one colour on every chart, unless a chart has it twice.
-func (o overlay) colour(c curves.Curve, group []curves.Curve) int {
-	type key struct {
-		source int
-		path   results.Path
+// chartColours returns each curve's colour: that of its path, unless the chart has a path twice.
+func (o overlay) chartColours(group []curves.Curve) []int {
+	pathTwice := len(curves.Group(group, pathOf)) < len(group)
+	colours := make([]int, len(group))
+	for i, c := range group {
+		colours[i] = o.colours[pathOf(c)]
+		if pathTwice {
+			colours[i] = i + 1
+		}
 	}
-	keyOf := func(c curves.Curve) key { return key{c.Source, c.Path} }
-	if len(curves.Group(group, keyOf)) < len(group) {
-		return 1 + slices.IndexFunc(group, func(other curves.Curve) bool { return other.Source == c.Source && other.Series == c.Series })
-	}
-	return 1 + slices.IndexFunc(curves.Group(o.curves, keyOf), func(same []curves.Curve) bool { return keyOf(same[0]) == keyOf(c) })
+	return colours
 }
 
 // chartNote says what a saved chart must not lose: who took part, and what the band means.
@@ -33,15 +33,18 @@ func (o overlay) chartNote(group []curves.Curve, party bool) string {
 	if slices.ContainsFunc(group, func(c curves.Curve) bool { return c.Points[0].HasInterval() }) {
 		parts = append(parts, "Lines follow the median launch, and bands the interval across launches.")
 	}
-	if group[0].Unit.HigherIsBetter() {
-		parts = append(parts, "Higher is better.")
-	} else {
-		parts = append(parts, "Lower is better.")
-	}
+	parts = append(parts, whichIsBetter(group[0].Unit))
 	if slices.ContainsFunc(group, func(c curves.Curve) bool { return !o.results[c.Source].Complete }) {
 		parts = append(parts, "From an incomplete run.")
 	}
 	return strings.Join(parts, " ")
+}
+
+func whichIsBetter(unit results.Unit) string {
+	if unit.HigherIsBetter() {
+		return "Higher is better."
+	}
+	return "Lower is better."
 }
 
 func (o overlay) sizeChart(group []curves.Curve) page.Chart {
@@ -49,8 +52,9 @@ func (o overlay) sizeChart(group []curves.Curve) page.Chart {
 		Name: group[0].Probe, Title: probeTitle(group[0].Probe) + " by message size", Note: o.chartNote(group, true),
 		X: page.Axis{Label: "Message size", Scale: page.Bytes}, Y: page.Axis{Label: quantityOf(group[0]), Scale: page.Log},
 	}
-	for _, c := range group {
-		line := page.Line{Label: c.Label, Colour: o.colour(c, group)}
+	colours := o.chartColours(group)
+	for i, c := range group {
+		line := page.Line{Label: c.Label, Colour: colours[i]}
 		for _, p := range c.Points {
 			line.Points = append(line.Points, page.Point{X: float64(p.Size), Y: p.Value(), Low: p.Low, High: p.High})
 		}
@@ -70,8 +74,9 @@ func (o overlay) tailChart(group []curves.Curve) page.Chart {
 		Note: "Each round trip was timed alone. One in 100 took longer than p99.",
 		X:    page.Axis{Label: "Message size", Scale: page.Bytes}, Y: page.Axis{Label: quantityOf(group[0]), Scale: page.Log},
 	}
-	for _, c := range group {
-		typical := page.Line{Label: c.Label + ", p50", Colour: o.colour(c, group)}
+	colours := o.chartColours(group)
+	for i, c := range group {
+		typical := page.Line{Label: c.Label + ", p50", Colour: colours[i]}
 		slow := page.Line{Label: c.Label + ", p99", Colour: typical.Colour, Dashed: true}
 		for _, p := range c.Points {
 			if p99 := p.Tail(0.99); p99 > 0 {

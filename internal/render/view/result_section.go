@@ -22,8 +22,8 @@ func (o overlay) section(group []curves.Curve) []page.Block {
 		blocks = append(blocks, o.sizeChart(group))
 	}
 	blocks = append(blocks, o.tailChart(group), o.scalingChart(group))
-	if table := figureTable(group); len(table.Rows) <= mostUnfolded || len(table.Rows) == len(group) {
-		return append(blocks, table)
+	if points := countPoints(group); points <= mostUnfolded || points == len(group) {
+		return append(blocks, figureTable(group))
 	}
 	for _, c := range group {
 		summary := strings.TrimSuffix("Figures for "+c.Label+": "+c.Party(), ": ")
@@ -31,6 +31,14 @@ func (o overlay) section(group []curves.Curve) []page.Block {
 		blocks = append(blocks, page.Details{Summary: summary, Blocks: []page.Block{table}})
 	}
 	return blocks
+}
+
+func countPoints(all []curves.Curve) int {
+	points := 0
+	for _, c := range all {
+		points += len(c.Points)
+	}
+	return points
 }
 
 // probeTitle leaves another tool's name for a test as it is.

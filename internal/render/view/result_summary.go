@@ -17,90 +17,52 @@ type pathSummary struct {
 	latency curves.Point
 	stream  curves.Curve
 	peak    curves.Peak
+	// rewritten is the path's peak with rewritten buffers, where stream's were reused.
+	rewritten curves.Peak
+}
+
+// inHeadline reports whether a curve is one of the two that sum up its path.
+func inHeadline(c curves.Curve) bool {
+	latency := c.Probe == "latency" && c.Unit == results.Microseconds
+	bandwidth := c.Probe == "bandwidth" && c.Unit == results.MBPerSecond
+	return (latency || bandwidth) && c.Statistic == results.StatisticMean
 }
 
 func (o overlay) pathSummaries() []pathSummary {
 	type key struct {
-		source, hosts int
-		path          results.Path
-		memory        string
-		buffers       results.Buffers
+		resultPath
+		hosts  int
+		memory string
 	}
-	pairs := slices.DeleteFunc(slices.Clone(o.curves), func(c curves.Curve) bool {
-		return (c.Probe != "latency" || c.Unit != results.Microseconds) && (c.Probe != "bandwidth" || c.Unit != results.MBPerSecond) ||
-			c.Statistic != results.StatisticMean
-	})
 	var all []pathSummary
 	var firsts []curves.Curve
-	for _, group := range curves.Group(pairs, func(c curves.Curve) key { return key{c.Source, c.Hosts, c.Path, c.Memory, c.Buffers} }) {
-		var s pathSummary
-		first := group[0]
-		for _, c := range group {
-			first.Software = first.Software || c.Software
-			if c.Probe == "latency" {
-				s.latency = c.Small()
-			} else {
-				s.stream, s.peak = c, c.Peak()
-			}
+	shown := slices.DeleteFunc(slices.Clone(o.curves), func(c curves.Curve) bool { return !inHeadline(c) })
+	for _, ofPath := range curves.Group(shown, func(c curves.Curve) key { return key{pathOf(c), c.Hosts, c.Memory} }) {
+		rows := curves.Group(ofPath, func(c curves.Curve) results.Buffers { return c.Buffers })
+		// A lone stream with rewritten buffers goes beside the reused one. More than that takes a row of its own.
+		var rewritten curves.Peak
+		i := slices.IndexFunc(rows, func(row []curves.Curve) bool { return row[0].Buffers == results.BuffersRewritten })
+		if i >= 0 && len(rows) == 2 && len(rows[i]) == 1 && rows[i][0].Unit == results.MBPerSecond {
+			rewritten = rows[i][0].Peak()
+			rows = slices.Delete(rows, i, i+1)
 		}
-		all, firsts = append(all, s), append(firsts, first)
+		for _, row := range rows {
+			s, first := pathSummary{rewritten: rewritten}, row[0]
+			for _, c := range row {
+				first.Software = first.Software || c.Software
+				if c.Unit == results.Microseconds {
+					s.latency = c.Small()
+				} else {
+					s.stream, s.peak = c, c.Peak()
+				}
+			}
+			all, firsts = append(all, s), append(firsts, first)
+		}
 	}
 	for i, label := range curves.Labels(firsts, len(o.results) > 1) {
 		all[i].label = label
 	}
 	return all
-}
-
-// headline has a row for each path. It is nil where neither latency nor bandwidth was measured.
-func (o overlay) headline() []page.Block {
-	paths := o.pathSummaries()
-	if paths == nil {
-		return nil
-	}
-	ofLatency := func(column pointColumn) columnOf[pathSummary] {
-		return columnOf[pathSummary]{column.Column, func(s pathSummary) string {
-			if s.latency.Point == nil {
-				return ""
-			}
-			return column.cell(s.latency)
-		}}
-	}
-	return []page.Block{tabulate("", paths,
-		textColumn("Path", func(s pathSummary) string { return s.label }),
-		ofLatency(figureColumn("Latency (us)", curves.Point.Value)),
-		ofLatency(rightColumn("at size", pointSize)),
-		ofLatency(tailColumns()[1]),
-		rightColumn("Peak (MB/s)", func(s pathSummary) string { return peakFigure(s.stream) }),
-		rightColumn("at size", func(s pathSummary) string { return peakSize(s.peak) }),
-		rightColumn("Half of peak at", func(s pathSummary) string { return halfPeakSize(s.peak) }),
-		rightColumn("Share of line rate", func(s pathSummary) string { return shareOfLine(s.stream, s.peak.Point) }),
-		figureColumn("CPU (s/GB)", func(s pathSummary) float64 {
-			if s.peak.MBPerS == 0 {
-				return 0
-			}
-			return s.peak.CPUSecondsPerGB()
-		}),
-	)}
-}
-
-// everyCurve has a row for each curve.
-func (o overlay) everyCurve() []page.Block {
-	if len(o.curves) == 0 {
-		return nil
-	}
-	return []page.Block{
-		tabulate("Every curve", o.curves,
-			textColumn("Probe", func(c curves.Curve) string { return c.Probe }),
-			textColumn("Path", func(c curves.Curve) string { return c.Label }),
-			figureColumn("Time (us)", func(c curves.Curve) float64 { return c.Small().Microseconds() }),
-			rightColumn("at size", func(c curves.Curve) string { return pointSize(c.Small()) }),
-			rightColumn("Peak (MB/s)", peakFigure),
-			rightColumn("at size", func(c curves.Curve) string { return peakSize(c.Peak()) }),
-			rightColumn("Half of peak at", func(c curves.Curve) string { return halfPeakSize(c.Peak()) }),
-		),
-		page.Full{page.Paragraph("For a stream, time is from one message to the next. For latency, the peak is size over time; " +
-			"for a collective it is bus bandwidth. A peak is the most among the sizes that were measured.")},
-	}
 }
 
 // peakFigure is only a lower bound where the largest sizes were skipped.

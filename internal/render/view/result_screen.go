@@ -1,0 +1,94 @@
+package view
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/mpibench/mpibench/internal/judge/curves"
+	"github.com/mpibench/mpibench/internal/render/page"
+	"github.com/mpibench/mpibench/results"
+)
+
+// Screen shows a run that has just ended, on one screen. savedPage is the path of its page, or empty if it has none.
+// It leaves out why an incomplete run stopped, since the command ends with that error.
+func Screen(r *results.Result, savedPage string) page.Screen {
+	o := newOverlay(r)
+	screen := page.Screen{Curves: o.leadingCurves(), Closing: shortRecommendation(r)}
+
+	const fewPoints = 10
+	summary := o.summary()
+	if paths := o.pathSummaries(); screen.Curves == nil && countPoints(o.curves) <= fewPoints {
+		summary = everyPointTable(o.curves)
+	} else if paths != nil {
+		summary = narrowHeadline(paths)
+		others := slices.DeleteFunc(slices.Clone(o.curves), inHeadline)
+		screen.Extra = []page.Block{everyCurveTable("Other probes", others)}
+	}
+	summary.Caption = o.whereMeasured()
+	screen.Summary = []page.Block{summary}
+	if len(o.curves) == 0 {
+		screen.Summary = o.notMeasured()
+	}
+
+	if !r.Complete {
+		screen.Notices = []page.Notice{{
+			Tone: page.Bad, Label: "INCOMPLETE", Lines: []string{"This run did not finish. The figures are those that it had saved."},
+		}}
+	}
+	screen.Notices = append(screen.Notices, findingNotices(o.findings())...)
+	if savedPage != "" {
+		screen.Closing = append(screen.Closing, page.Link{Text: "All figures and plots:", Path: savedPage})
+	}
+	return screen
+}
+
+// whereMeasured names the hosts of a lone result, and the link under each path.
+func (o overlay) whereMeasured() string {
+	parts := []string{strings.TrimSuffix("Measured on "+page.Shorten(resultHosts(o.results[0]), 60), " on ")}
+	for _, same := range curves.Group(o.curves, func(c curves.Curve) results.Path { return c.Path }) {
+		if words := o.carrierWords(0, same[0].Path); words != "" {
+			parts = append(parts, string(same[0].Path)+" "+words)
+		}
+	}
+	return strings.Join(parts, "; ")
+}
+
+// leadingCurves charts the first two probes that have curves worth a glance, which are latency and bandwidth
+// where those were measured.
+func (o overlay) leadingCurves() page.Curves {
+	const minSizes = 3
+	var charts page.Curves
+	for _, group := range curves.ByProbe(o.curves) {
+		group = slices.DeleteFunc(slices.Clone(group), func(c curves.Curve) bool { return len(c.Points) < minSizes })
+		if len(group) == 0 || len(group) > page.MaxCurveLines || len(charts) == 2 {
+			continue
+		}
+		chart := o.sizeChart(group)
+		chart.Title, chart.Note, chart.Marks = probeTitle(group[0].Probe), whichIsBetter(group[0].Unit), nil
+		chart.Y.Label = chart.Title + " (" + string(group[0].Unit) + ")"
+		charts = append(charts, chart)
+	}
+	return charts
+}
+
+func everyPointTable(all []curves.Curve) page.Table {
+	type row struct {
+		curves.Point
+		label string
+	}
+	var rows []row
+	for _, c := range all {
+		for _, p := range c.Points {
+			rows = append(rows, row{p, c.Label})
+		}
+	}
+	return tabulate("", rows,
+		textColumn("Probe", func(r row) string { return r.Probe }),
+		textColumn("Path", func(r row) string { return r.label }),
+		rightColumn("Size", func(r row) string { return pointSize(r.Point) }),
+		figureColumn("Figure", row.Value),
+		textColumn("Unit", func(r row) string { return string(r.Unit) }),
+		rightColumn("Spread", func(r row) string { return pointSpread(r.Point) }),
+		figureColumn("p99 (us)", func(r row) float64 { return r.Tail(0.99) }),
+	)
+}
