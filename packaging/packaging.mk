@@ -4,6 +4,8 @@ NFPM ?= go run github.com/goreleaser/nfpm/v2/cmd/nfpm@v2.48.0
 VERSION := $(shell sed -n 's/^\tversion = "\(.*\)"/\1/p' internal/base/version/version.go)
 ARCH = $(shell go env GOARCH)
 TREE := bin/tree
+# The static builds go into a copy, so that the tree is still whole for "make dist install".
+STATIC_TREE := bin/static-tree
 
 .PHONY: tree install dist
 
@@ -22,14 +24,19 @@ install: tree
 	install -D $(TREE)/bin/mpibench '$(DESTDIR)$(PREFIX)/bin/mpibench'
 	find $(TREE)/share -type f -printf '%P\n' | xargs -I{} install -D -m 644 $(TREE)/share/{} '$(DESTDIR)$(PREFIX)/share/{}'
 
-# tarball packs the tree as dist/$(1).tar.gz.
-tarball = tar -czf dist/$(1).tar.gz --owner=0 --group=0 -C $(TREE) --transform 's,^,$(1)/,' bin share
+# tarball packs the tree $(1) as dist/$(2).tar.gz.
+tarball = tar -czf dist/$(2).tar.gz --owner=0 --group=0 -C $(1) --transform "s,^,$(2)/," bin share
 
 dist: tree
-	rm -rf dist && mkdir dist
+	rm -rf dist $(STATIC_TREE) && mkdir dist
 	export VERSION=$(VERSION) ARCH=$(ARCH) GLIBC=$$(objdump -T bin/mpibench | grep -o 'GLIBC_[0-9.]*' | sort -V | tail -1 | cut -c7-) && \
 		$(NFPM) package -f packaging/nfpm.yaml -p deb -t dist && $(NFPM) package -f packaging/nfpm.yaml -p rpm -t dist
-	$(call tarball,mpibench-$(VERSION)-linux-$(ARCH))
-	$(foreach arch,amd64 arm64,CGO_ENABLED=0 GOARCH=$(arch) go build -ldflags '$(LDFLAGS)' -o $(TREE)/bin/mpibench ./cmd/mpibench && \
-		cp $(TREE)/bin/mpibench dist/mpibench-static-$(arch) && $(call tarball,mpibench-$(VERSION)-linux-$(arch)-static) &&) rm -r $(TREE)
+	$(call tarball,$(TREE),mpibench-$(VERSION)-linux-$(ARCH))
+	cp -a $(TREE) $(STATIC_TREE)
+	for arch in amd64 arm64; do \
+		CGO_ENABLED=0 GOARCH=$$arch go build -ldflags '$(LDFLAGS)' -o dist/mpibench-static-$$arch ./cmd/mpibench && \
+		install dist/mpibench-static-$$arch $(STATIC_TREE)/bin/mpibench && \
+		$(call tarball,$(STATIC_TREE),mpibench-$(VERSION)-linux-$$arch-static) || exit; \
+	done
+	rm -r $(STATIC_TREE)
 	cd dist && sha256sum mpibench* >SHA256SUMS
