@@ -2,17 +2,15 @@
 package yamlfile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 )
-
-const maxBrackets = 1024
 
 // Node is a YAML value with its line. Scalars stay as they were typed, so that 010 is not 8.
 type Node struct {
@@ -67,11 +65,11 @@ func (n Node) Use(key string, list bool, set func(string) error) error {
 
 // Parse reads a file's one document.
 func Parse(text []byte) (Node, error) {
-	// The parser's time grows with the square of the nesting.
-	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{"))+bytes.Count(text, []byte("- - ")) > maxBrackets {
-		return Node{}, fmt.Errorf("more than %d lists and mappings, which is the limit", maxBrackets)
+	tokens := lexer.Tokenize(string(text))
+	if err := checkLimits(tokens); err != nil {
+		return Node{}, err
 	}
-	file, err := parser.ParseBytes(text, 0)
+	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
 		return Node{}, LineError{syntax.GetToken().Position.Line,
 			fmt.Errorf("not valid YAML: %s; check quotes and brackets, and indent with spaces", syntax.GetMessage())}
