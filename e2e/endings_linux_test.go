@@ -166,3 +166,36 @@ func TestAResultIsOnDiskBeforeItGetsItsName(t *testing.T) {
 		t.Errorf("no fsync comes before the rename:\n%s", got.stderr)
 	}
 }
+
+func TestTooManyOpenFilesGivesTheNeedTheLimitAndTheRemedy(t *testing.T) {
+	dir := t.TempDir()
+	shell(t, dir, "ulimit -n 24; mpibench "+shortRun+" --ranks 16").wait().
+		want(t, 2, "about 128 are needed for 16 ranks, and the limit is 24", "ulimit -n")
+
+	// The remote shell holds its files until every host has been tried. No host may be blamed for that.
+	if err := os.WriteFile(filepath.Join(dir, "slow"), []byte("#!/bin/sh\nexec sleep 2\n"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	shell(t, dir, "ulimit -n 40; mpibench check --hosts 'n[1-20].invalid' --launcher ssh --remote-shell ./slow").wait().
+		want(t, 2, "about 112 are needed for 20 hosts, and the limit is 40", "ulimit -n")
+}
+
+func TestASavedPlanIsValidatedLikeATypedOne(t *testing.T) {
+	dir := t.TempDir()
+	mpibench(t, dir, strings.Fields(shortRun)...).want(t, 0)
+	whole, err := os.ReadFile(filepath.Join(dir, "out", "result.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct{ old, damaged, want string }{
+		{`"probe":"latency"`, `"probe":"ring"`, `there is no probe "ring"`},
+		{`"sizes_bytes":[8]`, `"sizes_bytes":[]`, "latency has no sizes"},
+		{`"repeats":1`, `"repeats":-1`, `repeats: "-1" is not a whole number`},
+	} {
+		text := strings.Replace(string(whole), c.old, c.damaged, 1)
+		if err := os.WriteFile(filepath.Join(dir, "damaged.json"), []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		mpibench(t, dir, "run", "--baseline", "damaged.json").want(t, 2, "the plan of damaged.json", c.want)
+	}
+}

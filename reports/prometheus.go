@@ -80,13 +80,14 @@ func (e *exposition) add(name, help string, labels []string, value float64) {
 
 func (e *exposition) addResult(r *results.Result, labels []string) {
 	var complete, skipped float64
-	if r.Complete {
-		complete = 1
-	}
 	for _, p := range r.Points {
 		if len(p.Values()) == 0 {
 			skipped++
 		}
+	}
+	// The first release marked a run complete even if it skipped every point.
+	if allSkipped := skipped > 0 && int(skipped) == len(r.Points); r.Complete && !allSkipped {
+		complete = 1
 	}
 	e.add("complete", "1 if the run finished all its work", labels, complete)
 	e.add("skipped_points", "Points that have no figure", labels, skipped)

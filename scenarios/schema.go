@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/base/suggest"
 	"github.com/mpibench/mpibench/internal/base/yamlfile"
 	"github.com/mpibench/mpibench/internal/settings"
 	"github.com/mpibench/mpibench/probes"
@@ -59,12 +60,15 @@ func (s *scenario) read(text []byte) error {
 	if s.probes == nil {
 		return errors.New("the scenario has no probes; add a line such as \"probes: [latency, bandwidth]\"")
 	}
-	return errors.Join(s.readProbes(*s.probes), settings.Check(&s.Plan))
+	if err := s.readProbes(*s.probes); err != nil {
+		return err
+	}
+	return settings.Validate(&s.Plan)
 }
 
 // resolveKey also takes a key as its flag spells it.
 func resolveKey(text string) (string, error) {
-	word := settings.Tidy(text)
+	word := suggest.Tidy(text)
 	if slices.Contains(placeKeys, word) {
 		return "", fmt.Errorf("a scenario does not say where to run; give --%s on the command line", word)
 	}
@@ -75,7 +79,7 @@ func resolveKey(text string) (string, error) {
 	if slices.Contains(keys, word+"s") {
 		return word + "s", nil
 	}
-	return settings.Choose("key", text, keys)
+	return suggest.Choose("key", text, keys)
 }
 
 func (s *scenario) set(key string, value yamlfile.Node) error {
@@ -139,7 +143,7 @@ func (s *scenario) addProbes(key, value yamlfile.Node) error {
 		lists["sizes"] = value
 	}
 	for _, f := range value.Fields {
-		name, err := settings.Choose("key of a probe", f.Key.Text, []string{"sizes", "rewritten"})
+		name, err := suggest.Choose("key of a probe", f.Key.Text, []string{"sizes", "rewritten"})
 		if err != nil {
 			return f.Key.Errorf("%w", err)
 		}

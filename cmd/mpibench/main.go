@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/mpibench/mpibench/internal/base/interrupt"
+	"github.com/mpibench/mpibench/internal/base/openfiles"
 )
 
 // Exit codes. A signal gives 128 and its number.
@@ -52,7 +53,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	exit := exitFor(ctx, err)
 	if exit.err != nil {
-		newProgress(stderr).note("mpibench: " + exit.err.Error())
+		newProgress(stderr).note("mpibench: " + openfiles.Explain(exit.err).Error())
 	}
 	return exit.code
 }

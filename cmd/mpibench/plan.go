@@ -57,7 +57,7 @@ func addPlanFlags(cmd *cobra.Command) *planFlags {
 	return f
 }
 
-// apply lays the flags that were given over a plan, and refuses a plan that contradicts itself.
+// apply lays the flags that were given over a plan, and validates it.
 func (f *planFlags) apply(plan *results.Plan) error {
 	for i, s := range settings.All {
 		if !f.values[i].given {
@@ -75,7 +75,7 @@ func (f *planFlags) apply(plan *results.Plan) error {
 			return fmt.Errorf("--sizes: %w", err)
 		}
 	}
-	return settings.Check(plan)
+	return settings.Validate(plan)
 }
 
 // chooseProbes keeps the scenario's sizes for a probe that it lists.

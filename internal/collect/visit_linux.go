@@ -5,6 +5,8 @@ import (
 	"errors"
 
 	"github.com/mpibench/mpibench/internal/base/interrupt"
+	"github.com/mpibench/mpibench/internal/base/openfiles"
+	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/internal/launch"
 	"github.com/mpibench/mpibench/internal/store"
@@ -27,11 +29,26 @@ func Visit(ctx context.Context, site job.Site, out *store.Output, work func(*job
 	if errors.Is(err, job.ErrServed) {
 		return nil
 	} else if err != nil {
-		return err
+		return explainShortage(err, site)
 	}
 	defer cluster.Close()
+	for _, node := range cluster.Nodes {
+		if openfiles.Exhausted(node.Err()) { // our own trouble, for which no host may be blamed
+			return explainShortage(node.Err(), site)
+		}
+	}
 	if err := out.Begin(); err != nil {
 		return err
 	}
 	return work(cluster)
+}
+
+// explainShortage says how many open files the hosts need, if a lack of them is the error.
+func explainShortage(err error, site job.Site) error {
+	const filesPerHost = 4 // the three pipes of a remote shell, and a handle on its process
+	if !openfiles.Exhausted(err) {
+		return err
+	}
+	hosts := max(len(site.Start.Hosts), 1)
+	return openfiles.Shortage(units.Count(hosts, "host"), filesPerHost*hosts)
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/base/suggest"
+	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -21,13 +23,18 @@ type Setting struct {
 	List bool
 	// Words are all the values that it takes, if they are few.
 	Words []string
-	Set   func(plan *results.Plan, text string) error
+	// Set reads typed text into a plan.
+	Set func(plan *results.Plan, text string) error
+
+	// get returns the plan's values as they would be typed, and none if the plan leaves them to the run.
+	get func(plan *results.Plan) []string
 }
 
 const (
 	maxRanks   = 65536
 	maxHosts   = 4096
 	maxPerHost = 1024
+	maxCPUs    = 8192
 )
 
 var (
@@ -38,74 +45,139 @@ var (
 
 // All lists the settings.
 var All = []Setting{
-	{Flag: "path", Key: "paths", List: true, Words: paths, Set: setPaths,
-		Usage: "`paths` to measure: shm, tcp, rdma, mpi, auto (default: those that the hosts have, except mpi)"},
-	count("ranks", "`number` of processes (default: 2, or 1 on each of several hosts)", 2, maxRanks,
-		func(p *results.Plan, n int) { p.Ranks = n }),
-	count("ranks-per-host", "`number` of processes on each host", 1, maxPerHost,
-		func(p *results.Plan, n int) { p.RanksPerHost = n }),
-	{Flag: "host-counts", Key: "host-counts", List: true, Set: setHostCounts,
-		Usage: "repeat the run on the first so many hosts: `counts` such as 2,4,8 or 2:64"},
-	count("repeats", "`number` of launches of fresh processes on each path", 1, 1000,
-		func(p *results.Plan, n int) { p.Repeats = n }),
-	duration("budget", "`time` for the whole run, such as 30s or 5m", func(p *results.Plan, d time.Duration) { p.Budget = d }),
-	duration("timeout", "`time` without progress that ends the run (default 10s)", func(p *results.Plan, d time.Duration) { p.Timeout = d }),
-	count("iterations", "fixed `number` of timed iterations (default: sample by time)", 1, 1_000_000_000,
-		func(p *results.Plan, n int) { p.Iterations = n }),
-	count("window", "fixed `number` of messages in flight in a stream (default 64, fewer on a slow link)", 1, 4096,
-		func(p *results.Plan, n int) { p.Window = n }),
-	{Flag: "cpus", Key: "cpus", List: true, Set: setCPUs, Usage: "`CPUs` for the ranks of each host, in order, such as 0,4-7"},
-	count("streams", "`number` of connections, with a thread each, for the bandwidth probes", 1, 64,
-		func(p *results.Plan, n int) { p.Streams = n }),
-	{Flag: "wait", Key: "wait", Words: waits, Set: setWait,
-		Usage: "`how` ranks wait: spin, yield, block (default: spin, or yield where CPUs are shared)"},
-	{Flag: "buffers", Key: "buffers", Words: buffers, Set: setBuffers,
-		Usage: "`state` of the buffers: reused, as in OSU, or rewritten before each iteration (default reused)"},
-	{Flag: "device", Key: "devices", List: true,
-		Usage: "RDMA `devices` as NAME[:PORT]: one for all ranks, or one for each rank of a host",
-		Set:   func(p *results.Plan, text string) (err error) { p.Network.Devices, err = devices(text); return err }},
-	{Flag: "exclude-device", Key: "exclude-devices", List: true,
-		Usage: "`devices` that are never chosen, and whose counters are never read",
+	{
+		Flag: "path", Key: "paths", List: true, Words: paths,
+		Usage: "`paths` to measure: shm, tcp, rdma, mpi, auto (default: those that the hosts have, except mpi)",
+		Set:   setPaths, get: func(p *results.Plan) []string { return typed(p.Paths...) },
+	},
+	count("ranks", "`number` of processes (default: 2, or 1 on each of several hosts)",
+		2, maxRanks, func(p *results.Plan) *int { return &p.Ranks }),
+	count("ranks-per-host", "`number` of processes on each host",
+		1, maxPerHost, func(p *results.Plan) *int { return &p.RanksPerHost }),
+	{
+		Flag: "host-counts", Key: "host-counts", List: true,
+		Usage: "repeat the run on the first so many hosts: `counts` such as 2,4,8 or 2:64",
+		Set:   setHostCounts, get: func(p *results.Plan) []string { return typed(p.HostCounts...) },
+	},
+	{
+		Flag: "repeats", Key: "repeats", Usage: "`number` of launches of fresh processes on each path",
+		Set: setRepeats, get: func(p *results.Plan) []string { return typed(p.Repeats) },
+	},
+	duration("budget", "`time` for the whole run, such as 30s or 5m",
+		func(p *results.Plan) *time.Duration { return &p.Budget }),
+	duration("timeout", "`time` without progress that ends the run (default 10s)",
+		func(p *results.Plan) *time.Duration { return &p.Timeout }),
+	count("iterations", "fixed `number` of timed iterations (default: sample by time)",
+		1, 1_000_000_000, func(p *results.Plan) *int { return &p.Iterations }),
+	count("window", "fixed `number` of messages in flight in a stream (default 64, fewer on a slow link)",
+		1, 4096, func(p *results.Plan) *int { return &p.Window }),
+	{
+		Flag: "cpus", Key: "cpus", List: true, Usage: "`CPUs` for the ranks of each host, in order, such as 0,4-7",
+		Set: setCPUs, get: func(p *results.Plan) []string { return typed(p.CPUs...) },
+	},
+	count("streams", "`number` of connections, with a thread each, for the bandwidth probes",
+		1, 64, func(p *results.Plan) *int { return &p.Streams }),
+	{
+		Flag: "wait", Key: "wait", Words: waits,
+		Usage: "`how` ranks wait: spin, yield, block (default: spin, or yield where CPUs are shared)",
+		Set:   setWait, get: func(p *results.Plan) []string { return typedUnlessZero(p.Wait) },
+	},
+	{
+		Flag: "buffers", Key: "buffers", Words: buffers,
+		Usage: "`state` of the buffers: reused, as in OSU, or rewritten before each iteration (default reused)",
+		Set:   setBuffers, get: func(p *results.Plan) []string { return typed(p.Buffers) },
+	},
+	devices("device", "RDMA `devices` as NAME[:PORT]: one for all ranks, or one for each rank of a host",
+		func(p *results.Plan) *[]string { return &p.Network.Devices }),
+	devices("exclude-device", "`devices` that are never chosen, and whose counters are never read",
+		func(p *results.Plan) *[]string { return &p.Network.ExcludedDevices }),
+	{
+		Flag: "gid-index", Key: "gid-index", Usage: "`index` of the RDMA GID (default: a routable RoCE v2 one)",
+		Set: setGIDIndex, get: getGIDIndex,
+	},
+	count("service-level", "RDMA service `level`",
+		0, 15, func(p *results.Plan) *int { return &p.Network.ServiceLevel }),
+	count("traffic-class", "RDMA traffic `class`",
+		0, 255, func(p *results.Plan) *int { return &p.Network.TrafficClass }),
+	{
+		Flag: "mpi-library", Key: "mpi-library",
+		Usage: "the libmpi `file` for the mpi path (default: the launcher's own)",
+		Set:   setMPILibrary, get: func(p *results.Plan) []string { return typed(p.Network.MPILibrary) },
+	},
+}
+
+// count makes the setting of a whole number, for which zero in a plan means the default.
+func count(name, usage string, least, most int, field func(*results.Plan) *int) Setting {
+	return Setting{
+		Flag: name, Key: name, Usage: usage,
 		Set: func(p *results.Plan, text string) (err error) {
-			p.Network.ExcludedDevices, err = devices(text)
+			*field(p), err = units.ParseCount(text, least, most)
 			return err
-		}},
-	count("gid-index", "`index` of the RDMA GID (default: a routable RoCE v2 one)", 0, 255,
-		func(p *results.Plan, n int) { p.Network.GIDIndex = &n }),
-	count("service-level", "RDMA service `level`", 0, 15, func(p *results.Plan, n int) { p.Network.ServiceLevel = n }),
-	count("traffic-class", "RDMA traffic `class`", 0, 255, func(p *results.Plan, n int) { p.Network.TrafficClass = n }),
-	{Flag: "mpi-library", Key: "mpi-library", Usage: "the libmpi `file` for the mpi path (default: the launcher's own)",
-		Set: func(p *results.Plan, text string) error { p.Network.MPILibrary = text; return nil }},
+		},
+		get: func(p *results.Plan) []string { return typedUnlessZero(*field(p)) },
+	}
 }
 
-// Check refuses settings that contradict each other.
-func Check(p *results.Plan) error {
-	if p.Ranks > 0 && len(p.HostCounts) > 0 {
-		return fmt.Errorf("ranks cannot stay at %d while host-counts varies the hosts; give ranks-per-host instead", p.Ranks)
+func duration(name, usage string, field func(*results.Plan) *time.Duration) Setting {
+	return Setting{
+		Flag: name, Key: name, Usage: usage,
+		Set: func(p *results.Plan, text string) (err error) {
+			*field(p), err = parseDuration(text)
+			return err
+		},
+		get: func(p *results.Plan) []string { return typed(*field(p)) },
 	}
-	for _, device := range p.Network.Devices {
-		name, _, _ := strings.Cut(device, ":")
-		if slices.Contains(p.Network.ExcludedDevices, name) || slices.Contains(p.Network.ExcludedDevices, device) {
-			return fmt.Errorf("device %s is both chosen and excluded; drop one of the two", device)
-		}
+}
+
+func devices(flag, usage string, field func(*results.Plan) *[]string) Setting {
+	return Setting{
+		Flag: flag, Key: flag + "s", Usage: usage, List: true,
+		Set: func(p *results.Plan, text string) (err error) {
+			*field(p), err = parseDevices(text)
+			return err
+		},
+		get: func(p *results.Plan) []string { return *field(p) },
 	}
+}
+
+// typed writes values as a user would type them.
+func typed[T any](values ...T) []string {
+	texts := make([]string, len(values))
+	for i, value := range values {
+		texts[i] = fmt.Sprint(value)
+	}
+	return texts
+}
+
+func typedUnlessZero[T comparable](value T) []string {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return typed(value)
+}
+
+func setRepeats(p *results.Plan, text string) (err error) {
+	p.Repeats, err = units.ParseCount(text, 1, 1000)
+	return err
+}
+
+func setGIDIndex(p *results.Plan, text string) error {
+	index, err := units.ParseCount(text, 0, 255)
+	p.Network.GIDIndex = &index
+	return err
+}
+
+func getGIDIndex(p *results.Plan) []string {
+	if p.Network.GIDIndex == nil {
+		return nil
+	}
+	return typed(*p.Network.GIDIndex)
+}
+
+func setMPILibrary(p *results.Plan, text string) error {
+	p.Network.MPILibrary = text
 	return nil
-}
-
-func count(name, usage string, least, most int, set func(*results.Plan, int)) Setting {
-	return Setting{Flag: name, Key: name, Usage: usage, Set: func(p *results.Plan, text string) error {
-		n, err := parseCount(text, least, most)
-		set(p, n)
-		return err
-	}}
-}
-
-func duration(name, usage string, set func(*results.Plan, time.Duration)) Setting {
-	return Setting{Flag: name, Key: name, Usage: usage, Set: func(p *results.Plan, text string) error {
-		d, err := parseDuration(text)
-		set(p, d)
-		return err
-	}}
 }
 
 func setPaths(p *results.Plan, text string) error {
@@ -118,14 +190,14 @@ func setPaths(p *results.Plan, text string) error {
 }
 
 func setWait(p *results.Plan, text string) error {
-	word, err := Choose("way to wait", text, waits)
+	word, err := suggest.Choose("way to wait", text, waits)
 	p.Wait = results.Wait(word)
 	return err
 }
 
 // setBuffers applies to every point, so it drops the sizes that a scenario singled out for rewriting.
 func setBuffers(p *results.Plan, text string) error {
-	word, err := Choose("state of the buffers", text, buffers)
+	word, err := suggest.Choose("state of the buffers", text, buffers)
 	if err != nil {
 		return err
 	}
@@ -137,12 +209,12 @@ func setBuffers(p *results.Plan, text string) error {
 }
 
 func setHostCounts(p *results.Plan, text string) (err error) {
-	p.HostCounts, _, err = parseSeries(text, func(text string) (int, error) { return parseCount(text, 1, maxHosts) })
+	p.HostCounts, _, err = parseSeries(text, func(text string) (int, error) { return units.ParseCount(text, 1, maxHosts) })
 	return err
 }
 
 func setCPUs(p *results.Plan, text string) error {
-	const lastCPU = 8191
+	const lastCPU = maxCPUs - 1
 	items, err := split(text)
 	p.CPUs = nil
 	for _, item := range items {
@@ -150,8 +222,8 @@ func setCPUs(p *results.Plan, text string) error {
 		if !isRange {
 			last = first
 		}
-		low, errLow := parseCount(first, 0, lastCPU)
-		high, errHigh := parseCount(last, low, lastCPU)
+		low, errLow := units.ParseCount(first, 0, lastCPU)
+		high, errHigh := units.ParseCount(last, low, lastCPU)
 		if errLow != nil || errHigh != nil || len(p.CPUs)+high-low > lastCPU {
 			return fmt.Errorf("%q is not a CPU or a rising range of CPUs from 0 to %d; write them like 0,4-7", item, lastCPU)
 		}
@@ -162,11 +234,12 @@ func setCPUs(p *results.Plan, text string) error {
 	return err
 }
 
-func devices(text string) ([]string, error) {
-	form := regexp.MustCompile(`^[\w.@-]{1,64}(:[1-9]\d{0,2})?$`)
+var deviceForm = regexp.MustCompile(`^[\w.@-]{1,64}(:[1-9]\d{0,2})?$`)
+
+func parseDevices(text string) ([]string, error) {
 	items, err := split(text)
 	for _, item := range items {
-		if !form.MatchString(item) {
+		if !deviceForm.MatchString(item) {
 			return nil, fmt.Errorf("%q is not a device; write NAME or NAME:PORT, like mlx5_0:1", item)
 		}
 	}

@@ -50,7 +50,7 @@ func (s Sizes) Misfit(probe string) error {
 	info, _ := probes.Describe(probe)
 	for _, size := range s.single {
 		if info.SizeStep > 0 && !takes(info, size) {
-			return fmt.Errorf("%s needs %s, so it cannot take %s", probe, needs(info), units.Bytes(size))
+			return misfit(info, size)
 		}
 	}
 	return nil
@@ -77,10 +77,21 @@ func usualSizes(info probes.Info) Sizes {
 	return s
 }
 
-func takes(info probes.Info, size int) bool { return size >= info.MinSize && size%info.SizeStep == 0 }
+func takes(info probes.Info, size int) bool {
+	if info.SizeStep == 0 {
+		return size == 0
+	}
+	return size >= info.MinSize && size%info.SizeStep == 0
+}
+
+func misfit(info probes.Info, size int) error {
+	return fmt.Errorf("%s needs %s, so it cannot take %s", info.Name, needs(info), units.Bytes(size))
+}
 
 func needs(info probes.Info) string {
 	switch {
+	case info.SizeStep == 0:
+		return "the single size 0"
 	case info.SizeStep == 1:
 		return "sizes from " + units.Bytes(info.MinSize) + " up"
 	case info.MinSize > 0:

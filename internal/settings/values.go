@@ -48,10 +48,6 @@ func chooseAll(what, text string, known []string) ([]string, error) {
 	return words, err
 }
 
-func parseCount(text string, least, most int) (int, error) {
-	return units.ParseCount(text, least, most)
-}
-
 func parseDuration(text string) (time.Duration, error) {
 	const least, most = time.Millisecond, 7 * 24 * time.Hour
 	d, err := units.ParseDuration(text)
@@ -59,14 +55,6 @@ func parseDuration(text string) (time.Duration, error) {
 		return 0, fmt.Errorf("%q is not a time from 1ms to 168h; write it like 30s, 5m or 1h30m", text)
 	}
 	return d, nil
-}
-
-// Tidy is suggest.Tidy.
-func Tidy(word string) string { return suggest.Tidy(word) }
-
-// Choose is suggest.Choose.
-func Choose(what, text string, known []string) (string, error) {
-	return suggest.Choose(what, text, known)
 }
 
 // parseSeries reads values and ranges, such as 8,1KiB:1MiB. It returns them all, rising and without
@@ -114,7 +102,7 @@ func parseRange(item string, parse func(string) (int, error)) ([]int, error) {
 	if len(parts) == 3 {
 		switch rule := strings.TrimSpace(parts[2]) + " "; rule[0] {
 		case 'x', 'X':
-			factor, err = parseCount(rule[1:], 2, 1<<20)
+			factor, err = units.ParseCount(rule[1:], 2, 1<<20)
 		case '+':
 			factor = 1
 			step, err = parse(rule[1:])

@@ -13,6 +13,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/mpibench/mpibench/internal/base/openfiles"
+	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -39,7 +41,22 @@ type Vitals struct {
 }
 
 // Start starts a worker that dies with this process.
-func Start(setup *Setup) (_ *Process, err error) {
+func Start(setup *Setup) (*Process, error) {
+	const filesPerRank = 6 // while it starts; two stay open
+	p, err := start(setup)
+	if openfiles.Exhausted(err) {
+		ranks := 0
+		for _, host := range setup.Hosts {
+			if host == setup.Hosts[setup.Rank] {
+				ranks++
+			}
+		}
+		return nil, openfiles.Shortage(units.Count(ranks, "rank"), filesPerRank*ranks)
+	}
+	return p, err
+}
+
+func start(setup *Setup) (_ *Process, err error) {
 	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return nil, err
