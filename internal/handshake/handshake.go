@@ -18,6 +18,8 @@ import (
 	"slices"
 	"syscall"
 	"time"
+
+	"github.com/mpibench/mpibench/internal/base/sys"
 )
 
 // Secret is a job's key. It never prints.
@@ -36,6 +38,8 @@ type Identity struct {
 	ID int
 	// From, if it is set, is the address that TCP connections start from.
 	From netip.Addr
+	// Device, if it is set, is the only interface that TCP connections may use.
+	Device string
 }
 
 const nonceBytes = 16
@@ -45,11 +49,17 @@ const strangerLimit = 30 * time.Second
 
 var errStranger = errors.New("the process that answered is not the one from this job")
 
+// Listen listens for TCP on this end's address and device.
+func (me Identity) Listen(ports Ports) (net.Listener, error) {
+	return ports.listen(me.From.String(), me.Device)
+}
+
 // Dial connects to the process with a given ID. The network is "tcp" or "unix".
 func (me Identity) Dial(ctx context.Context, network, address string, peer int) (net.Conn, error) {
 	var dialer net.Dialer
 	if me.From.IsValid() && network == "tcp" {
 		dialer.LocalAddr = net.TCPAddrFromAddrPort(netip.AddrPortFrom(me.From, 0))
+		dialer.Control = sys.BindToDevice(me.Device)
 	}
 	conn, err := dialer.DialContext(ctx, network, address)
 	if err == nil {

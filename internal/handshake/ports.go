@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+
+	"github.com/mpibench/mpibench/internal/base/sys"
 )
 
 // Ports is a range of ports that a firewall lets through. The zero value means any.
@@ -32,8 +34,10 @@ func ParsePorts(text string) (Ports, error) {
 }
 
 // Listen listens for TCP on a free port of the range. An empty host means every address.
-func (p Ports) Listen(host string) (listener net.Listener, err error) {
-	var config net.ListenConfig
+func (p Ports) Listen(host string) (net.Listener, error) { return p.listen(host, "") }
+
+func (p Ports) listen(host, device string) (listener net.Listener, err error) {
+	config := net.ListenConfig{Control: sys.BindToDevice(device)}
 	config.SetMultipathTCP(false) // Go listens with MPTCP unless told not to, and applications do not
 	err = p.Try(host, func(address string) (err error) {
 		listener, err = config.Listen(context.Background(), "tcp", address)

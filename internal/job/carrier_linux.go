@@ -53,7 +53,7 @@ func (l *Launch) ownCarrier(ranks []int, spansHosts bool) results.Carrier {
 			port := portOf(n, l.Ranks[rank].RDMA)
 			c.Device, c.Software, rates[i] = port.Name(), c.Software || port.Kind == results.PortSoftware, port.SpeedMbit
 		case c.Network == results.PathTCP && spansHosts:
-			c.Device, rates[i] = n.Endpoint.Interface, n.Endpoint.SpeedMbit
+			c.Device, rates[i] = l.endpoints[rank].Interface, l.endpoints[rank].SpeedMbit
 		case c.Network == results.PathTCP:
 			c.Device = "lo" // whichever of the host's addresses it uses
 		}

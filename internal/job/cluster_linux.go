@@ -44,6 +44,7 @@ type Cluster struct {
 	ownAgent   sync.WaitGroup
 	lastWorker atomic.Int64
 	usedMPI    atomic.Bool
+	sawDetour  atomic.Bool
 }
 
 // ErrServed is what Open returns on an outer launcher's other ranks, once they have served rank 0 as agents.

@@ -10,6 +10,7 @@ import (
 	"github.com/mpibench/mpibench/fabric"
 	"github.com/mpibench/mpibench/internal/base/stats"
 	"github.com/mpibench/mpibench/internal/handshake"
+	"github.com/mpibench/mpibench/internal/judge/carrier"
 	"github.com/mpibench/mpibench/internal/launch"
 	"github.com/mpibench/mpibench/internal/rank/worker"
 	"github.com/mpibench/mpibench/internal/transport/mpi"
@@ -24,6 +25,8 @@ type Launch struct {
 	Layout
 	// Record is the launch as a result holds it, with its ID left to the caller. Close completes it.
 	Record results.Launch
+	// Detours lists the hosts whose traffic took another interface than their ranks'. Close fills it in.
+	Detours []carrier.Detour
 
 	cluster *Cluster
 	group   *launch.Group // the agents of an mpi launch
@@ -78,7 +81,8 @@ func (l *Launch) open(ctx context.Context) ([]worker.Reply, error) {
 		return worker.Request{Open: &worker.Setup{
 			Shape: l.shape, Rank: rank, Wait: l.Wait, CPUs: l.Ranks[rank].CPUs, Timeout: l.Timeout * 8 / 10, Secret: secret,
 			TimesCacheLine: l.timesCacheLine(),
-			Network:        c.Network, Between: l.Between, Address: l.Nodes[rank].Endpoint.Address, RDMA: l.Ranks[rank].RDMA,
+			Network:        c.Network, Between: l.Between, RDMA: l.Ranks[rank].RDMA,
+			Address: l.endpoints[rank].Address, Device: l.endpoints[rank].device(),
 		}}
 	})
 	if err != nil && l.Path == results.PathMPI && unexplained(err) {
@@ -103,7 +107,7 @@ func (l *Launch) connect(ctx context.Context, opened []worker.Reply) error {
 	}
 	replies, err := l.ask(ctx, l.everyone, l.Timeout, func(rank int) worker.Request { return worker.Request{Connect: contacts[rank]} })
 	if err != nil {
-		return err
+		return suspectDetour(err, l.Nodes, l.endpoints)
 	}
 	for rank, reply := range replies {
 		l.Ranks[rank].Peers, l.Ranks[rank].RDMA = len(contacts[rank][0]), reply.RDMA
@@ -113,10 +117,11 @@ func (l *Launch) connect(ctx context.Context, opened []worker.Reply) error {
 }
 
 // Close ends the workers, and adds the hosts' counter changes to Record, after a failure too.
+// It returns a *DetourError if the counters show that traffic avoided an interface that was asked for.
 func (l *Launch) Close(ctx context.Context) (err error) {
 	defer l.end()
+	var replies []worker.Reply
 	if !l.failed {
-		var replies []worker.Reply
 		replies, err = l.ask(ctx, l.everyone, l.Timeout, func(int) worker.Request { return worker.Request{Close: true} })
 		for rank, reply := range replies {
 			l.Ranks[rank].PeakMemory, l.Ranks[rank].PageSize = reply.PeakMemory, reply.PageSize
@@ -124,7 +129,10 @@ func (l *Launch) Close(ctx context.Context) (err error) {
 	}
 	l.Record.CacheLineNanoseconds = math.Round(stats.Mean(l.cacheLines))
 	l.Record.Counters = l.changesSince(ctx, l.before)
-	return err
+	if l.failed {
+		return err
+	}
+	return l.confirmInterfaces(ctx, replies)
 }
 
 // end kills whatever is left. It does not wait long, since a failure may be a host that no longer answers.

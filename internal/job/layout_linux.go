@@ -18,6 +18,8 @@ type LaunchSpec struct {
 	Path results.Path
 	// Nodes has an entry for each rank. For auto, those of one host must be together.
 	Nodes []*Node
+	// Ports, if it is set, has an entry for each rank, in place of the network that was chosen for the cluster.
+	Ports []Port
 	// Sweeps lists all that Measure may be asked for, which decides each rank's memory and connections.
 	Sweeps []results.Sweep
 	// These are as in a plan, and may be left out.
@@ -43,11 +45,14 @@ type Layout struct {
 	Memory int
 
 	shape worker.Shape
+	// endpoints has each rank's place on the IP network, where the path uses one.
+	endpoints []endpoint
 }
 
 // Lay makes a launch's choices, or says why it cannot run.
 func (c *Cluster) Lay(spec LaunchSpec) (Layout, error) {
 	l := Layout{LaunchSpec: spec, Ranks: make([]results.Placement, len(spec.Nodes))}
+	l.endpoints = make([]endpoint, len(spec.Nodes))
 	l.Timeout = cmp.Or(l.Timeout, c.Timeout)
 	if l.Streams == 0 || l.Path == results.PathShm || l.Path == results.PathMPI || !streams(l.Sweeps) {
 		l.Streams = 1
@@ -55,6 +60,9 @@ func (c *Cluster) Lay(spec LaunchSpec) (Layout, error) {
 	l.shape = worker.Shape{Path: l.Path, Hosts: hostNumbers(l.Nodes), Sweeps: withPilot(l.Sweeps), Window: l.Window, Streams: l.Streams}
 	for rank, n := range l.Nodes {
 		l.Ranks[rank] = results.Placement{Rank: rank, Host: n.Name}
+	}
+	if l.Ports != nil && len(l.Ports) != len(l.Nodes) {
+		return l, fmt.Errorf("%d ports were named for %d ranks", len(l.Ports), len(l.Nodes))
 	}
 	if err := l.chooseNetwork(c); err != nil {
 		return l, err
@@ -92,7 +100,7 @@ func (l *Layout) chooseNetwork(c *Cluster) error {
 			return fmt.Errorf("shared memory cannot join %d hosts; use --path auto, or one host", hosts)
 		}
 	case results.PathTCP:
-		return l.useTCP()
+		return l.useTCP(c)
 	case results.PathRDMA:
 		return l.useRDMA(c)
 	case results.PathMPI:
@@ -107,22 +115,40 @@ func (l *Layout) chooseNetwork(c *Cluster) error {
 			return l.WhyNotRDMA
 		}
 		l.Between = results.PathTCP
-		return l.useTCP()
+		return l.useTCP(c)
 	}
 	return nil
 }
 
-func (l *Layout) useTCP() error {
+func (l *Layout) useTCP(c *Cluster) error {
+	spansHosts := slices.Max(l.shape.Hosts) > 0
 	for rank, n := range l.Nodes {
-		if !n.Endpoint.Address.IsValid() {
+		e := c.endpointOn(n, n.Endpoint)
+		if l.Ports != nil {
+			e = endpoint{Endpoint: l.Ports[rank].Endpoint, bound: canBind(n, l.Ports[rank].Endpoint)}
+		}
+		if !e.Address.IsValid() {
 			return cmp.Or(n.Err(), error(&HostError{n.Name, errors.New("no network has been chosen")}))
 		}
-		l.Ranks[rank].Interface, l.Ranks[rank].Address = n.Endpoint.Interface, n.Endpoint.Address.String()
+		e.bound = e.bound && spansHosts
+		l.endpoints[rank] = e
+		l.Ranks[rank].Interface, l.Ranks[rank].Address = e.Interface, e.Address.String()
 	}
 	return nil
 }
 
 func (l *Layout) useRDMA(c *Cluster) error {
+	for rank, port := range l.Ports {
+		if port.RDMA == nil {
+			return &HostError{l.Nodes[rank].Name, errors.New("no RDMA port was named")}
+		}
+	}
+	if l.Ports != nil {
+		for rank, port := range l.Ports {
+			l.Ranks[rank].RDMA = new(*port.RDMA)
+		}
+		return nil
+	}
 	choices, err := c.ChooseRDMA(l.Nodes)
 	for rank := range choices {
 		l.Ranks[rank].RDMA = &choices[rank]

@@ -32,7 +32,11 @@ func (c *Cluster) ChooseNetwork(ctx context.Context, mostWillDo bool) (choice Ne
 		return choice, err
 	}
 	for _, choice.Network = range candidates {
-		failures := c.tryNetwork(ctx, hosts, choice.Endpoints, min(c.Timeout/2, 5*time.Second))
+		endpoints := make([]endpoint, len(hosts))
+		for i, n := range hosts {
+			endpoints[i] = c.endpointOn(n, choice.Endpoints[i])
+		}
+		failures := c.tryNetwork(ctx, hosts, endpoints, min(c.Timeout/2, 5*time.Second))
 		if ctx.Err() != nil {
 			return choice, context.Cause(ctx)
 		}
@@ -40,7 +44,7 @@ func (c *Cluster) ChooseNetwork(ctx context.Context, mostWillDo bool) (choice Ne
 			c.setEndpoints(hosts, choice.Endpoints)
 			return choice, nil
 		}
-		choice.Rejected = append(choice.Rejected, fmt.Sprintf("on %s, %v", choice.Name, describeFailures(failures)))
+		choice.Rejected = append(choice.Rejected, fmt.Sprintf("on %s, %v", choice.Name, suspectDetour(describeFailures(failures), hosts, endpoints)))
 	}
 	if mostWillDo && len(candidates) > 0 {
 		choice = NetworkChoice{Network: candidates[0]}
@@ -75,14 +79,14 @@ type failure struct {
 }
 
 // tryNetwork has each host connect to the next, around a ring. That tries every host both ways, in linear time.
-func (c *Cluster) tryNetwork(ctx context.Context, hosts []*Node, endpoints []fabric.Endpoint, limit time.Duration) []failure {
+func (c *Cluster) tryNetwork(ctx context.Context, hosts []*Node, endpoints []endpoint, limit time.Duration) []failure {
 	if len(hosts) < 2 {
 		return nil
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, 2*limit, errors.New("no answer"))
 	defer cancel()
 	identity := func(i int) handshake.Identity {
-		return handshake.Identity{Secret: c.Secret, ID: i, From: endpoints[i].Address}
+		return handshake.Identity{Secret: c.Secret, ID: i, From: endpoints[i].Address, Device: endpoints[i].device()}
 	}
 	addresses, errs := make([]netip.AddrPort, len(hosts)), make([]error, len(hosts))
 	Each(hosts, func(i int, n *Node) {
@@ -131,7 +135,7 @@ type door struct {
 
 // awaitKnock listens until one of the job's own has connected, or the limit has passed.
 var awaitKnock = NewTask("await a knock", func(_ context.Context, d door) (netip.AddrPort, error) {
-	listener, err := d.Ports.Listen(d.From.String())
+	listener, err := d.Listen(d.Ports)
 	if err != nil {
 		return netip.AddrPort{}, err
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mpibench/mpibench/fabric"
 	"github.com/mpibench/mpibench/internal/rank/worker"
 	"github.com/mpibench/mpibench/results"
 )
@@ -123,9 +122,9 @@ func (w *watch) explain(ctx context.Context) error {
 		return mystery{err}
 	}
 	if hosts := distinctHosts(l.Nodes); l.Ranks[0].Address != "" {
-		endpoints := make([]fabric.Endpoint, len(hosts))
+		endpoints := make([]endpoint, len(hosts))
 		for i, n := range hosts {
-			endpoints[i] = n.Endpoint
+			endpoints[i] = l.endpoints[slices.Index(l.Nodes, n)]
 		}
 		if failures := l.cluster.tryNetwork(ctx, hosts, endpoints, l.afterFailure()); len(failures) > 0 {
 			return fmt.Errorf("%s: %w", stall, describeFailures(failures))

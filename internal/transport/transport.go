@@ -71,6 +71,21 @@ type OneSided interface {
 	Read(peer int, local []byte, remote int)
 }
 
+// Metered is a transport that sends through an interface, and counts its payload so that the
+// interface's own counters can be checked against it.
+type Metered interface {
+	Traffic(peer int) Traffic
+}
+
+// Traffic is the bytes of payload that have moved each way.
+type Traffic struct{ Sent, Received uint64 }
+
+// Add adds other traffic to this.
+func (t *Traffic) Add(other Traffic) {
+	t.Sent += other.Sent
+	t.Received += other.Received
+}
+
 // Batcher is a transport that runs and times whole batches itself, collectives included.
 type Batcher interface {
 	Run(batch Batch) (time.Duration, error)

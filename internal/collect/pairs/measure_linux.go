@@ -91,6 +91,9 @@ func (c *Cluster) launch(ctx context.Context, t *test) (err error) {
 		Path: c.path, Nodes: []*job.Node{t.from.Node, t.to.Node}, Sweeps: sweeps,
 		Wait: c.wait, Timeout: c.timeout, Unpinned: c.shared,
 	}
+	if c.path == results.PathTCP {
+		spec.Ports = []job.Port{{Endpoint: t.from.Endpoint}, {Endpoint: t.to.Endpoint}}
+	}
 	if t.Purpose == results.PurposeIdle || t.Purpose == results.PurposeLoaded { // a host may be in two launches
 		if spec.Unpinned = true; spec.Wait == "" {
 			spec.Wait = results.WaitYield

@@ -29,6 +29,7 @@ type post struct {
 
 type postRequest struct {
 	Address netip.Addr
+	Device  string
 	Ports   handshake.Ports
 	Secret  handshake.Secret
 }
@@ -43,7 +44,7 @@ type postReply struct {
 var openPost = job.NewTask("answer datagrams", func(_ context.Context, r postRequest) (postReply, error) {
 	kernel, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	reply := postReply{Kernel: string(kernel)}
-	if responder, err := datagram.Listen(r.Address, r.Ports, r.Secret); err == nil {
+	if responder, err := datagram.Listen(r.Address, r.Device, r.Ports, r.Secret); err == nil {
 		reply.Port = responder.Port()
 	}
 	return reply, nil
@@ -57,7 +58,7 @@ func (c *Cluster) openPosts(ctx context.Context, nodes []*job.Node) {
 	ctx, cancel := context.WithTimeout(ctx, c.cluster.Timeout)
 	defer cancel()
 	job.Each(nodes, func(_ int, n *job.Node) {
-		reply, _ := openPost.Call(ctx, n, postRequest{n.Endpoint.Address, c.cluster.Start.Ports, c.cluster.Secret})
+		reply, _ := openPost.Call(ctx, n, postRequest{n.Endpoint.Address, n.Device(n.Endpoint), c.cluster.Start.Ports, c.cluster.Secret})
 		h := c.hosts[n.Name]
 		h.address, h.kernel = netip.AddrPortFrom(n.Endpoint.Address, reply.Port), reply.Kernel
 	})
@@ -69,7 +70,7 @@ func (c *Cluster) probe(ctx context.Context, from, to *host, forLoss bool) *resu
 		return nil
 	}
 	p := datagram.Probe{
-		From: from.Endpoint.Address, To: to.address, Secret: c.cluster.Secret, MTU: to.Endpoint.MTU,
+		From: from.Endpoint.Address, Device: from.Device(from.Endpoint), To: to.address, Secret: c.cluster.Secret, MTU: to.Endpoint.MTU,
 		Count: surveyDatagrams, Time: time.Second / 2, Patience: c.timeout / 2,
 	}
 	if forLoss {

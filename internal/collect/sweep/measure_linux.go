@@ -73,6 +73,7 @@ func (m *measuring) launch(ctx context.Context, g *Group) (err error) {
 		if closeErr := l.Close(ctx); err == nil && closeErr != nil {
 			err = m.badEnding(ctx, g, closeErr)
 		}
+		m.noteDetours(g, l.Detours)
 		g.overhead += time.Since(closing)
 		m.tally.launching += g.overhead
 		m.Result.Launches[l.Record.ID] = l.Record

@@ -36,6 +36,8 @@ type Group struct {
 	// started counts the launches so far. overhead is what the latest one spent outside its points.
 	started  int
 	overhead time.Duration
+	// detoured is set once a launch's traffic has taken another interface than its ranks'.
+	detoured bool
 }
 
 // Prepare resolves a plan, or says why it cannot run. It sends no load.

@@ -35,7 +35,7 @@ func (w *worker) openPath(path results.Path, s *stream, reply *Reply) (transport
 		return shm.New(config, w.Secret), nil
 	case results.PathTCP:
 		ports, err := handshake.ParsePorts(w.Network.PortRange)
-		return tcp.New(config, w.Secret, w.Address, ports), err
+		return tcp.New(config, handshake.Identity{Secret: w.Secret, From: w.Address, Device: w.Device}, ports), err
 	case results.PathRDMA:
 		s.rdma = new(*w.RDMA)
 		return rdma.Open(config, s.rdma, w.Network)
@@ -49,4 +49,17 @@ func (w *worker) openPath(path results.Path, s *stream, reply *Reply) (transport
 		return t, err
 	}
 	return nil, fmt.Errorf("no path is called %q", path)
+}
+
+// traffic adds up the payload that has crossed an interface, which is that to and from other hosts.
+func (w *worker) traffic() (total transport.Traffic) {
+	for _, s := range w.streams {
+		metered, ok := s.transport.(transport.Metered)
+		for peer, host := range w.Hosts {
+			if ok && host != w.Hosts[w.Rank] {
+				total.Add(metered.Traffic(peer))
+			}
+		}
+	}
+	return total
 }

@@ -35,7 +35,9 @@ type Setup struct {
 	// Between is the path between hosts, for auto.
 	Between results.Path
 	Address netip.Addr
-	RDMA    *results.RDMAChoice
+	// Device, if it is set, is the interface to bind sockets to.
+	Device string
+	RDMA   *results.RDMAChoice
 }
 
 // Contacts holds the addresses of each stream, and then those for timing a cache line.
@@ -74,7 +76,9 @@ type Reply struct {
 	Timing    *Timing `json:",omitempty"`
 
 	PeakMemory int64 `json:",omitempty"`
-	PageSize   int   `json:",omitempty"`
+	// Traffic is the payload that crossed an interface.
+	Traffic  transport.Traffic `json:",omitzero"`
+	PageSize int               `json:",omitempty"`
 }
 
 // Timing is one rank's view of a point.

@@ -76,6 +76,7 @@ func (w *worker) serve(request Request, reply *Reply) (err error) {
 		return err
 	}
 	reply.PeakMemory, reply.PageSize = peakMemory(), pageSize(w.streams[0].memory)
+	reply.Traffic = w.traffic()
 	return w.onStreams(len(w.streams), func(s *stream) error { return s.transport.Close() })
 }
 

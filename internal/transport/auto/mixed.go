@@ -98,5 +98,13 @@ func (t *Transport) Use(protocol int) {
 	}
 }
 
+// Traffic implements transport.Metered.
+func (t *Transport) Traffic(peer int) transport.Traffic {
+	if route, ok := t.routes[peer].(transport.Metered); ok {
+		return route.Traffic(peer)
+	}
+	return transport.Traffic{}
+}
+
 // Close implements transport.Transport.
 func (t *Transport) Close() error { return errors.Join(t.near.Close(), t.far.Close()) }

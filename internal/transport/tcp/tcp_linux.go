@@ -6,7 +6,6 @@ package tcp
 import (
 	"fmt"
 	"net"
-	"net/netip"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -32,20 +31,25 @@ type Transport struct {
 type peer struct {
 	rank, fd        int
 	busy            bool
-	sends, receives transport.Queue
+	sends, receives direction
 }
 
-// New returns a transport that listens on, and connects from, one address.
-func New(config transport.Config, secret handshake.Secret, address netip.Addr, ports handshake.Ports) *Transport {
-	return &Transport{
-		config: config, ports: ports, peers: make([]*peer, config.Ranks),
-		identity: handshake.Identity{Secret: secret, ID: config.Rank, From: address},
-	}
+// direction is the sending or the receiving half of a connection.
+type direction struct {
+	transport.Queue
+	total uint64 // bytes moved
+}
+
+// New returns a transport that listens on, and connects from, the identity's address and device.
+func New(config transport.Config, identity handshake.Identity, ports handshake.Ports) *Transport {
+	identity.ID = config.Rank
+	return &Transport{config: config, identity: identity, ports: ports, peers: make([]*peer, config.Ranks)}
 }
 
 // Offer implements transport.Transport.
 func (t *Transport) Offer(peers []int) (_ map[int]transport.Address, err error) {
-	if t.listener, err = t.ports.Listen(t.identity.From.String()); err != nil {
+	t.listener, err = t.identity.Listen(t.ports)
+	if err != nil {
 		return nil, err
 	}
 	return transport.OfferListener(t.listener, peers), nil
@@ -84,7 +88,7 @@ func (t *Transport) Receive(rank int, buffer []byte) {
 	t.post(p, &p.receives, buffer)
 }
 
-func (t *Transport) post(p *peer, queue *transport.Queue, buffer []byte) {
+func (t *Transport) post(p *peer, queue *direction, buffer []byte) {
 	if len(buffer) == 0 {
 		buffer = t.empty[:]
 	}
@@ -115,7 +119,7 @@ func (t *Transport) Poll() (transport.State, error) {
 }
 
 // move makes one call for the oldest buffer, and reports whether any of it moved.
-func (t *Transport) move(p *peer, queue *transport.Queue, call uintptr) bool {
+func (t *Transport) move(p *peer, queue *direction, call uintptr) bool {
 	rest := queue.Oldest()[queue.Moved:]
 	n, _, errno := unix.RawSyscall6(call, uintptr(p.fd), uintptr(unsafe.Pointer(&rest[0])), uintptr(len(rest)),
 		unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL, 0, 0)
@@ -127,6 +131,7 @@ func (t *Transport) move(p *peer, queue *transport.Queue, call uintptr) bool {
 		t.err = &transport.PeerError{Peer: p.rank, Err: fmt.Errorf("TCP: %w", errno)}
 	default:
 		queue.Advance(int(n))
+		queue.total += uint64(n)
 		return true
 	}
 	return false
@@ -143,6 +148,15 @@ func (t *Transport) Arm(wakers []transport.Waker) []transport.Waker {
 		}
 	}
 	return wakers
+}
+
+// Traffic implements transport.Metered.
+func (t *Transport) Traffic(rank int) transport.Traffic {
+	p := t.peers[rank]
+	if p == nil {
+		return transport.Traffic{}
+	}
+	return transport.Traffic{Sent: p.sends.total, Received: p.receives.total}
 }
 
 // Close implements transport.Transport.

@@ -11,6 +11,6 @@ import (
 
 func TestConformance(t *testing.T) {
 	transporttest.Run(t, func(config transport.Config, secret handshake.Secret) (transport.Transport, error) {
-		return New(config, secret, netip.MustParseAddr("127.0.0.1"), handshake.Ports{}), nil
+		return New(config, handshake.Identity{Secret: secret, From: netip.MustParseAddr("127.0.0.1"), Device: "lo"}, handshake.Ports{}), nil
 	})
 }

@@ -5,12 +5,14 @@
 package datagram
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
 	"net"
 	"net/netip"
 
+	"github.com/mpibench/mpibench/internal/base/sys"
 	"github.com/mpibench/mpibench/internal/handshake"
 )
 
@@ -60,14 +62,13 @@ func signature(packet []byte, secret handshake.Secret) []byte {
 // Responder counts the datagrams of a job's own hosts, and is silent to all others.
 type Responder struct{ conn *net.UDPConn }
 
-// Listen starts a responder on a port of the range.
-func Listen(address netip.Addr, ports handshake.Ports, secret handshake.Secret) (*Responder, error) {
+// Listen starts a responder on a port of the range. A device, unless it is "", is the only interface that it uses.
+func Listen(address netip.Addr, device string, ports handshake.Ports, secret handshake.Secret) (*Responder, error) {
 	r := new(Responder)
+	config := net.ListenConfig{Control: sys.BindToDevice(device)}
 	err := ports.Try(address.String(), func(address string) error {
-		local, err := netip.ParseAddrPort(address)
-		if err == nil {
-			r.conn, err = net.ListenUDP("udp", net.UDPAddrFromAddrPort(local))
-		}
+		conn, err := config.ListenPacket(context.Background(), "udp", address)
+		r.conn, _ = conn.(*net.UDPConn)
 		return err
 	})
 	if err != nil {

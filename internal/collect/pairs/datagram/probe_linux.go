@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/mpibench/mpibench/internal/base/sys"
 	"github.com/mpibench/mpibench/internal/handshake"
 	"github.com/mpibench/mpibench/results"
 )
@@ -27,7 +28,9 @@ const (
 
 // Probe is one test of the path to a responder.
 type Probe struct {
-	From   netip.Addr
+	From netip.Addr
+	// Device, if it is set, is the only interface that the datagrams may use.
+	Device string
 	To     netip.AddrPort
 	Secret handshake.Secret
 	// MTU is the responder's, if it is known.
@@ -60,7 +63,8 @@ type prober struct {
 
 // Run measures the path.
 func (p Probe) Run(ctx context.Context) (results.Datagrams, error) {
-	conn, err := net.DialUDP("udp", net.UDPAddrFromAddrPort(netip.AddrPortFrom(p.From, 0)), net.UDPAddrFromAddrPort(p.To))
+	dialer := net.Dialer{Control: sys.BindToDevice(p.Device)}
+	conn, err := dialer.DialUDP(ctx, "udp", netip.AddrPortFrom(p.From, 0), p.To)
 	if err != nil {
 		return results.Datagrams{}, err
 	}

@@ -17,7 +17,7 @@ var loopback = netip.MustParseAddr("127.0.0.1")
 func listen(t *testing.T) Probe {
 	t.Helper()
 	secret := handshake.NewSecret()
-	responder, err := Listen(loopback, handshake.Ports{}, secret)
+	responder, err := Listen(loopback, "lo", handshake.Ports{}, secret)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,7 +94,7 @@ func TestResponderIsSilentToAnotherJob(t *testing.T) {
 
 func TestResponderKeepsToItsPorts(t *testing.T) {
 	taken := int(listen(t).To.Port())
-	if _, err := Listen(loopback, handshake.Ports{Low: taken, High: taken}, nil); err == nil || !strings.Contains(err.Error(), "--port-range") {
+	if _, err := Listen(loopback, "", handshake.Ports{Low: taken, High: taken}, nil); err == nil || !strings.Contains(err.Error(), "--port-range") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package sys
+
+func bindToDevice(uintptr, string) error { return nil }
