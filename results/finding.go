@@ -14,8 +14,10 @@ const (
 type Finding struct {
 	Severity Severity `json:"severity"`
 	// Code is stable, for scripts. Message is not.
-	Code    string   `json:"code"`
-	Hosts   []string `json:"hosts"`
+	Code  string   `json:"code"`
+	Hosts []string `json:"hosts"`
+	// Ports are those that the finding is about, as HOST:PORT. It is absent where that is whole hosts.
+	Ports   []string `json:"ports,omitempty"`
 	Message string   `json:"message"`
 	Advice  string   `json:"advice"`
 }

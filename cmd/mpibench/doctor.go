@@ -20,6 +20,7 @@ func init() { commands = append(commands, newDoctorCommand) }
 type doctorCommand struct {
 	*cobra.Command
 	site           *doctorSite
+	result         *results.Result
 	pool, out      string
 	format, failOn *choice
 }
@@ -31,14 +32,20 @@ func newDoctorCommand() *cobra.Command {
 		Long: `Check that hosts are set up so that MPI jobs can run. It sends no load.
 
 It looks from inside a rank on each host, names the odd one out, and exits with 1 on a fault.
+With --local, or inside a Slurm Prolog, Epilog or HealthCheckProgram, it checks this host alone.
 With --azure-pool and no hosts, it checks only that file.`,
 		Example: `  mpibench doctor --hosts 'n[1-8]'
   srun --mpi=pmix mpibench doctor --program ./solver
+  mpibench doctor --local --spec nodes.yaml
   mpibench doctor --azure-pool pool.json`,
 		Args: hostsAreFlags,
 	}}
 	c.Flags().SortFlags = false
 	c.site = addDoctorSite(c.Command)
+	c.result = collect.NewResult(results.KindDoctor)
+	c.result.Doctor = &results.Doctor{}
+	specFlag(c.Command, &c.result.Specification)
+	skipFlag(c.Command, &c.result.Doctor.Skipped)
 	c.Flags().StringVar(&c.pool, "azure-pool", "", "check the Azure Batch pool in this JSON `file`, offline")
 	c.Flags().StringVar(&c.out, "out", "", "`folder` to save the result and its report in (default: save nothing)")
 	c.format, c.failOn = formatFlag(c.Command, documentFormats...), failOnFlag(c.Command)
@@ -47,8 +54,7 @@ With --azure-pool and no hosts, it checks only that file.`,
 }
 
 func (c *doctorCommand) run() (err error) {
-	result := collect.NewResult(results.KindDoctor)
-	result.Doctor = &results.Doctor{}
+	result := c.result
 	hasPool := c.Flags().Changed("azure-pool")
 	if hasPool {
 		if result.Doctor.Pools, err = batchpool.Read(c.pool); err != nil {
@@ -76,19 +82,15 @@ func (c *doctorCommand) finish(out *store.Output, result *results.Result, failur
 	if err := errors.Join(failure, out.Finish(result, view.Doctor(result).Save, show)); err != nil {
 		return err
 	}
-	return findingsExit(setup.Judge(result), c.failOn)
-}
-
-// doctorOutput is the JSON of doctor.
-type doctorOutput struct {
-	Kind     results.Kind      `json:"kind"`
-	Complete bool              `json:"complete"`
-	Findings []results.Finding `json:"findings"`
+	verdict := setup.Decide(result)
+	if verdict.Outcome == setup.Undecided {
+		return exitError{code: exitFailed}
+	}
+	return findingsExit(verdict.Findings, c.failOn)
 }
 
 // printDoctor prints the verdict on a result of doctor, in one of documentFormats.
 func printDoctor(w io.Writer, format string, r *results.Result) error {
-	// Lists are [] and never null, so that scripts can loop over them.
-	data := doctorOutput{r.Kind, r.Complete, append([]results.Finding{}, setup.Judge(r)...)}
-	return printDocument(w, format, view.Doctor(r), data, view.FindingRows(data.Findings))
+	verdict := setup.Decide(r)
+	return printDocument(w, format, view.Doctor(r), verdict, view.FindingRows(verdict.Findings))
 }

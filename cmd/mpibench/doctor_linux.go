@@ -20,12 +20,16 @@ import (
 type doctorSite struct {
 	hosts   *hostFlags
 	program string
+	local   bool
 	// plan holds the flags that run has too.
 	plan results.Plan
 }
 
 func addDoctorSite(cmd *cobra.Command) *doctorSite {
 	s := &doctorSite{hosts: addHostFlags(cmd), plan: results.Plan{Timeout: 10 * time.Second}}
+	cmd.Flags().BoolVar(&s.local, "local", false, "check this host alone, with no launcher (default inside a Slurm Prolog)")
+	cmd.MarkFlagsMutuallyExclusive("local", "hosts")
+	cmd.MarkFlagsMutuallyExclusive("local", "hostfile")
 	addSettingFlag(cmd, &s.plan, "exclude-device", "RDMA `devices` to leave alone, each NAME[:PORT]")
 	addSettingFlag(cmd, &s.plan, "mpi-library", "the libmpi `file` to check (default: the launcher's own)")
 	addSettingFlag(cmd, &s.plan, "timeout", "`time` for which a host may be silent (default 10s)")
@@ -36,7 +40,7 @@ func addDoctorSite(cmd *cobra.Command) *doctorSite {
 // wanted says whether the user pointed at hosts.
 func (s *doctorSite) wanted() bool {
 	_, outer := launch.Outer()
-	return outer || s.hosts.named() || s.program != ""
+	return outer || s.local || s.hosts.named() || s.program != ""
 }
 
 // examine fills the result from the hosts, and calls finish with the failure, if there was one.
@@ -48,11 +52,17 @@ func (s *doctorSite) examine(ctx context.Context, out *store.Output, r *results.
 	if err != nil {
 		return err
 	}
+	s.hosts.apply(&s.plan.Network)
+	if s.local || setup.InNodeScript() && !s.hosts.named() {
+		if err := out.Begin(); err != nil {
+			return err
+		}
+		return finish(setup.RunLocal(ctx, r, s.plan.Network, s.plan.Timeout, setup.Options{Program: program}))
+	}
 	start, err := s.hosts.resolve()
 	if err != nil {
 		return err
 	}
-	s.hosts.apply(&s.plan.Network)
 	site := job.Site{Start: start, Network: s.plan.Network, Timeout: s.plan.Timeout, UsesMPI: true}
 	return collect.Visit(ctx, site, out, func(cluster *job.Cluster) error {
 		if err := unknownInterface(cluster); err != nil {

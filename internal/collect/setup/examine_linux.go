@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
+	"syscall"
 
 	"github.com/mpibench/mpibench/internal/job"
+	"github.com/mpibench/mpibench/internal/launch"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -24,6 +27,7 @@ func Run(ctx context.Context, cluster *job.Cluster, result *results.Result, opti
 		result.Doctor = &results.Doctor{}
 	}
 	v := &visit{Cluster: cluster, doctor: result.Doctor, setups: map[*job.Node]*results.Setup{}, failures: map[*job.Node]error{}}
+	v.doctor.ExcludedDevices = cluster.Network.ExcludedDevices
 	defer v.record(result)
 	v.readSetups(ctx, options)
 	for _, step := range []func(context.Context){v.chooseNetwork, v.connect, v.lookUp, v.readClocks, v.hello} {
@@ -55,7 +59,7 @@ func (v *visit) patient(ctx context.Context) (context.Context, context.CancelFun
 }
 
 func (v *visit) readSetups(ctx context.Context, options Options) {
-	request := setupRequest{Program: options.Program, Network: v.Network}
+	request := newSetupRequest(v.Network, options, v.doctor.Skipped)
 	request.Launcher, request.AskVersion = v.mpiLauncher()
 	bounded, cancel := v.patient(ctx)
 	defer cancel()
@@ -89,16 +93,33 @@ func (v *visit) chooseNetwork(ctx context.Context) {
 	}
 }
 
+// record blames a lost host only if another one that is not the coordinator's still answers.
+// Otherwise it may be the coordinator that is cut off.
 func (v *visit) record(result *results.Result) {
+	ownName, _ := os.Hostname()
+	witnessed := slices.ContainsFunc(v.hosts(), func(n *job.Node) bool { return v.setups[n].Hostname != ownName })
 	result.Hosts = nil
 	for _, n := range v.Hosts() {
 		host := n.Inventory
 		host.Setup = v.setups[n]
 		result.Hosts = append(result.Hosts, host)
-		if err := cmp.Or(n.Err(), v.failures[n]); err != nil {
-			v.doctor.Unreached = append(v.doctor.Unreached, results.Failure{Host: n.Name, Error: withoutHost(err)})
+		err := cmp.Or(n.Err(), v.failures[n])
+		if err == nil {
+			continue
+		}
+		failure := results.Failure{Host: n.Name, Error: withoutHost(err)}
+		if isOwnTrouble(err) || n.Err() != nil && !witnessed {
+			v.doctor.Unexamined = append(v.doctor.Unexamined, failure)
+		} else {
+			v.doctor.Unreached = append(v.doctor.Unreached, failure)
 		}
 	}
+}
+
+// isOwnTrouble reports whether an error arose in the launcher or the coordinator, and so says nothing of a host.
+func isOwnTrouble(err error) bool {
+	_, inLauncher := errors.AsType[*launch.LauncherError](err)
+	return inLauncher || errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
 }
 
 func withoutHost(err error) string {

@@ -29,8 +29,8 @@ func (v *visit) hello(ctx context.Context) {
 	hosts := v.hosts()
 	lacksMPI := func(n *job.Node) bool { return v.setups[n].MPI.Problem != "" }
 	ranks := slices.DeleteFunc(slices.Clone(hosts), lacksMPI)
-	if len(ranks) == 0 {
-		return // that is a finding of its own
+	if len(ranks) == 0 || slices.Contains(v.doctor.Skipped, "mpi-hello") {
+		return // hosts without MPI are a finding of their own
 	}
 	if v.Outer {
 		ranks = v.Nodes
@@ -41,9 +41,15 @@ func (v *visit) hello(ctx context.Context) {
 		v.doctor.Hello = &results.Hello{Skipped: err.Error()}
 		return
 	}
-	hello := &results.Hello{Ranks: len(ranks)}
-	var err error
-	if hello.Version, err = v.allreduce(ctx, ranks); err != nil {
+	version, err := v.allreduce(ctx, ranks)
+	hello := &results.Hello{Ranks: len(ranks), Version: version}
+	switch {
+	case err == nil:
+	case slices.ContainsFunc(ranks, func(n *job.Node) bool { return n.Err() != nil }):
+		hello = &results.Hello{Skipped: "a host was lost as it started"}
+	case isOwnTrouble(err):
+		hello = &results.Hello{Skipped: err.Error()}
+	default:
 		hello.Error = err.Error()
 	}
 	if ctx.Err() == nil {

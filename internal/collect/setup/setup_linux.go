@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -24,7 +25,8 @@ import (
 )
 
 type setupRequest struct {
-	Program string
+	Program           string
+	FindMPI, TryVerbs bool
 	// Launcher is what would start MPI's ranks. AskVersion is set where it is the library's own.
 	Launcher   string
 	AskVersion bool
@@ -32,21 +34,41 @@ type setupRequest struct {
 	Inventory  results.Host
 }
 
+// newSetupRequest leaves out the work of the checks that are skipped.
+func newSetupRequest(network results.Network, options Options, skipped []string) setupRequest {
+	return setupRequest{Program: options.Program, Network: network, FindMPI: true, TryVerbs: !slices.Contains(skipped, "verbs-unusable")}
+}
+
 var readSetup = job.NewTask("read the setup", func(ctx context.Context, r setupRequest) (results.Setup, error) {
+	return readOwnSetup(ctx, r), ctx.Err()
+})
+
+func readOwnSetup(ctx context.Context, r setupRequest) results.Setup {
 	s := results.Setup{Root: os.Geteuid() == 0, LibraryPath: os.Getenv("LD_LIBRARY_PATH"), SharedMemory: sharedMemory("/dev/shm")}
 	s.Hostname, _ = os.Hostname()
 	s.Memlock, s.OpenFiles = limit(unix.RLIMIT_MEMLOCK), inheritedOpenFiles(ctx) // before opening a device raises the first
-	s.VerbsError = tryVerbs(r.Inventory, r.Network)
-	if library, err := mpi.Find(r.Launcher, r.Network.MPILibrary); err != nil {
-		s.MPI = &results.File{Name: r.Network.MPILibrary, Problem: err.Error()}
-	} else if s.MPI = new(program.Describe(r.Network.MPILibrary, library)); r.AskVersion && r.Network.MPILibrary == "" {
-		s.MPIVersion = mpiVersion(output(ctx, r.Launcher, "--version"))
+	if r.TryVerbs {
+		s.VerbsError = tryVerbs(r.Inventory, r.Network)
+	}
+	if r.FindMPI {
+		s.MPI, s.MPIVersion = findMPI(ctx, r)
 	}
 	if r.Program != "" {
 		s.Program = new(program.Inspect(ctx, r.Program))
 	}
-	return s, ctx.Err()
-})
+	return s
+}
+
+func findMPI(ctx context.Context, r setupRequest) (library *results.File, version string) {
+	path, err := mpi.Find(r.Launcher, r.Network.MPILibrary)
+	if err != nil {
+		return &results.File{Name: r.Network.MPILibrary, Problem: err.Error()}, ""
+	}
+	if r.AskVersion && r.Network.MPILibrary == "" {
+		version = mpiVersion(output(ctx, r.Launcher, "--version"))
+	}
+	return new(program.Describe(r.Network.MPILibrary, path)), version
+}
 
 // output returns what a command prints, or nothing if it fails.
 func output(ctx context.Context, name string, args ...string) string {

@@ -14,8 +14,9 @@ import (
 type adapter struct {
 	name, model, driver, driverVersion, firmware string
 	pci                                          results.PCI
-	// mbit adds the rates of its ports.
-	mbit int
+	// mbit adds the rates of its ports, and ports names them and its interfaces.
+	mbit  int
+	ports []string
 }
 
 func adaptersOf(h results.Host) []adapter {
@@ -23,14 +24,19 @@ func adaptersOf(h results.Host) []adapter {
 	for _, p := range portsWhere(h, func(p results.RDMAPort) bool { return isActive(p) && p.Kind != results.PortSoftware }) {
 		if last := len(adapters) - 1; last >= 0 && adapters[last].name == p.Device {
 			adapters[last].mbit += p.SpeedMbit
+			adapters[last].ports = append(adapters[last].ports, p.Name())
 			continue
 		}
-		adapters = append(adapters, adapter{p.Device, cmp.Or(p.Model, p.PCI.ID, p.Kind), p.Driver, p.DriverVersion, p.Firmware, p.PCI, p.SpeedMbit})
+		adapters = append(adapters, adapter{p.Device, cmp.Or(p.Model, p.PCI.ID, p.Kind), p.Driver, p.DriverVersion, p.Firmware, p.PCI, p.SpeedMbit, []string{p.Name()}})
 	}
 	for _, f := range h.Interfaces {
-		if f.State == results.InterfaceUp && f.PCI.Address != "" &&
-			!slices.ContainsFunc(adapters, func(a adapter) bool { return a.pci.Address == f.PCI.Address }) {
-			adapters = append(adapters, adapter{f.Name, cmp.Or(f.PCI.ID, f.Driver), f.Driver, f.DriverVersion, f.Firmware, f.PCI, f.SpeedMbit})
+		if f.State != results.InterfaceUp || f.PCI.Address == "" {
+			continue
+		}
+		if i := slices.IndexFunc(adapters, func(a adapter) bool { return a.pci.Address == f.PCI.Address }); i >= 0 {
+			adapters[i].ports = append(adapters[i].ports, f.Name)
+		} else {
+			adapters = append(adapters, adapter{f.Name, cmp.Or(f.PCI.ID, f.Driver), f.Driver, f.DriverVersion, f.Firmware, f.PCI, f.SpeedMbit, []string{f.Name}})
 		}
 	}
 	return adapters
@@ -52,8 +58,18 @@ func (e *exam) agreeByModel(code, subject, advice string, property func(results.
 }
 
 func checkFirmware(e *exam) string {
-	return e.agreeByModel("firmware-differs", "The firmware", "Flash one version on all adapters of a model.",
-		func(_ results.Host, a adapter) string { return a.firmware })
+	seen := tally{}
+	for _, h := range e.hosts {
+		for _, a := range adaptersOf(h) {
+			seen.add(h.Name, a.firmware)
+		}
+	}
+	e.agreeByModel("firmware-differs", "The firmware", "Flash one version on all adapters of a model.",
+		func(h results.Host, a adapter) string {
+			specified := slices.ContainsFunc(a.ports, func(port string) bool { return e.expected(h, port).Firmware != nil })
+			return when(!specified, a.firmware)
+		})
+	return seen.String()
 }
 
 func checkDrivers(e *exam) string {
@@ -77,7 +93,8 @@ func checkPCIe(e *exam) string {
 			}
 			link := fmt.Sprintf("%g GT/s x%d", p.SpeedGT, p.Lanes)
 			seen.add(h.Name, link)
-			if p.SpeedGT >= p.MaxSpeedGT && p.Lanes >= p.MaxLanes {
+			specified := slices.ContainsFunc(a.ports, func(port string) bool { return e.expected(h, port).PCIe.Lanes > 0 })
+			if specified || p.SpeedGT >= p.MaxSpeedGT && p.Lanes >= p.MaxLanes {
 				continue
 			}
 			low := fmt.Sprintf("%s's PCIe link trained at %s, of %g GT/s x%d", a.name, link, max(p.MaxSpeedGT, p.SpeedGT), max(p.MaxLanes, p.Lanes))

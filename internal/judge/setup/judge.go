@@ -3,11 +3,11 @@
 package setup
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/mpibench/mpibench/internal/base/hostlist"
+	"github.com/mpibench/mpibench/internal/read/spec"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -19,65 +19,62 @@ type Check struct {
 	Findings []results.Finding
 	// OnRequest is set for a check of a file that the user names.
 	OnRequest bool
+	// Skipped is set where the user left out all of the check's codes.
+	Skipped bool
 }
 
-// check adds its findings to the exam, and returns what it saw.
+// check is one entry of the list of checks.
 type check struct {
 	name string
-	run  func(*exam) string
+	// run adds its findings to the exam, and returns what it saw.
+	run func(*exam) string
+	// codes are those that its findings can have.
+	codes     []string
+	onRequest bool
 }
 
-var standardChecks = []check{
-	{"Reachability", checkReachability},
-	{"Name resolution", checkNames},
-	{"Docker's subnets", checkDocker},
-	{"Ports", checkPorts},
-	{"Link rates", checkRates},
-	{"MTU", checkMTU},
-	{"PCIe links", checkPCIe},
-	{"Kernel", checkKernel},
-	{"Drivers", checkDrivers},
-	{"Firmware", checkFirmware},
-	{"Locked memory", checkMemlock},
-	{"Open files", checkOpenFiles},
-	{"/dev/shm", checkSharedMemory},
-	{"Clocks", checkClocks},
-	{"Library path", checkLibraryPath},
-	{"MPI library", checkMPI},
-	{"MPI hello world", checkHello},
+var checks = []check{
+	always("Reachability", checkReachability, "unreachable", NotExamined, "no-network", "network-unusable"),
+	onRequest("Specification", checkSpecification,
+		"missing-port", "port-down", "port-slow", "mtu-differs", "firmware-differs", "pcie-degraded", NotVerified),
+	always("Name resolution", checkNames, "name-duplicate", "name-unresolved", "name-loopback", "name-wrong-address"),
+	always("Docker's subnets", checkDocker, "docker-subnet", "shared-address"),
+	always("Ports", checkPorts, "port-down", "port-missing", "verbs-unusable"),
+	always("Link rates", checkRates, "port-slow"),
+	always("MTU", checkMTU, "mtu-differs"),
+	always("PCIe links", checkPCIe, "pcie-degraded"),
+	always("Kernel", checkKernel, "kernel-differs"),
+	always("Drivers", checkDrivers, "driver-differs"),
+	always("Firmware", checkFirmware, "firmware-differs"),
+	always("Locked memory", checkMemlock, "memlock-low"),
+	always("Open files", checkOpenFiles, "open-files-low"),
+	always("/dev/shm", checkSharedMemory, "shm-small"),
+	always("Clocks", checkClocks, "clock-offset"),
+	always("Library path", checkLibraryPath, "library-path-differs"),
+	always("MPI library", checkMPI, "mpi-missing", "mpi-differs"),
+	always("MPI hello world", checkHello, "mpi-hello"),
+	onRequest("Program", checkProgram, "program-missing", "program-differs", "program-unchecked",
+		"runtime-missing", "runtime-differs", "library-missing", "library-differs"),
+	onRequest("Azure Batch pool", checkPools,
+		"azure-internode-off", "azure-task-slots", "azure-no-rdma", "azure-windows", "azure-unchecked", "docker-subnet"),
 }
 
-var requestedChecks = []check{
-	{"Program", checkProgram},
-	{"Azure Batch pool", checkPools},
+func always(name string, run func(*exam) string, codes ...string) check {
+	return check{name: name, run: run, codes: codes}
 }
 
-// Checks runs every check on a result. It returns nil for a result that doctor had no part in.
-func Checks(r *results.Result) []Check {
-	if r.Doctor == nil {
-		return nil
+func onRequest(name string, run func(*exam) string, codes ...string) check {
+	return check{name: name, run: run, codes: codes, onRequest: true}
+}
+
+// Codes returns every code that a finding of doctor's can have, sorted.
+func Codes() []string {
+	var codes []string
+	for _, c := range checks {
+		codes = append(codes, c.codes...)
 	}
-	e := exam{Doctor: r.Doctor, hosts: slices.DeleteFunc(slices.Clone(r.Hosts), func(h results.Host) bool { return h.Setup == nil })}
-	var all []Check
-	for i, check := range slices.Concat(standardChecks, requestedChecks) {
-		e.findings = nil
-		seen := check.run(&e)
-		all = append(all, Check{check.name, seen, e.findings, i >= len(standardChecks)})
-	}
-	return all
-}
-
-// Judge returns the findings of all checks, the worst first.
-func Judge(r *results.Result) []results.Finding {
-	var findings []results.Finding
-	for _, check := range Checks(r) {
-		findings = append(findings, check.Findings...)
-	}
-	order := []results.Severity{fail, warn, info}
-	slices.SortStableFunc(findings, func(a, b results.Finding) int {
-		return cmp.Compare(slices.Index(order, a.Severity), slices.Index(order, b.Severity))
-	})
-	return findings
+	slices.Sort(codes)
+	return slices.Compact(codes)
 }
 
 const (
@@ -90,7 +87,10 @@ const (
 type exam struct {
 	*results.Doctor
 	// hosts are those that were examined, so each has a Setup.
-	hosts    []results.Host
+	hosts []results.Host
+	// spec is nil where the result has no specification, or has one that cannot be read, as specErr then says.
+	spec     *spec.Spec
+	specErr  error
 	findings []results.Finding
 }
 

@@ -71,6 +71,9 @@ func verdict(t *testing.T, r *results.Result) (brief, messages string) {
 	}
 	var all []string
 	for _, f := range Judge(r) {
+		if !slices.Contains(Codes(), f.Code) {
+			t.Errorf("no check lists the code %s, so --skip would refuse it", f.Code)
+		}
 		all, messages = append(all, strings.TrimSpace(fmt.Sprintln(f.Severity, f.Code, hostlist.Compact(f.Hosts)))), messages+f.Message+"\n"
 	}
 	return strings.Join(all, "; "), messages
@@ -83,7 +86,7 @@ func TestHealthyClustersHaveNoFindings(t *testing.T) {
 			t.Errorf("%d hosts: %s", count, messages)
 		}
 		for _, check := range Checks(r) {
-			if count > 1 && check.Seen == "" && check.Name != "Azure Batch pool" {
+			if count > 1 && check.Seen == "" && check.Name != "Azure Batch pool" && check.Name != "Specification" {
 				t.Errorf("%d hosts: %s saw nothing", count, check.Name)
 			}
 		}

@@ -15,6 +15,8 @@ import (
 type rate struct {
 	host, text string
 	mbit       int
+	// cpu is the host's model of processor, which tells kinds of server apart.
+	cpu string
 }
 
 // checkRates compares like with like: hosts with the same number of one model of port, and interfaces on one network.
@@ -23,19 +25,23 @@ func checkRates(e *exam) string {
 	for _, h := range e.hosts {
 		alike := map[string][]results.RDMAPort{}
 		for _, p := range portsWhere(h, func(p results.RDMAPort) bool { return isActive(p) && p.SpeedMbit > 0 && p.Kind != results.PortSoftware }) {
-			alike[p.Kind+" "+p.Model] = append(alike[p.Kind+" "+p.Model], p)
+			if e.expected(h, p.Name()).RateMbit == 0 {
+				alike[p.Kind+" "+p.Model] = append(alike[p.Kind+" "+p.Model], p)
+			}
 			seen.add(h.Name, p.Kind+" at "+bitRate(p.SpeedMbit))
 		}
 		for model, ports := range alike {
 			key := fmt.Sprint(len(ports), " ", model)
-			rates[key] = append(rates[key], rateOfPorts(h.Name, ports))
+			rates[key] = append(rates[key], rateOfPorts(h, ports))
 		}
 		for network, f := range networksOf(h) {
 			onPort := slices.ContainsFunc(h.RDMAPorts, func(p results.RDMAPort) bool { return p.Interface == f.Name && p.Kind != results.PortSoftware })
 			if f.SpeedMbit > 0 && !onPort {
 				key := network + " " + f.PCI.ID
 				minor[key] = network != jobNetwork
-				rates[key] = append(rates[key], rate{h.Name, f.Name + " runs at " + bitRate(f.SpeedMbit), f.SpeedMbit})
+				if e.expected(h, f.Name).RateMbit == 0 {
+					rates[key] = append(rates[key], rate{h.Name, f.Name + " runs at " + bitRate(f.SpeedMbit), f.SpeedMbit, h.CPUModel})
+				}
 				seen.add(h.Name, f.Name+" at "+bitRate(f.SpeedMbit))
 			}
 		}
@@ -46,8 +52,8 @@ func checkRates(e *exam) string {
 	return seen.String()
 }
 
-func rateOfPorts(host string, ports []results.RDMAPort) rate {
-	r, names := rate{host: host}, tally{}
+func rateOfPorts(h results.Host, ports []results.RDMAPort) rate {
+	r, names := rate{host: h.Name, cpu: h.CPUModel}, tally{}
 	for _, p := range ports {
 		r.mbit += p.SpeedMbit
 		names.add(p.Name(), strings.TrimSuffix(bitRate(p.SpeedMbit)+" ("+p.Lanes+")", " ()"))
@@ -60,28 +66,63 @@ func rateOfPorts(host string, ports []results.RDMAPort) rate {
 	return r
 }
 
-// compareRates fails a host only against a majority, and never for a minor network, which jobs do not use.
+// compareRates names the hosts that are slower than the fastest. It fails one only where most hosts of its kind are
+// faster, it is not part of a whole rack at that rate, and the network is not a minor one, which jobs do not use.
 func (e *exam) compareRates(rates []rate, minor bool) {
-	speeds := make([]int, len(rates))
-	for i, r := range rates {
-		speeds[i] = r.mbit
-	}
-	want, slow, sound := usual(speeds), tally{}, []rate{}
+	fastest := slices.MaxFunc(rates, func(a, b rate) int { return a.mbit - b.mbit })
+	inRack, speedsByCPU, fastestCount := racks(rates), map[string][]int{}, 0
 	for _, r := range rates {
-		if r.mbit < want {
-			slow.add(r.host, r.text)
-		} else if r.mbit == want {
-			sound = append(sound, r)
+		speedsByCPU[r.cpu] = append(speedsByCPU[r.cpu], r.mbit)
+		if r.mbit == fastest.mbit {
+			fastestCount++
 		}
 	}
-	severity := warn
-	if 2*len(sound) > len(rates) && !minor {
-		severity = fail
+	for _, speeds := range speedsByCPU {
+		slices.Sort(speeds)
 	}
-	for _, g := range slow.groups() {
-		e.add(severity, "port-slow", g.hosts, fmt.Sprintf("On %s, %s. %s of the same build run%s faster: on %s, %s.", list(g.hosts), g.value,
-			units.Count(len(sound), "host"), when(len(sound) == 1, "s"), sound[0].host, sound[0].text), cableAdvice)
+	faulty, doubtful, byDesign := tally{}, tally{}, tally{}
+	for _, r := range rates {
+		speeds := speedsByCPU[r.cpu]
+		switch mostAreFaster := r.mbit < speeds[(len(speeds)-1)/2]; {
+		case r.mbit == fastest.mbit:
+		case inRack[r.host]:
+			byDesign.add(r.host, r.text)
+		case mostAreFaster && !minor:
+			faulty.add(r.host, r.text)
+		default:
+			doubtful.add(r.host, r.text)
+		}
 	}
+	report := func(severity results.Severity, slow tally, advice string) {
+		for _, g := range slow.groups() {
+			e.add(severity, "port-slow", g.hosts, fmt.Sprintf("On %s, %s. %s of the same build run%s faster: on %s, %s.",
+				list(g.hosts), g.value, units.Count(fastestCount, "host"), when(fastestCount == 1, "s"), fastest.host, fastest.text), advice)
+		}
+	}
+	report(fail, faulty, cableAdvice)
+	report(warn, doubtful, cableAdvice)
+	report(warn, byDesign, "So many hosts at one rate are taken for a rack that is built so. To have that checked, give --spec.")
+}
+
+// racks returns the hosts that share their rate with too many others for bad cables to be the likely cause:
+// with a quarter of all the hosts, or with the three that are listed next to them.
+func racks(rates []rate) map[string]bool {
+	const smallestRack = 4
+	hostsAt := map[int]int{}
+	for _, r := range rates {
+		hostsAt[r.mbit]++
+	}
+	inRack := map[string]bool{}
+	for first, end := 0, 0; first < len(rates); first = end {
+		for end < len(rates) && rates[end].mbit == rates[first].mbit {
+			end++
+		}
+		sharing := hostsAt[rates[first].mbit]
+		for _, r := range rates[first:end] {
+			inRack[r.host] = end-first >= smallestRack || sharing > 1 && 4*sharing >= len(rates)
+		}
+	}
+	return inRack
 }
 
 func bitRate(mbit int) string { return units.BitRate(float64(mbit)) }
@@ -108,12 +149,15 @@ func checkMTU(e *exam) string {
 	mtus := tallies{}
 	for _, h := range e.hosts {
 		for network, f := range networksOf(h) {
-			mtus.add(network, h.Name, when(f.MTU > 0, strconv.Itoa(f.MTU)))
+			mtus.add(network, h.Name, when(f.MTU > 0 && !e.specifiesMTU(h, f), strconv.Itoa(f.MTU)))
 		}
 	}
 	for _, network := range mtus.subjects() {
 		e.agree(warn, "mtu-differs", "The MTU on "+network, mtus[network],
 			"Packets above the lower MTU can vanish, so that large messages hang. Set one MTU on every host and switch port.")
 	}
-	return mtus[jobNetwork].String()
+	return e.tally(func(h results.Host) string {
+		f, _ := jobInterface(h)
+		return when(f.MTU > 0, strconv.Itoa(f.MTU))
+	}).String()
 }

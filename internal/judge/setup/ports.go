@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/results"
@@ -57,12 +56,26 @@ func (e *exam) checkPortsOfKind(kind string) {
 		}
 		return some(ports, ", ")
 	}
-	counts := make([]int, len(e.hosts))
-	for i, h := range e.hosts {
-		counts[i] = working(h)
+	// A host's build is the ports of this kind that it has, in any state.
+	build := func(h results.Host) string {
+		var models []string
+		for _, p := range portsWhere(h, func(p results.RDMAPort) bool { return p.Kind == kind }) {
+			models = append(models, p.Model)
+		}
+		slices.Sort(models)
+		return fmt.Sprintf("%q", models)
 	}
-	want := usual(counts)
-	short := func(h results.Host) string {
+	var counts []int
+	countsByBuild := map[string][]int{}
+	for _, h := range e.hosts {
+		counts = append(counts, working(h))
+		countsByBuild[build(h)] = append(countsByBuild[build(h)], working(h))
+	}
+	want, wantByBuild := usual(counts), map[string]int{}
+	for build, counts := range countsByBuild {
+		wantByBuild[build] = usual(counts)
+	}
+	short := func(h results.Host, want int) string {
 		return fmt.Sprintf("a job has %s where other hosts have %d", units.Count(working(h), "active "+kind+" port"), want)
 	}
 	advice := cableAdvice
@@ -71,13 +84,17 @@ func (e *exam) checkPortsOfKind(kind string) {
 		advice += ` A port in the state "init" has a link, and waits for a subnet manager.`
 	}
 	e.each(fail, "port-down", advice, func(h results.Host) string {
-		return when(working(h) < want && idle(h) != "", idle(h)+", so "+short(h))
+		want := wantByBuild[build(h)]
+		return when(working(h) < want && !e.specifiesRDMA(h), idle(h)+", so "+short(h, want))
 	})
 	e.each(warn, "port-missing", "Unless these hosts are built differently, check that the adapter is in lspci and its driver is loaded.",
-		func(h results.Host) string { return when(working(h) < want && idle(h) == "", short(h)) })
+		func(h results.Host) string {
+			likeItsBuild := working(h) >= wantByBuild[build(h)]
+			return when(working(h) < want && likeItsBuild && !e.specifiesRDMA(h), short(h, want))
+		})
 	if want == 0 && ownFabric {
 		e.each(warn, "port-down", advice, func(h results.Host) string {
-			return when(working(h) == 0 && idle(h) != "", "no "+kind+" port is active: "+idle(h))
+			return when(wantByBuild[build(h)] == 0 && working(h) == 0 && idle(h) != "" && !e.specifiesRDMA(h), "no "+kind+" port is active: "+idle(h))
 		})
 	}
 }
@@ -95,10 +112,10 @@ func (e *exam) checkInterfaces() {
 	e.each(warn, "port-down", cableAdvice, func(h results.Host) string {
 		var complaints []string
 		for _, f := range h.Interfaces {
-			if f.State == results.InterfaceUp || f.State == "" {
+			if _, specified := e.spec.Expect(h, f.Name); specified || f.State == results.InterfaceUp || f.State == "" {
 				continue
 			}
-			state := strings.Replace("is "+f.State, "is no-carrier", "has no carrier", 1)
+			state := describeState(f.State)
 			if slices.ContainsFunc(h.Interfaces, func(b results.Interface) bool { return b.Name == f.Master && b.Kind == "bond" }) {
 				complaints = append(complaints, fmt.Sprintf("%s, a member of %s, %s", f.Name, f.Master, state))
 			} else if 2*inUse[f.Name] >= len(e.hosts) {

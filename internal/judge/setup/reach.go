@@ -23,6 +23,14 @@ func checkReachability(e *exam) string {
 		e.add(fail, "unreachable", g.hosts, fmt.Sprintf("%s could not be examined: %s.", list(g.hosts), strings.TrimSuffix(g.value, ".")),
 			"Check that it is up, and that the launcher can start a process there.")
 	}
+	unexamined := tally{}
+	for _, f := range e.Unexamined {
+		unexamined.add(f.Host, strings.TrimSuffix(f.Error, "."))
+	}
+	for _, g := range unexamined.groups() {
+		e.add(warn, NotExamined, g.hosts, fmt.Sprintf("%s could not be examined: %s.", list(g.hosts), g.value),
+			"The cause may lie in the launcher or the host that ran mpibench, so no host is blamed. Remove it, and run again.")
+	}
 	if e.NetworkError != "" {
 		e.add(fail, "no-network", nil, "The hosts have no network in common: "+e.NetworkError+".", "'mpibench fabric' shows a host's interfaces.")
 	}
@@ -41,10 +49,11 @@ func checkReachability(e *exam) string {
 	}
 	failed := slices.DeleteFunc(slices.Clone(attempts), func(a attempt) bool { return a.err == "" })
 	e.blame(attempts, failed)
-	if len(e.hosts)+len(e.Unreached) == 0 {
+	asked := len(e.hosts) + len(e.Unreached) + len(e.Unexamined)
+	if asked == 0 {
 		return ""
 	}
-	seen := fmt.Sprintf("%d of %s answered", len(e.hosts), units.Count(len(e.hosts)+len(e.Unreached), "host"))
+	seen := fmt.Sprintf("%d of %s answered", len(e.hosts), units.Count(asked, "host"))
 	if len(attempts) > 0 {
 		seen += fmt.Sprintf("; %d of %d connections made on %s", len(attempts)-len(failed), len(attempts), e.Network)
 	}

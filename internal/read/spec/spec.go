@@ -58,6 +58,14 @@ func (p Ports) MostLatency() time.Duration {
 	return time.Duration(float64(p.MaxLatency) * (1 + p.Tolerance))
 }
 
+// AllowsFirmware reports whether a version is listed. ethtool adds a board's ID after the version, as in
+// "28.39.1002 (MT_0000000838)", which the list may leave out.
+func (p Ports) AllowsFirmware(version string) bool {
+	return slices.ContainsFunc(p.Firmware, func(allowed string) bool {
+		return strings.EqualFold(version, allowed) || strings.HasPrefix(version, allowed+" (")
+	})
+}
+
 // GroupOf returns the group that applies to a host, or nil.
 func (s *Spec) GroupOf(host results.Host) *Group {
 	if s == nil {

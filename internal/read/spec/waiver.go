@@ -1,8 +1,12 @@
 package spec
 
 import (
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -37,4 +41,78 @@ func (s *Spec) WaiverFor(code string, host results.Host, port string, at time.Ti
 // Expired reports whether the waiver's last day was over at the given time.
 func (w Waiver) Expired(at time.Time) bool {
 	return !w.Until.IsZero() && !at.Before(w.Until.AddDate(0, 0, 1))
+}
+
+// Waive applies the waivers to a result's findings. A finding loses the hosts and ports that are waived,
+// and one that is waived for all of them becomes a note. Either way, its message gives the reason.
+func (s *Spec) Waive(findings []results.Finding, r *results.Result) []results.Finding {
+	if s == nil || len(s.Waivers) == 0 || len(findings) == 0 {
+		return findings
+	}
+	inventory := map[string]results.Host{}
+	for _, h := range r.Hosts {
+		inventory[h.Name] = h
+	}
+	findings = slices.Clone(findings)
+	for i, f := range findings {
+		if f.Severity != results.SeverityInfo {
+			findings[i] = s.waive(f, inventory, r.Started)
+		}
+	}
+	return findings
+}
+
+func (s *Spec) waive(f results.Finding, inventory map[string]results.Host, at time.Time) results.Finding {
+	var reasons, waivedHosts, keptHosts, keptPorts []string
+	for _, subject := range subjectsOf(f) {
+		host := inventory[subject.host]
+		host.Name = subject.host
+		if w, waived := s.WaiverFor(f.Code, host, subject.port, at); waived {
+			waivedHosts = append(waivedHosts, subject.String())
+			if reason := strings.TrimSuffix(w.Reason, "."); !slices.Contains(reasons, reason) {
+				reasons = append(reasons, reason)
+			}
+			continue
+		}
+		keptHosts = append(keptHosts, subject.host)
+		if subject.port != "" {
+			keptPorts = append(keptPorts, subject.String())
+		}
+	}
+	switch why := strings.Join(reasons, "; "); {
+	case len(reasons) == 0:
+	case len(keptHosts) == 0:
+		f.Severity, f.Advice = results.SeverityInfo, ""
+		f.Message += fmt.Sprintf(" This is waived: %s.", why)
+	default:
+		f.Hosts, f.Ports = slices.Compact(keptHosts), keptPorts
+		f.Message += fmt.Sprintf(" This is waived for %s: %s.", hostlist.Compact(waivedHosts), why)
+	}
+	return f
+}
+
+// subject is a host or one of its ports. A finding about no host in particular has one subject, which is empty.
+type subject struct{ host, port string }
+
+func (s subject) String() string { return strings.TrimSuffix(s.host+":"+s.port, ":") }
+
+// subjectsOf returns what a finding is about, in the order of its hosts.
+func subjectsOf(f results.Finding) []subject {
+	if len(f.Hosts) == 0 {
+		return []subject{{}}
+	}
+	ports := slices.Sorted(slices.Values(f.Ports))
+	var subjects []subject
+	for _, host := range f.Hosts {
+		prefix := host + ":"
+		first, _ := slices.BinarySearch(ports, prefix)
+		next := first
+		for ; next < len(ports) && strings.HasPrefix(ports[next], prefix); next++ {
+			subjects = append(subjects, subject{host, ports[next][len(prefix):]})
+		}
+		if next == first {
+			subjects = append(subjects, subject{host: host})
+		}
+	}
+	return subjects
 }

@@ -12,10 +12,10 @@ import (
 
 // Doctor shows the verdict on how hosts are set up, its findings, and what each check saw.
 func Doctor(r *results.Result) page.Document {
+	v := setup.Decide(r)
 	doc := page.Document{Title: "Setup of " + doctorSubject(r)}
-	findings := setup.Judge(r)
-	doc.Add(doctorVerdict(r, findings))
-	doc.Add(Findings(findings)...)
+	doc.Add(doctorHeadline(r, v))
+	doc.Add(Findings(v.Findings)...)
 	doc.Add(doctorChecks(r)...)
 	return doc
 }
@@ -30,15 +30,17 @@ func doctorSubject(r *results.Result) string {
 	return units.Count(len(r.Hosts), "host")
 }
 
-func doctorVerdict(r *results.Result, findings []results.Finding) page.Notice {
-	count := countSeverities(findings)
+func doctorHeadline(r *results.Result, v setup.Verdict) page.Notice {
+	count := countSeverities(v.Findings)
 	faults, warnings := units.Count(count[results.SeverityFail], "fault"), units.Count(count[results.SeverityWarn], "warning")
 	notice := page.Notice{Tone: page.Good, Label: "PASS", Lines: []string{"No fault and no warning."}}
 	switch {
-	case count[results.SeverityFail] > 0:
+	case v.Outcome == setup.Faulty:
 		notice = page.Notice{Tone: page.Bad, Label: "FAULTY", Lines: []string{strings.TrimSuffix("Found "+faults+" and "+warnings, " and 0 warnings") + "."}}
 	case !r.Complete:
 		notice = page.Notice{Tone: page.Warn, Label: "INCOMPLETE", Lines: []string{"No fault and " + warnings + " so far."}}
+	case v.Outcome == setup.Undecided:
+		notice = page.Notice{Tone: page.Warn, Label: "UNDECIDED", Lines: []string{"No fault was found, but not everything could be checked."}}
 	case count[results.SeverityWarn] > 0:
 		notice = page.Notice{Tone: page.Warn, Label: "PASS", Lines: []string{"No fault, and " + warnings + "."}}
 	}
@@ -62,6 +64,8 @@ func doctorChecks(r *results.Result) []page.Block {
 			outcome, tone = "fail", page.Bad
 		case has(results.SeverityWarn):
 			outcome, tone = "warn", page.Warn
+		case check.Skipped:
+			continue
 		case check.Seen == "":
 			if !check.OnRequest && len(r.Hosts) > 0 {
 				unchecked = append(unchecked, check.Name)
@@ -76,6 +80,9 @@ func doctorChecks(r *results.Result) []page.Block {
 	}
 	if len(unchecked) > 0 {
 		blocks = append(blocks, page.Paragraph("Not checked, for want of anything to read or compare: "+strings.Join(unchecked, ", ")+"."))
+	}
+	if r.Doctor != nil && len(r.Doctor.Skipped) > 0 {
+		blocks = append(blocks, page.Paragraph("Left out with --skip: "+strings.Join(r.Doctor.Skipped, ", ")+"."))
 	}
 	return blocks
 }

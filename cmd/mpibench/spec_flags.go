@@ -1,0 +1,27 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/mpibench/mpibench/internal/judge/setup"
+	"github.com/mpibench/mpibench/internal/read/spec"
+	"github.com/mpibench/mpibench/results"
+)
+
+// specFlag adds --spec, which reads its file at once.
+func specFlag(cmd *cobra.Command, into **results.Specification) {
+	cmd.Flags().Func("spec", "judge the hosts against the specification in this `file`", func(path string) (err error) {
+		*into, err = spec.Load(path)
+		return err
+	})
+}
+
+// skipFlag adds --skip, for the codes of doctor's findings.
+func skipFlag(cmd *cobra.Command, into *[]string) {
+	cmd.Flags().Func("skip", "leave out doctor's checks with these `codes`, such as mpi-hello", func(list string) error {
+		codes, err := setup.ParseCodes(list)
+		*into = append(*into, codes...)
+		return err
+	})
+	_ = cmd.RegisterFlagCompletionFunc("skip", cobra.FixedCompletions(setup.Codes(), cobra.ShellCompDirectiveNoFileComp))
+}

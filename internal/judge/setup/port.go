@@ -1,0 +1,65 @@
+package setup
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/mpibench/mpibench/internal/read/spec"
+	"github.com/mpibench/mpibench/results"
+)
+
+// Port holds the facts that an RDMA port and an interface have in common. One that is not known is zero.
+type Port struct {
+	// Name is an interface, or an RDMA port as DEVICE:PORT.
+	Name  string
+	State string
+	// RateMbit is the line rate.
+	RateMbit int
+	// MTU is that of the interface, which an RDMA port may lack.
+	MTU int
+	// Address is the MAC address, or an InfiniBand port's first GID, which ends in its GUID.
+	Address                 string
+	Model, Driver, Firmware string
+	PCI                     results.PCI
+}
+
+// IsUp reports whether the port can carry traffic.
+func (p Port) IsUp() bool { return p.State == results.PortActive || p.State == results.InterfaceUp }
+
+// PCIe returns the link as it was trained, or zero if that is not known. A virtual function has none of its own.
+func (p Port) PCIe() spec.PCIeLink {
+	if p.PCI.IsVF || p.PCI.SpeedGT == 0 || p.PCI.Lanes == 0 {
+		return spec.PCIeLink{}
+	}
+	return spec.PCIeLink{SpeedGT: p.PCI.SpeedGT, Lanes: p.PCI.Lanes}
+}
+
+// FindPort returns a host's RDMA port or interface of that name.
+func FindPort(h results.Host, name string) (Port, bool) {
+	i := slices.IndexFunc(h.RDMAPorts, func(p results.RDMAPort) bool { return spec.SamePort(p.Name(), name) })
+	if i < 0 {
+		return findInterface(h, name)
+	}
+	p := h.RDMAPorts[i]
+	face, _ := findInterface(h, p.Interface)
+	port := Port{
+		Name: p.Name(), State: p.State, RateMbit: p.SpeedMbit, MTU: face.MTU, Address: face.Address,
+		Model: cmp.Or(p.Model, p.PCI.ID), Driver: p.Driver, Firmware: p.Firmware, PCI: p.PCI,
+	}
+	if p.LinkLayer == results.PortInfiniBand && len(p.GIDs) > 0 {
+		port.Address = p.GIDs[0].Address
+	}
+	return port, true
+}
+
+func findInterface(h results.Host, name string) (Port, bool) {
+	i := slices.IndexFunc(h.Interfaces, func(f results.Interface) bool { return f.Name == name })
+	if i < 0 {
+		return Port{}, false
+	}
+	f := h.Interfaces[i]
+	return Port{
+		Name: f.Name, State: f.State, RateMbit: f.SpeedMbit, MTU: f.MTU, Address: f.HardwareAddress,
+		Model: f.PCI.ID, Driver: f.Driver, Firmware: f.Firmware, PCI: f.PCI,
+	}, true
+}

@@ -1,0 +1,172 @@
+package setup
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/read/spec"
+	"github.com/mpibench/mpibench/results"
+)
+
+// expected returns what the specification asks of a port, which may be nothing.
+// Whatever it asks is judged against it alone, and not against other hosts.
+func (e *exam) expected(h results.Host, port string) spec.Ports {
+	ports, _ := e.spec.Expect(h, port)
+	return ports
+}
+
+// specifiesRDMA reports whether the specification says which RDMA ports a host has, or that it has none.
+func (e *exam) specifiesRDMA(h results.Host) bool {
+	listed := func(p results.RDMAPort) bool {
+		_, ok := e.spec.Expect(h, p.Name())
+		return ok
+	}
+	return e.spec.GroupOf(h) != nil && (len(h.RDMAPorts) == 0 || slices.ContainsFunc(h.RDMAPorts, listed))
+}
+
+// specifiesMTU reports whether the specification gives an MTU to an interface, or to the RDMA port above it.
+func (e *exam) specifiesMTU(h results.Host, f results.Interface) bool {
+	return e.expected(h, f.Name).MTU > 0 || slices.ContainsFunc(h.RDMAPorts, func(p results.RDMAPort) bool {
+		return p.Interface == f.Name && e.expected(h, p.Name()).MTU > 0
+	})
+}
+
+// breach is one way in which a port misses the specification. Its text follows the port's name in a sentence.
+type breach struct{ code, text string }
+
+var breachAdvice = map[string]string{
+	"missing-port":     "Check that the adapter is in lspci, that its driver is loaded, and that it has this name.",
+	"port-down":        cableAdvice,
+	"port-slow":        cableAdvice,
+	"mtu-differs":      "Set that MTU on the interface and on its switch port.",
+	"firmware-differs": "Flash that version, or add this one to the specification.",
+	"pcie-degraded":    "Reseat the adapter, and check that its slot has the lanes and the generation that it needs.",
+	NotVerified:        "If this kind of port never reports it, remove that line from the specification.",
+}
+
+func checkSpecification(e *exam) string {
+	if e.specErr != nil {
+		e.add(warn, NotVerified, e.names(), fmt.Sprintf("The saved specification cannot be read: %v.", e.specErr),
+			"Judge the result again with 'mpibench report --spec FILE'.")
+	}
+	if e.spec == nil {
+		return ""
+	}
+	var breaches []breach // in order of first appearance
+	var ungrouped []string
+	offenders, groups, checked := map[breach]*portSet{}, tally{}, 0
+	for _, h := range e.hosts {
+		group := e.spec.GroupOf(h)
+		if group == nil {
+			ungrouped = append(ungrouped, h.Name)
+			continue
+		}
+		groups.add(h.Name, group.Name)
+		for _, want := range group.Ports {
+			for _, name := range slices.DeleteFunc(slices.Clone(want.Names), e.isExcluded) {
+				port, found := FindPort(h, name)
+				checked++
+				all := breachesOf(port, found, want)
+				if !found && h.InterfacesError != "" {
+					all = []breach{{NotVerified, "was not seen, since the interfaces could not be read: " + h.InterfacesError}}
+				}
+				for _, b := range all {
+					if offenders[b] == nil {
+						offenders[b] = &portSet{}
+						breaches = append(breaches, b)
+					}
+					offenders[b].add(h.Name, cmp.Or(port.Name, name))
+				}
+			}
+		}
+	}
+	for _, b := range breaches {
+		e.findings = append(e.findings, offenders[b].finding(b))
+	}
+	if len(ungrouped) > 0 {
+		e.add(warn, NotVerified, ungrouped, fmt.Sprintf("The specification has no group for %s.", list(ungrouped)),
+			"Add the hosts to a group, or remove one group's hosts so that it applies to any host.")
+	}
+	return when(checked > 0, fmt.Sprintf("%s, in %s", units.Count(checked, "port"), groups))
+}
+
+func (e *exam) isExcluded(port string) bool {
+	device, _, _ := strings.Cut(port, ":")
+	return slices.ContainsFunc(e.ExcludedDevices, func(excluded string) bool {
+		return excluded == device || strings.Contains(excluded, ":") && spec.SamePort(excluded, port)
+	})
+}
+
+func breachesOf(port Port, found bool, want spec.Ports) []breach {
+	switch {
+	case !found:
+		return []breach{{"missing-port", "is missing, and the specification lists it"}}
+	case port.State == "":
+		return []breach{{NotVerified, "does not report its state"}}
+	case !port.IsUp():
+		return []breach{{"port-down", describeState(port.State) + ", and the specification lists it"}}
+	}
+	var breaches []breach
+	compare := func(code, property string, known, meets bool, has, wanted string) {
+		if !known {
+			breaches = append(breaches, breach{NotVerified, "does not report its " + property + ", which the specification gives as " + wanted})
+		} else if !meets {
+			breaches = append(breaches, breach{code, has + ", and the specification asks for " + wanted})
+		}
+	}
+	if want.RateMbit > 0 {
+		compare("port-slow", "rate", port.RateMbit > 0, port.RateMbit >= want.RateMbit,
+			"runs at "+bitRate(port.RateMbit), bitRate(want.RateMbit))
+	}
+	if want.MTU > 0 {
+		compare("mtu-differs", "MTU", port.MTU > 0, port.MTU == want.MTU,
+			fmt.Sprint("has an MTU of ", port.MTU), fmt.Sprint(want.MTU))
+	}
+	if want.Firmware != nil {
+		compare("firmware-differs", "firmware", port.Firmware != "", want.AllowsFirmware(port.Firmware),
+			"has the firmware "+port.Firmware, some(want.Firmware, " or "))
+	}
+	if link := port.PCIe(); want.PCIe.Lanes > 0 {
+		compare("pcie-degraded", "PCIe link", link.Lanes > 0, link.SpeedGT >= want.PCIe.SpeedGT && link.Lanes >= want.PCIe.Lanes,
+			"has a PCIe link of "+link.String(), want.PCIe.String())
+	}
+	return breaches
+}
+
+func describeState(state string) string {
+	if state == "no-carrier" {
+		return "has no carrier"
+	}
+	return "is " + state
+}
+
+// portSet gathers the ports that share a breach.
+type portSet struct {
+	hosts, names []string
+	// ports are written as HOST:PORT.
+	ports []string
+}
+
+func (s *portSet) add(host, port string) {
+	s.hosts = append(s.hosts, host)
+	s.names = append(s.names, port)
+	s.ports = append(s.ports, host+":"+port)
+}
+
+func (s *portSet) finding(b breach) results.Finding {
+	hosts, names := distinct(s.hosts), distinct(s.names)
+	subject := fmt.Sprintf("On %s, %s", list(hosts), names[0])
+	if len(names) > 1 {
+		subject = "Each of " + some(s.ports, ", ")
+	}
+	f := results.Finding{
+		Severity: fail, Code: b.code, Hosts: hosts, Ports: s.ports, Message: subject + " " + b.text + ".", Advice: breachAdvice[b.code],
+	}
+	if b.code == NotVerified {
+		f.Severity = warn
+	}
+	return f
+}
