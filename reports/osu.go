@@ -31,13 +31,16 @@ var osuTests = map[string]struct{ title, column string }{
 // writeOSU writes a table for each curve that has OSU's definition, under a comment that says whose it is.
 func writeOSU(w io.Writer, rs []*results.Result) error {
 	var tables, leftOut []string
-	for _, c := range curves.Of(rs...) {
+	restated := make([]*results.Result, len(rs))
+	for i, r := range rs {
+		restated[i] = r.AsOSU()
+	}
+	for _, c := range curves.Of(restated...) {
 		about := strings.TrimSuffix(c.Probe+" on "+c.Label+", "+c.Party(), ", ")
 		if !rs[c.Source].Complete {
 			about += ", from an incomplete run"
 		}
-		if _, ok := osuTests[c.Probe]; ok && c.Statistic == results.StatisticMean && c.Memory != "gpu" &&
-			c.Buffers == results.BuffersReused {
+		if hasOSUDefinition(c) {
 			tables = append(tables, "# mpibench: "+page.Printable(about)+"\n"+osuTable(c))
 		} else {
 			leftOut = append(leftOut, "# mpibench: left out, as no such table has its definition: "+page.Printable(about)+"\n")
@@ -48,6 +51,16 @@ func writeOSU(w io.Writer, rs []*results.Result) error {
 	}
 	_, err := io.WriteString(w, strings.Join(append(tables, leftOut...), "\n"))
 	return err
+}
+
+// hasOSUDefinition reports whether a reader of the table would take the figures for what they are.
+// OSU sends on one connection, and sums floats.
+func hasOSUDefinition(c curves.Curve) bool {
+	_, hasTable := osuTests[c.Probe]
+	datatype := c.Points[0].Datatype
+	otherSums := strings.Contains(c.Probe, "reduce") && datatype != "" && datatype != "float32"
+	return hasTable && c.Statistic == c.OSUStatistic() && c.Streams <= 1 && !otherSums &&
+		c.Memory != "gpu" && c.Buffers == results.BuffersReused
 }
 
 func osuTable(c curves.Curve) string {

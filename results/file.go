@@ -59,6 +59,7 @@ func Read(from io.Reader) (*Result, error) {
 	if err := decode(data, r); err != nil {
 		return nil, err
 	}
+	r.correctStatistics()
 	return r, r.validate()
 }
 

@@ -27,7 +27,8 @@ const (
 // Statistic is the definition of a launch's figure. Figures compare only if theirs agree.
 type Statistic string
 
-// StatisticMean is timed work over timed time, averaged over ranks. Other tools may have others.
+// StatisticMean is that of a run: the mean over iterations. A collective also takes the mean over its ranks,
+// and pairs take their slowest sender. Other tools may have other statistics.
 const StatisticMean Statistic = "mean"
 
 // Series is what the points of one curve have in common. A count of zero is unknown.
@@ -93,8 +94,10 @@ type Carrier struct {
 type Sample struct {
 	Launch     int   `json:"launch"`
 	Iterations int64 `json:"iterations,omitempty"`
-	// Elapsed is the time for all iterations. For a collective it is the mean over ranks.
+	// Elapsed is the time for all iterations. For a collective it is the mean over ranks, and for pairs the slowest's.
 	Elapsed time.Duration `json:"elapsed_ns,omitempty"`
+	// MeanElapsed is the mean of the senders' times, where there were several pairs. See [StatisticMeanOverPairs].
+	MeanElapsed time.Duration `json:"mean_elapsed_ns,omitempty"`
 	// Reported stands in for Iterations and Elapsed where another tool gave only the figure,
 	// in the point's unit.
 	Reported float64  `json:"reported_value,omitempty"`

@@ -13,6 +13,9 @@ import (
 
 // Results compares two results. The error says why they cannot be compared.
 func Results(before, after *results.Result, limits Limits) (*Comparison, error) {
+	if hasMeanOverPairs(before) || hasMeanOverPairs(after) {
+		before, after = before.AsOSU(), after.AsOSU()
+	}
 	c := &Comparison{
 		FormatVersion: formatVersion, Kind: "comparison", Limits: limits, Old: sideOf(before), New: sideOf(after), SlowdownRuledOut: true,
 		VanishedPaths: []results.Path{}, Curves: []Curve{}, Missing: []Missing{}, Warnings: []results.Finding{},
@@ -36,6 +39,11 @@ func Results(before, after *results.Result, limits Limits) (*Comparison, error) 
 	c.warnOf(after)
 	c.conclude()
 	return c, nil
+}
+
+// hasMeanOverPairs reports whether a result holds rates by OSU's definition, which a run can give too.
+func hasMeanOverPairs(r *results.Result) bool {
+	return slices.ContainsFunc(r.Points, func(p results.Point) bool { return p.Statistic == results.StatisticMeanOverPairs })
 }
 
 func sideOf(r *results.Result) Side {

@@ -189,6 +189,27 @@ func TestChangesUnderTheMPILibraryAreListed(t *testing.T) {
 	}
 }
 
+// On uneven links a run's rate is far below OSU's, although nothing differs but the definition.
+func TestOSUsMessageRateIsComparedByItsOwnDefinition(t *testing.T) {
+	rate := series("message-rate", results.PathMPI)
+	rate.Ranks, rate.Unit = 4, results.MessagesPerSecond
+	ours := results.Point{Series: rate, Size: 8, Messages: 1000}
+	ours.Samples = []results.Sample{{Iterations: 1, Elapsed: time.Second, MeanElapsed: time.Second / 2}}
+	rate.Statistic = results.StatisticMeanOverPairs
+	osu := imported(point(rate, 8, 2000))
+
+	if c := mustCompare(t, osu, run(ours)); c.Verdict != NoChange || c.Curves[0].Points[0].New != 2000 {
+		t.Errorf("got %s, with %+v", c.Verdict, c.Curves)
+	}
+	if plan, err := PlanFor(osu, results.Plan{}); err != nil || plan.Ranks != 4 {
+		t.Errorf("planned %+v, %v", plan, err)
+	}
+	ours.Samples[0].MeanElapsed = 0
+	if _, err := Results(osu, run(ours), DefaultLimits()); err == nil || !strings.Contains(err.Error(), "another definition") {
+		t.Errorf("a run that saved only its slowest sender gave %v", err)
+	}
+}
+
 func TestUnlikeCPUsGiveNoVerdict(t *testing.T) {
 	placed := func(us, nanoseconds float64) *results.Result {
 		r := run(steady(latency, 8, us))

@@ -116,7 +116,8 @@ func (c *Comparison) pathMapping(before, after *results.Result) func(results.Pat
 // isOurs reports whether a run can measure a series.
 func isOurs(s results.Series) bool {
 	info, ok := probes.Describe(s.Probe)
-	return ok && info.Unit == s.Unit && s.Statistic == results.StatisticMean && s.Memory == "host"
+	measurable := s.Statistic == results.StatisticMean || s.Statistic == s.OSUStatistic()
+	return ok && measurable && info.Unit == s.Unit && s.Memory == "host"
 }
 
 // checkRanks refuses a test that both sides ran, but never with the same number of ranks.

@@ -39,17 +39,18 @@ func (s Shape) Describe(p Point, wait results.Wait) results.Point {
 func Combine(probe *schedule.Probe, ranks []int, timings []*Timing) results.Sample {
 	leader := timings[0]
 	s := results.Sample{Iterations: leader.Iterations, Protocol: leader.Protocol, Tail: leader.Tail}
-	var total time.Duration
 	slowest := 0
 	for i, t := range timings {
 		s.CPU += time.Duration(float64(t.CPU) * float64(t.Elapsed) / float64(cmp.Or(t.Wall, 1)))
-		total += t.Elapsed
 		seesWhole := probe.Party == schedule.Everyone || i < len(timings)/2 || probe.BothWays && probe.Window > 0
 		if seesWhole && t.Elapsed > timings[slowest].Elapsed {
 			slowest = i
 		}
 	}
 	s.Elapsed = timings[slowest].Elapsed
+	if senders := timings[:len(timings)/2]; probe.Party == schedule.AllPairs && len(senders) > 1 {
+		s.MeanElapsed = meanElapsed(senders)
+	}
 	if probe.Party != schedule.Everyone {
 		return s
 	}
@@ -57,6 +58,14 @@ func Combine(probe *schedule.Probe, ranks []int, timings []*Timing) results.Samp
 		perCall := s.Elapsed.Seconds() * 1e6 / float64(s.Iterations)
 		s.Slowest = &results.Slowest{Rank: &ranks[slowest], Microseconds: perCall}
 	}
-	s.Elapsed = total / time.Duration(len(timings))
+	s.Elapsed = meanElapsed(timings)
 	return s
+}
+
+func meanElapsed(timings []*Timing) time.Duration {
+	var total time.Duration
+	for _, t := range timings {
+		total += t.Elapsed
+	}
+	return total / time.Duration(len(timings))
 }

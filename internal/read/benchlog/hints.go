@@ -16,8 +16,12 @@ type hints struct {
 	// program is the last benchmark that a line named.
 	program string
 	gpu     bool
-	mpi     *results.MPI
-	pair    hostPair
+	// ncclRank names the rank whose time nccl-tests printed in place of the mean.
+	ncclRank string
+	// ncclBlocking is set where nccl-tests waited for each call to end.
+	ncclBlocking bool
+	mpi          *results.MPI
+	pair         hostPair
 }
 
 // placement counts ranks and hosts. Zero is unknown.
@@ -41,6 +45,7 @@ var (
 	intelVersion = lazy(`^MPI startup\(\): (Intel\(R\) MPI Library), Version (.+?) +Build`)
 	jobCount     = lazy(`^== (Nodes|Processes) = (\d+)$`)
 	launcherRank = lazy(`(?:mpirun|mpiexec|srun)\b.*? (?:--?np |-n ?|--ntasks[= ])(\d+) `)
+	ncclAverage  = lazy(`_perf\b.* (?:-a ?|--average[= ])([023])\b`)
 	startTime    = lazy(`^Start time: (\d{10})$`)
 )
 
@@ -53,6 +58,10 @@ func (s *source) notice(l line) {
 			h.program = m[1]
 		}
 	}
+	if m := ncclAverage().FindStringSubmatch(text); m != nil {
+		h.ncclRank = map[string]string{"0": "rank 0", "2": "fastest rank", "3": "slowest rank"}[m[1]]
+	}
+	h.ncclBlocking = h.ncclBlocking || strings.HasPrefix(text, "# Blocking Enabled")
 	if has("--use_cuda", "--use_rocm", "allocated GPU buffer") {
 		h.gpu = true
 	}
@@ -84,7 +93,7 @@ func (h *hints) take() hints {
 	if taken.next.ranks == 0 {
 		taken.next = h.job
 	}
-	h.next, h.program, h.gpu = placement{}, "", false
+	*h = hints{job: h.job, mpi: h.mpi, pair: h.pair}
 	return taken
 }
 

@@ -34,6 +34,7 @@ type nccl struct {
 	header    line
 	program   string
 	columns   []string
+	statistic results.Statistic
 	rows      []ncclRow
 }
 
@@ -59,14 +60,32 @@ func (p *nccl) read(l line) {
 	} else if ncclHeader().MatchString(l.text) {
 		p.flush()
 		p.header, p.columns = l, strings.Fields(l.comment())
-		if program := p.hints.take().program; strings.HasSuffix(program, "_perf") {
-			p.program = program
+		hints := p.hints.take()
+		p.statistic = ncclStatistic(hints, p.columns)
+		if strings.HasSuffix(hints.program, "_perf") {
+			p.program = hints.program
 		}
 	} else if strings.HasPrefix(l.text, "# Avg bus bandwidth") {
 		p.flush()
 	} else if strings.HasPrefix(l.text, "# Collective test concluded") {
 		p.hints.take() // it names the test before, not the next
 	}
+}
+
+// ncclStatistic names the definition of the time, which the options -z, -a and -C change.
+func ncclStatistic(h hints, columns []string) results.Statistic {
+	var t table
+	t.Statistic = statisticBackToBack
+	if h.ncclBlocking {
+		t.Statistic = "blocking mean"
+	}
+	if h.ncclRank != "" {
+		t.qualify(h.ncclRank)
+	}
+	if slices.Contains(columns, "cputime") {
+		t.qualify("CPU time")
+	}
+	return t.Statistic
 }
 
 func (p *nccl) readRow(l line) {
@@ -154,7 +173,7 @@ func (p *nccl) keepRows() {
 			t.origin = results.Origin{Tool: "nccl-tests", Version: p.version, Test: program}
 			t.Series = results.Series{
 				Probe: probe, Path: "nccl", Ranks: ranks, Hosts: p.placement.hosts,
-				Unit: results.Microseconds, Statistic: statisticBackToBack, Memory: gpuMemory,
+				Unit: results.Microseconds, Statistic: p.statistic, Memory: gpuMemory,
 			}
 			if r.operation != "sum" && r.operation != "none" {
 				t.qualify(r.operation)

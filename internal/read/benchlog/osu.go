@@ -58,7 +58,7 @@ func (p *osu) begin(l line, title, version string) {
 	}
 	t := &table{header: l, origin: results.Origin{Tool: "osu", Version: version, Test: cmp.Or(title, program)}}
 	t.Series = results.Series{
-		Probe: cmp.Or(osuProbes[program], program), Path: results.PathMPI, Statistic: results.StatisticMean, Memory: hostMemory,
+		Probe: cmp.Or(osuProbes[program], program), Path: results.PathMPI, Memory: hostMemory,
 		Ranks: hints.next.ranks, Hosts: hints.next.hosts,
 	}
 	t.ranksStated = !osuTwoRanks().MatchString(program)
@@ -94,6 +94,12 @@ func (p *osu) readHeader(l line) {
 	if want, ours := probeUnits[p.table.Probe]; ours && want != p.table.Unit {
 		p.table.Probe = "osu_unnamed"
 		p.skips.add(unnamedTest, l)
+	}
+	series := p.table.Series
+	series.Ranks = cmp.Or(series.Ranks, p.options.Ranks)
+	p.table.Statistic = series.OSUStatistic() + p.table.Statistic // before any qualifiers
+	if strings.Contains(l.text, "Transmit Size") {                // printed for -D
+		p.table.qualify("derived datatype")
 	}
 }
 

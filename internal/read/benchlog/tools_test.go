@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/mpibench/mpibench/results"
 )
 
 const (
@@ -101,6 +103,22 @@ func TestPerftest(t *testing.T) {
 	})
 }
 
+func TestOSUStatistics(t *testing.T) {
+	pairs := func(setting string) string {
+		return "# OSU MPI Multiple Bandwidth / Message Rate Test\n" + setting + "# Size MB/s Messages/s\n8 8.00 1000000.00\n"
+	}
+	for text, want := range map[string]results.Statistic{
+		pairs("# [ pairs: 1 ] [ window size: 64 ]\n"): "mean",
+		pairs("# [ pairs: 2 ] [ window size: 64 ]\n"): "mean over pairs",
+		pairs(""): "mean over pairs",
+		"# OSU MPI Bandwidth Test v7.4\n# Size Bandwidth (MB/s) Transmit Size\n8 8.00 4\n": "mean, derived datatype",
+	} {
+		if got := mustImport(t, Options{}, "log", text).Points[0].Statistic; got != want {
+			t.Errorf("got %q, want %q, for:\n%s", got, want, text)
+		}
+	}
+}
+
 func TestNCCL(t *testing.T) {
 	row := func(fields string, inPlace string) string {
 		return ncclColumns + fields + " 20.00 0.05 0.08 0 19.00 0.05 0.08 " + inPlace + "\n"
@@ -116,6 +134,13 @@ func TestNCCL(t *testing.T) {
 		}},
 		{name: "named", text: "# Collective test starting: gather_perf\n" + row("1024 64 float none 0", "0") + "# Collective test concluded: gather_perf\n" + row("1024 64 float sum -1", "0"), want: []string{
 			"nccl gather_perf ranks=4 1024B" + rest, "nccl reduce-scatter",
+		}},
+		{name: "CPU time", text: strings.ReplaceAll(row("1024 64 float sum -1", "0"), " time", " cputime"), want: []string{
+			"nccl reduce-scatter ranks=4 1024B [20] us (back-to-back mean, CPU time)",
+		}},
+		{name: "options hold for one table", text: "$ ./reduce_scatter_perf -z 1 -a 3\n# Blocking Enabled: wait for completion\n" +
+			row("1024 64 float sum -1", "0") + row("1024 64 float sum -1", "0"), want: []string{
+			"nccl reduce-scatter ranks=4 1024B [20] us (blocking mean, slowest rank)", "nccl reduce-scatter ranks=4 1024B" + rest,
 		}},
 		{name: "wrong data", options: Options{Ranks: 8}, text: row("1024 256 float sum -1", "0") + "2048 512 float sum -1 20.00 0.1 0.2 0 19.00 0.1 0.2 17\n", want: []string{
 			"nccl allreduce ranks=8 1024B", "log, line 3: skipped, since the tool found wrong data",
