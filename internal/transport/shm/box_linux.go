@@ -10,10 +10,11 @@ import "sync/atomic"
 // once some header from the peer has said that it was emptied.
 type box struct {
 	header  uint64
-	payload [lineBytes/2 - 8]byte
+	payload [boxBytes]byte
 }
 
 const (
+	boxBytes = lineBytes/2 - 8
 	// boxTurn flips in a box's header with each message.
 	boxTurn = 1 << 62
 	// boxSeen, in any header, is the turn of the last boxed message that its writer took.
@@ -37,11 +38,14 @@ func (p *peer) sendBoxed(message []byte) bool {
 	return true
 }
 
-// receiveBoxed finishes the oldest receive, if the box has its message.
+// receiveBoxed fills the oldest receive, if the box has its message, and reports whether it did.
 func (p *peer) receiveBoxed(buffer []byte) bool {
 	h := atomic.LoadUint64(&p.inBox.header)
+	if h&boxTurn<<1 == p.seen {
+		return false
+	}
 	_, n, due := unpack(h, p.taken.slots)
-	if h&boxTurn<<1 == p.seen || !due {
+	if !due {
 		return false
 	}
 	if n != len(buffer) {
@@ -49,6 +53,5 @@ func (p *peer) receiveBoxed(buffer []byte) bool {
 	}
 	copy(buffer, p.inBox.payload[:n])
 	p.seen, p.acknowledged = p.seen^boxSeen, h&boxSeen
-	p.receives.Advance(len(buffer))
 	return true
 }

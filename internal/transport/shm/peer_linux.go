@@ -46,6 +46,8 @@ type peer struct {
 	err       error
 }
 
+func (p *peer) pending() bool { return !p.sends.Empty() || !p.receives.Empty() }
+
 func firstHalf(length int) int { return length / 2 &^ (lineBytes - 1) }
 
 func address(b []byte) uint64 { return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(b)))) }

@@ -8,3 +8,6 @@ package shm
 //
 //go:noinline
 func publish(at *uint64, value uint64) { *at = value }
+
+// pause tells the CPU that this is a polling loop, so that it does not run ahead with loads that it must then undo.
+func pause()

@@ -16,6 +16,7 @@ func (p *peer) pull() (moved bool) {
 		s := &p.in.slots[p.taken.slots%slotCount]
 		h, rest := atomic.LoadUint64(&s.header), p.receives.Oldest()[p.receives.Moved:]
 		if p.receiveBoxed(rest) { // after the slot's header, so that a box that was filled first is seen
+			p.receives.Advance(len(rest))
 			moved = true
 			continue
 		}
@@ -62,7 +63,8 @@ func (p *peer) watchRing(length int) {
 }
 
 func (p *peer) pullHalf(buffer []byte, d *direct) (finished, stepped bool) {
-	if stepped = d.target == 0; stepped {
+	stepped = d.target == 0
+	if stepped {
 		publish(&d.target, address(buffer))
 		p.wake()
 		p.copyAcross(unix.SYS_PROCESS_VM_READV, buffer[:firstHalf(len(buffer))], d.source)

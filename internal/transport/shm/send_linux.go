@@ -27,10 +27,7 @@ func (p *peer) announce(k kind, length int) {
 	p.sent.slots++
 }
 
-func (p *peer) sendInline(message []byte) bool {
-	if p.sendBoxed(message) {
-		return true
-	}
+func (p *peer) sendInSlot(message []byte) bool {
 	if !p.room(p.sent.bytes) {
 		return false
 	}
@@ -46,7 +43,7 @@ func (p *peer) push(large kind) (moved bool) {
 		n, ok := len(message), false
 		switch {
 		case n <= inlineBytes:
-			ok = p.sendInline(message)
+			ok = p.sendBoxed(message) || p.sendInSlot(message)
 		case n >= minDirect && large != chunk && p.reachable:
 			n, ok = p.lend(message, large)
 		default:
@@ -77,7 +74,8 @@ func (p *peer) sendChunk(message []byte) (int, bool) {
 // lend takes the next step in a direct copy, if it can. The message has moved once the peer has taken its slot.
 func (p *peer) lend(message []byte, k kind) (moved int, stepped bool) {
 	if !p.lent {
-		if p.lent = p.room(p.sent.bytes); p.lent {
+		p.lent = p.room(p.sent.bytes)
+		if p.lent {
 			*p.nextSlot().direct() = direct{source: address(message)}
 			p.announce(k, len(message))
 		}
@@ -92,7 +90,8 @@ func (p *peer) lend(message []byte, k kind) (moved int, stepped bool) {
 		}
 		return 0, target != 0
 	}
-	if p.freed = unpackCursor(atomic.LoadUint64(&p.out.taken.value)); p.freed.slots != p.sent.slots {
+	p.freed = unpackCursor(atomic.LoadUint64(&p.out.taken.value))
+	if p.freed.slots != p.sent.slots {
 		return 0, false
 	}
 	p.lent = false

@@ -2,6 +2,7 @@ package shm
 
 import (
 	"net"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -10,7 +11,7 @@ import (
 )
 
 // listenEvery is how many idle polls pass between looks for a peer that has ended: some tens of milliseconds.
-const listenEvery = 1 << 22
+const listenEvery = 1 << 21
 
 // Transport is a rank's lanes. It moves any memory, not only what it allocated.
 type Transport struct {
@@ -23,6 +24,7 @@ type Transport struct {
 	busy      []*peer // those with something pending
 	large     kind    // how long messages are sent
 	idlePolls uint32
+	lone      loneReceive
 }
 
 // New returns a transport for ranks that share a kernel and a network namespace.
@@ -37,10 +39,11 @@ func New(config transport.Config, secret handshake.Secret) *Transport {
 func (t *Transport) Send(rank int, buffer []byte) {
 	p := t.peers[rank]
 	first := p.sends.Empty()
-	if first && len(buffer) <= inlineBytes && p.sendInline(buffer) {
+	if first && (p.sendBoxed(buffer) || len(buffer) <= inlineBytes && p.sendInSlot(buffer)) {
 		p.wake()
 		return
 	}
+	t.queueLone()
 	p.sends.Push(buffer)
 	t.engage(p)
 	if first && p.push(t.large) {
@@ -51,6 +54,11 @@ func (t *Transport) Send(rank int, buffer []byte) {
 // Receive implements transport.Transport.
 func (t *Transport) Receive(rank int, buffer []byte) {
 	p := t.peers[rank]
+	if len(t.busy) == 0 && t.lone.from == nil && len(buffer) <= boxBytes {
+		t.lone = loneReceive{p, buffer}
+		return
+	}
+	t.queueLone()
 	p.receives.Push(buffer)
 	t.engage(p)
 }
@@ -62,28 +70,68 @@ func (t *Transport) engage(p *peer) {
 	}
 }
 
+// loneReceive is a tiny receive that is all that a rank has pending, as in a ping-pong or a small collective.
+// It stays out of the queues, so that little lies between its arrival and the rank's answer.
+type loneReceive struct {
+	from   *peer // nil if there is none
+	buffer []byte
+}
+
+// queueLone makes the lone receive, if there is one, an ordinary one.
+func (t *Transport) queueLone() {
+	if p := t.lone.from; p != nil {
+		t.lone.from = nil
+		p.receives.Push(t.lone.buffer)
+		t.engage(p)
+	}
+}
+
 // Poll implements transport.Transport.
 func (t *Transport) Poll() (transport.State, error) {
+	p := t.lone.from
+	if p == nil {
+		return t.pollQueues()
+	}
+	if p.receiveBoxed(t.lone.buffer) && p.err == nil {
+		t.lone.from, t.idlePolls = nil, 0
+		return transport.Done, nil
+	}
+	t.idlePolls++
+	_, _, inSlot := unpack(atomic.LoadUint64(&p.in.slots[p.taken.slots%slotCount].header), p.taken.slots)
+	if inSlot || p.err != nil || t.idlePolls >= listenEvery {
+		t.queueLone()
+		return t.pollQueues()
+	}
+	pause()
+	return transport.Idle, nil
+}
+
+func (t *Transport) pollQueues() (transport.State, error) {
 	state, still := transport.Idle, 0
 	for _, p := range t.busy {
 		pushed := !p.sends.Empty() && p.push(t.large)
-		if p.pull() || pushed {
+		switch {
+		case p.pull() || pushed:
 			state = transport.Moving
 			p.wake()
-		} else if p.gone && !p.sends.Empty() || p.gone && !p.receives.Empty() {
+		case p.gone && p.pending():
 			p.err = transport.ErrPeerGone
-		} else if t.idlePolls++; t.idlePolls >= listenEvery {
+		case t.idlePolls >= listenEvery:
 			t.listenToAll()
+		default:
+			t.idlePolls++
 		}
 		if p.err != nil {
 			return transport.Idle, &transport.PeerError{Peer: p.rank, Err: p.err}
 		}
-		if p.busy = !p.sends.Empty() || !p.receives.Empty(); p.busy {
+		p.busy = p.pending()
+		if p.busy {
 			t.busy[still] = p
 			still++
 		}
 	}
-	if t.busy = t.busy[:still]; still == 0 {
+	t.busy = t.busy[:still]
+	if still == 0 {
 		t.idlePolls = 0
 		return transport.Done, nil
 	}

@@ -10,6 +10,7 @@ import (
 
 // Arm implements transport.Transport.
 func (t *Transport) Arm(wakers []transport.Waker) []transport.Waker {
+	t.queueLone()
 	for _, p := range t.busy {
 		p.listen()
 		atomic.StoreUint64(&p.in.asleep.value, 1)
