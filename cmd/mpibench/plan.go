@@ -96,7 +96,7 @@ func (f *planFlags) chooseProbes(plan *results.Plan) error {
 	for _, name := range names {
 		sweep, _ := settings.Sizes{}.Sweep(name) // every probe takes some of the usual sizes
 		if i := slices.IndexFunc(plan.Probes, func(s results.Sweep) bool { return s.Probe == name }); i >= 0 {
-			sweep = plan.Probes[i]
+			sweep.Sizes = plan.Probes[i].Sizes
 		}
 		chosen = append(chosen, sweep)
 		if err == nil {

@@ -94,3 +94,16 @@ func TestScenariosListsAndPrints(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestQuickHasOneRewrittenPointUnlessAFlagChoosesThePoints(t *testing.T) {
+	for flags, want := range map[string]int{"": 1, "--probe bandwidth": 0, "--sizes 1MiB": 0, "--buffers reused": 0} {
+		plan, _, err := planWith(t, "quick", flags)
+		got := 0
+		for _, sweep := range plan.Probes {
+			got += len(sweep.Rewritten)
+		}
+		if err != nil || got != want {
+			t.Errorf("%q: got %d rewritten points, %v", flags, got, err)
+		}
+	}
+}
