@@ -148,7 +148,7 @@ func placementWords(l results.Launch) string {
 
 // carrierWords says which networks really carried a path.
 func (o overlay) carrierWords(source int, path results.Path) string {
-	own := slices.DeleteFunc(slices.Clone(o.curves), func(c curves.Curve) bool { return c.Source != source || c.Path != path })
+	own := o.byPath[resultPath{source, path}]
 	var carriers []results.Carrier
 	for _, c := range own {
 		carriers = append(carriers, c.Carrier)

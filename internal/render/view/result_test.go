@@ -1,7 +1,10 @@
 package view
 
 import (
+	"errors"
 	"fmt"
+	"io"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -140,5 +143,27 @@ func TestThePageLeadsWithTheSummaryAndTwoCurves(t *testing.T) {
 			t.Fatalf("%q is missing, or comes too early", text)
 		}
 		last = at
+	}
+}
+
+func TestOverlayingResultsTakesLinearWork(t *testing.T) {
+	bytesPerResult := func(count int) float64 {
+		rs := make([]*results.Result, count)
+		for i := range rs {
+			rs[i] = curvesRun(1, results.PathShm, results.PathTCP)
+			rs[i].Name, rs[i].Points = fmt.Sprint("run", i), rs[i].Points[:4]
+		}
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		doc := Result(rs...)
+		if err := errors.Join(doc.WriteText(io.Discard), doc.WriteHTML(io.Discard)); err != nil {
+			t.Fatal(err)
+		}
+		runtime.ReadMemStats(&after)
+		return float64(after.TotalAlloc-before.TotalAlloc) / float64(count)
+	}
+	bytesPerResult(10) // loads the fonts
+	if few, many := bytesPerResult(100), bytesPerResult(600); many > 1.3*few {
+		t.Errorf("each of 100 results took %.0f bytes, and each of 600 took %.0f", few, many)
 	}
 }
