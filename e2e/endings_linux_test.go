@@ -199,3 +199,14 @@ func TestASavedPlanIsValidatedLikeATypedOne(t *testing.T) {
 		mpibench(t, dir, "run", "--baseline", "damaged.json").want(t, 2, "the plan of damaged.json", c.want)
 	}
 }
+
+func TestARunThatSkipsEveryPointFails(t *testing.T) {
+	lab.Need(t, "ip", "tc")
+	dir := t.TempDir()
+	shell(t, dir, `ip link set lo up mtu 1500 && tc qdisc add dev lo root tbf rate 40mbit burst 16k latency 50ms &&
+		mpibench run --path tcp --probe bandwidth --sizes 64MiB --repeats 1 --budget 1s --wait block --out out --format prometheus`,
+		"--net").wait().want(t, 2, "every point was skipped", "raise --budget", "mpibench_complete 0")
+	if r := saved(t, dir, "out"); r.Complete || len(r.Points) != 1 {
+		t.Errorf("complete %v with %d points", r.Complete, len(r.Points))
+	}
+}

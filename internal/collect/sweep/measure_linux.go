@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/collect"
 	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/internal/judge/carrier"
 	"github.com/mpibench/mpibench/results"
@@ -38,11 +39,21 @@ func (r *Run) Measure(ctx context.Context, observe Observer) (err error) {
 	}
 	if err != nil {
 		err = cmp.Or(context.Cause(ctx), err)
-		r.Result.StopReason = err.Error()
+	} else {
+		err = r.requireFigure()
 	}
-	r.Result.Complete, r.Result.Finished = err == nil, time.Now().UTC()
+	collect.Conclude(r.Result, err)
 	r.conclude(m.tally, time.Since(start))
 	return err
+}
+
+// requireFigure fails a run that skipped every point.
+func (r *Run) requireFigure() error {
+	points := r.Result.Points
+	if len(points) == 0 || slices.ContainsFunc(points, func(p results.Point) bool { return p.Status == results.StatusOK }) {
+		return nil
+	}
+	return fmt.Errorf("nothing was measured, since every point was skipped; for %s, %s", points[0].Probe, points[0].Reason)
 }
 
 // remaining counts the samples that groups have yet to take.
