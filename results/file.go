@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 
 	"golang.org/x/text/encoding/unicode"
@@ -16,6 +17,8 @@ const (
 	formatVersion = 1
 	maxFileBytes  = 2 << 30
 )
+
+var errTooLarge = errors.New("larger than 2 GiB, the limit for a result")
 
 // Write writes the result as JSON, in the current format version.
 func (r *Result) Write(w io.Writer) error {
@@ -28,13 +31,18 @@ func (r *Result) Write(w io.Writer) error {
 
 // Read reads a result of this or any earlier format version.
 func Read(from io.Reader) (*Result, error) {
+	if file, ok := from.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
+			return nil, errTooLarge
+		}
+	}
 	text := transform.NewReader(from, unicode.BOMOverride(transform.Nop))
 	data, err := io.ReadAll(io.LimitReader(text, maxFileBytes+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > maxFileBytes {
-		return nil, errors.New("larger than 2 GiB, the limit for a result")
+	if int64(len(data)) > maxFileBytes { // a pipe has no size to ask for
+		return nil, errTooLarge
 	}
 	// The version is read first, since a later one may have changed any other field.
 	var header struct {
@@ -88,6 +96,17 @@ func (r *Result) validate() error {
 		if bad {
 			return fmt.Errorf("point %d lacks its probe or unit, or holds a negative number; the file is damaged", i+1)
 		}
+		if p.lacksFigure() {
+			return fmt.Errorf("point %d (%.40s at %d bytes) has the status ok, and a launch with no figure; "+
+				"restore its null or missing numbers, or mark it skipped", i+1, p.Probe, p.Size)
+		}
 	}
 	return nil
+}
+
+// lacksFigure reports whether a point claims a figure for which its samples do not hold the numbers.
+func (p *Point) lacksFigure() bool {
+	// A later release may add units, whose figures this one cannot work out.
+	knownUnit := slices.Contains([]Unit{Microseconds, MBPerSecond, MessagesPerSecond}, p.Unit)
+	return p.Status == StatusOK && knownUnit && len(p.Values()) < max(len(p.Samples), 1)
 }
