@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"io"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -178,5 +179,18 @@ func TestTextPlotPlacesPointsOnLogAxes(t *testing.T) {
 	got := render(t, func(w io.Writer) error { return Screen{Curves: Curves{chart}}.Write(w, Size{40, 8}) })
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestColourChangesNoLayout(t *testing.T) {
+	doc := Document{Blocks: []Block{Table{
+		Columns: []Column{{"Host", false}, {"What was seen", false}, {"Rate (Mbit/s)", true}},
+		Rows:    [][]string{{"n5", strings.Repeat("slow to send, ", 12), "288"}, {"n6", "nothing", "1,957"}},
+		Tones:   []Tone{Bad},
+	}}}
+	coloured := render(t, func(w io.Writer) error { return doc.writeText(w, true) })
+	plain := regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(coloured, "")
+	if diff := cmp.Diff(render(t, doc.WriteText), plain); diff != "" || plain == coloured {
+		t.Errorf("no colour, or another layout:\n%s", diff)
 	}
 }

@@ -2,6 +2,7 @@ package page
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/olekukonko/tablewriter"
@@ -13,58 +14,54 @@ const (
 	gutter = "  "
 	// longestWord is where a word in a table may be broken. A figure never is.
 	longestWord = 24
+	// longestCell is where a cell is cut, since tablewriter's wrapping takes quadratic time.
+	longestCell = 2000
 )
 
-// span is a column of a table, with the widths that it can take.
-type span struct {
+// columnWidths are the widths that one column of a table can take.
+type columnWidths struct {
 	index int
-	// least breaks cells between words, snug breaks only the heading, and full breaks nothing.
-	least, snug, full int
-	width             int
+	// words breaks cells between words, cells breaks only the heading, and all breaks nothing.
+	words, cells, all int
 }
 
 // table writes one table, or several that repeat the key columns where one cannot fit.
 func (t *terminal) table(table Table) {
-	if len(table.Columns) == 0 {
-		return
-	}
 	var caption []string
 	if table.Caption != "" {
 		caption = t.paintAll(bold, wrap(table.Caption, t.width))
 	}
-	keys := max(table.Keys, 1)
-	for spans := measure(table); ; caption = nil {
-		n := min(keys+1, len(spans))
-		for n < len(spans) && total(spans[:n+1], func(s span) int { return s.least }) <= t.width {
-			n++
+	columns := measure(table)
+	keys := columns[:min(max(table.Keys, 1), len(columns))]
+	for next := len(keys); len(keys) > 0; caption = nil {
+		part := slices.Clone(keys)
+		for next < len(columns) && (len(part) == len(keys) || t.fits(limitsAt(append(part, columns[next]), 0, 0))) {
+			part = append(part, columns[next])
+			next++
 		}
-		t.add(append(caption, t.grid(table, t.fit(spans[:n]))...))
-		if n == len(spans) {
+		t.add(append(caption, t.grid(table, part)...))
+		if next == len(columns) {
 			return
 		}
-		copy(spans[n-keys:], spans[:keys])
-		spans = spans[n-keys:]
 	}
 }
 
-func measure(table Table) []span {
-	spans := make([]span, len(table.Columns))
+func measure(table Table) []columnWidths {
+	columns := make([]columnWidths, len(table.Columns))
 	for i, column := range table.Columns {
-		s := span{index: i, least: max(widestWord(column.Heading), 1)}
+		c := columnWidths{index: i, words: max(widestWord(column.Heading), 1)}
 		for row := range table.Rows {
 			cell := Printable(table.cell(row, i))
-			s.snug = max(s.snug, width(cell))
+			unbroken := max(widestWord(cell), min(width(cell), longestWord/2))
 			if column.Numeric {
-				s.least = max(s.least, min(width(cell), longestWord))
-			} else {
-				s.least = max(s.least, widestWord(cell), min(width(cell), longestWord/2))
+				unbroken = min(width(cell), longestWord)
 			}
+			c.words, c.cells = max(c.words, unbroken), max(c.cells, width(cell))
 		}
-		s.snug = max(s.snug, s.least)
-		s.full = max(s.snug, width(Printable(column.Heading)))
-		spans[i] = s
+		c.all = max(c.cells, width(Printable(column.Heading)))
+		columns[i] = c
 	}
-	return spans
+	return columns
 }
 
 func widestWord(text string) int {
@@ -75,102 +72,83 @@ func widestWord(text string) int {
 	return min(widest, longestWord)
 }
 
-func total(spans []span, of func(span) int) int {
-	sum := len(gutter) * (len(spans) - 1)
-	for _, s := range spans {
-		sum += of(s)
+// limits returns each column's greatest width. Headings are narrowed first, and then the widest cells.
+// tablewriter's own limit on a table's width will not do: it shares the line evenly, and cuts figures short.
+func (t *terminal) limits(columns []columnWidths) []int {
+	cells, headings := t.width, t.width
+	for cells > 0 && !t.fits(limitsAt(columns, cells, headings)) {
+		if headings > 0 {
+			headings--
+		} else {
+			cells--
+		}
 	}
-	return sum
+	return limitsAt(columns, cells, headings)
 }
 
-// fit shares out the line: first to cells, the narrowest column first, and then to headings.
-func (t *terminal) fit(spans []span) []span {
-	for i := range spans {
-		spans[i].width = spans[i].least
+// limitsAt returns the columns' widths when cells and headings may be so wide.
+func limitsAt(columns []columnWidths, cells, headings int) []int {
+	limits := make([]int, len(columns))
+	for i, c := range columns {
+		limits[i] = max(c.words, min(c.cells, cells), min(c.all, headings))
 	}
-	spare := t.width - total(spans, func(s span) int { return s.width })
-	for _, wanted := range []func(span) int{func(s span) int { return s.snug }, func(s span) int { return s.full }} {
-		for ; spare > 0; spare-- {
-			var narrowest *span
-			for i, s := range spans {
-				if s.width < wanted(s) && (narrowest == nil || s.width < narrowest.width) {
-					narrowest = &spans[i]
-				}
-			}
-			if narrowest == nil {
-				break
-			}
-			narrowest.width++
-		}
-	}
-	return spans
+	return limits
 }
 
-// grid lays out the chosen columns. Cells reach tablewriter already wrapped.
-func (t *terminal) grid(table Table, spans []span) []string {
-	headings, rules := make([][]string, len(spans)), make([]string, len(spans))
-	alignment := make([]tw.Align, len(spans))
-	headingLines := 0
-	for i, s := range spans {
-		headings[i] = wrap(table.Columns[s.index].Heading, s.width)
-		headingLines = max(headingLines, len(headings[i]))
-		alignment[i] = tw.AlignLeft
-		if table.Columns[s.index].Numeric {
-			alignment[i] = tw.AlignRight
-		}
+func (t *terminal) fits(widths []int) bool {
+	sum := len(gutter) * (len(widths) - 1)
+	for _, w := range widths {
+		sum += w
 	}
-	var body [][]string
-	var styles []string
-	addRow := func(cells [][]string, style string) {
-		for line, more := 0, true; more; line++ {
-			row := make([]string, len(cells))
-			more = false
-			for i, cell := range cells {
-				row[i] = lineAt(cell, line)
-				more = more || line+1 < len(cell)
-				if w := width(row[i]); w > len(rules[i]) {
-					rules[i] = strings.Repeat("-", w)
-				}
-			}
-			body, styles = append(body, row), append(styles, style)
-		}
-	}
-	for i := range headings { // a short heading sits on the rule
-		headings[i] = append(make([]string, headingLines-len(headings[i])), headings[i]...)
-	}
-	addRow(headings, faint)
-	body, styles = append(body, rules), append(styles, faint)
-	for row := range table.Rows {
-		cells := make([][]string, len(spans))
-		for i, s := range spans {
-			cells[i] = wrap(table.cell(row, s.index), s.width)
-		}
-		addRow(cells, toneColours[table.tone(row)])
-	}
-	lines := t.align(body, alignment)
-	for i := range min(len(lines), len(styles)) {
-		lines[i] = t.paint(styles[i], strings.TrimRight(lines[i], " "))
-	}
-	return lines
+	return sum <= t.width
 }
 
-// align returns a line for each row.
-func (t *terminal) align(rows [][]string, alignment []tw.Align) []string {
+// grid has tablewriter wrap, size and align the chosen columns.
+func (t *terminal) grid(table Table, columns []columnWidths) []string {
+	limits := t.limits(columns)
+	layout := tw.CellConfig{
+		Formatting:   tw.CellFormatting{AutoWrap: tw.WrapNormal, AutoFormat: tw.Off},
+		ColMaxWidths: tw.CellWidth{PerColumn: tw.NewMapper[int, int]()},
+	}
+	for i, c := range columns {
+		alignment := tw.AlignLeft
+		if table.Columns[c.index].Numeric {
+			alignment = tw.AlignRight
+		}
+		layout.Alignment.PerColumn = append(layout.Alignment.PerColumn, alignment)
+		layout.ColMaxWidths.PerColumn.Set(i, limits[i])
+	}
 	var out strings.Builder
 	writer := tablewriter.NewTable(&out,
 		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{
-			Borders:  tw.BorderNone,
-			Symbols:  tw.NewSymbolCustom("gutter").WithColumn(gutter),
-			Settings: tw.Settings{Lines: tw.LinesNone, Separators: tw.Separators{BetweenColumns: tw.On, BetweenRows: tw.Off}},
+			Borders: tw.BorderNone,
+			Symbols: tw.NewSymbolCustom("plain").WithColumn(gutter).WithCenter(gutter).WithRow("-"),
 		})),
-		tablewriter.WithPadding(tw.PaddingNone),
-		tablewriter.WithTrimLine(tw.Off),
-		tablewriter.WithRowAutoWrap(tw.WrapNone),
-		tablewriter.WithRowAlignmentConfig(tw.CellAlignment{PerColumn: alignment}),
+		tablewriter.WithHeaderConfig(layout), tablewriter.WithRowConfig(layout),
+		tablewriter.WithPadding(tw.PaddingNone), tablewriter.WithTrimLine(tw.Off),
 	)
-	for _, row := range rows {
-		t.err = errors.Join(t.err, writer.Append(row))
+	cells := func(style string, text func(column int) string) []string {
+		row := make([]string, len(columns))
+		for i, c := range columns {
+			row[i] = t.wrappable(text(c.index), style, limits[i])
+		}
+		return row
+	}
+	writer.Header(cells(faint, func(column int) string { return table.Columns[column].Heading }))
+	for row := range table.Rows {
+		text := func(column int) string { return table.cell(row, column) }
+		t.err = errors.Join(t.err, writer.Append(cells(toneColours[table.tone(row)], text)))
 	}
 	t.err = errors.Join(t.err, writer.Render())
 	return strings.Split(strings.TrimSuffix(out.String(), "\n"), "\n")
+}
+
+// wrappable readies a cell for tablewriter, which breaks lines only at spaces. It splits words that are
+// too long, and colours each word alone, so that no colour runs on past a line's end.
+func (t *terminal) wrappable(cell, style string, limit int) string {
+	var words []string
+	for word := range strings.FieldsSeq(Shorten(cell, longestCell)) {
+		words = append(words, wrap(word, limit)...)
+	}
+	return strings.Join(t.paintAll(style, words), " ")
 }
