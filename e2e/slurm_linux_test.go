@@ -13,12 +13,14 @@ func TestSlurmJobRunsEveryCommand(t *testing.T) {
 			{"whole job", "salloc -N2" + run + " --path tcp,mpi", "n1 n2"},
 			{"part of a job", "salloc -N3 --ntasks-per-node 2" + run + " --hosts n3,n1 --path tcp,mpi --launcher srun --ranks 3", "n3 n3 n1"},
 			{"no job", run + " --hosts n2,n3 --launcher srun", "n2 n3"},
+			{"heterogeneous job", "salloc -N1 : -N2" + run + " --path tcp,mpi", "n1 n2 n3"},
+			{"components out of order", "salloc -N1 : -N2" + run + " --hosts n3,n1", "n3 n1"},
 			{"under srun", "srun -w n1,n2" + run, "n1 n2"},
 		} {
 			t.Run(c.name, func(t *testing.T) { clusterWantPlacement(t, clusterRun(t, c.line), clusterHost, c.hosts) })
 		}
 		// The verdicts depend on how busy this machine is. That both hosts were reached does not.
-		for _, command := range []string{"check --budget 2s", "doctor --program /bin/true"} {
+		for _, command := range []string{"check --budget 2s", "doctor"} {
 			t.Run(command, func(t *testing.T) {
 				dir := t.TempDir()
 				got := clusterShell(t, dir, "salloc -N2 mpibench "+command+" --timeout 1m --out out")

@@ -86,11 +86,7 @@ func (c *checkCommand) addKnownGood(start launch.Spec) (launch.Spec, error) {
 		}
 		start.Hosts = []string{own}
 	}
-	for _, host := range good {
-		if _, named := start.Users[host.Name]; !named && host.Name != start.Hosts[0] {
-			start.Hosts, start.Users[host.Name] = append(start.Hosts, host.Name), host.User
-		}
-	}
+	start = start.WithHosts(good)
 	if start, err = start.WithLauncher(strings.TrimSpace(c.hosts.launcher)); err != nil {
 		return start, err
 	}

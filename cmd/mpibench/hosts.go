@@ -30,14 +30,14 @@ func addHostFlags(cmd *cobra.Command) *hostFlags {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&h.hosts, "hosts", nil, "`list` of hosts, such as 'n[1-4],login' (default: the batch job's, or this host)")
 	flags.StringVar(&h.hostfile, "hostfile", "", "`file` of hosts, as any MPI or batch system writes it")
-	flags.StringVar(&h.launcher, "launcher", "auto", "`name` of what starts the ranks: local, ssh, srun, mpirun, or a program such as mpirun.mpich")
+	flags.StringVar(&h.launcher, "launcher", "auto", "`name` of what starts the ranks: local, ssh, srun, mpirun, batch, or a program such as mpirun.mpich")
 	flags.StringVar(&h.launcherArgs, "launcher-args", "", "more `options` for the launcher, quoted as in a shell")
 	flags.StringVar(&h.remoteShell, "remote-shell", "", "`command` to use in place of ssh, such as 'ssh -p 2222'")
 	flags.StringVar(&h.network, "interface", "", "`name` or subnet of the network to use (default: the fastest that joins all hosts)")
 	flags.StringVar(&h.portRange, "port-range", "", "`ports` to listen on, such as 50000-50100 (default: any)")
 	cmd.MarkFlagsMutuallyExclusive("hosts", "hostfile")
 	_ = cmd.RegisterFlagCompletionFunc("launcher",
-		cobra.FixedCompletions([]string{"auto", "local", "ssh", "srun", "mpirun"}, cobra.ShellCompDirectiveDefault))
+		cobra.FixedCompletions([]string{"auto", "local", "ssh", "srun", "mpirun", "batch"}, cobra.ShellCompDirectiveDefault))
 	return h
 }
 
@@ -70,11 +70,7 @@ func (h *hostFlags) resolve(planned ...string) (launch.Spec, error) {
 	if len(hosts) == 0 && (spec.Launcher == launch.SSH || spec.Launcher == launch.Srun) {
 		return spec, fmt.Errorf("--launcher %s needs hosts; give --hosts or --hostfile, or run inside a batch job", spec.Launcher)
 	}
-	spec.Hosts, spec.Users, spec.Slots = hostlist.Names(hosts), map[string]string{}, map[string]int{}
-	for _, host := range hosts {
-		spec.Users[host.Name], spec.Slots[host.Name] = host.User, host.Slots
-	}
-	return spec.Resolve()
+	return spec.WithHosts(hosts).Resolve()
 }
 
 // named says whether the user gave hosts. An empty list, as from an unset variable, counts.

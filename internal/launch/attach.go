@@ -24,6 +24,9 @@ func Attach(ctx context.Context) (io.ReadWriteCloser, error) {
 	if invitation := takeVariable(invitationVariable); invitation != "" {
 		return awaitStarter(ctx, invitation)
 	}
+	if summons := takeVariable(callBackVariable); summons != "" {
+		return callBack(ctx, summons)
+	}
 	in, errIn := takeOver(0)
 	out, errOut := takeOver(1)
 	null, errNull := os.Open(os.DevNull)

@@ -31,6 +31,8 @@ type command struct {
 	worker bool
 	// collective is set for srun and mpirun, whose pipes are not a process's stream.
 	collective bool
+	// ranks gives the rank of each of the launcher's tasks, where it numbers them in an order of its own.
+	ranks []int
 	// guarded is set for srun, which keeps a process beside it that ends its job if it is killed.
 	guarded bool
 }

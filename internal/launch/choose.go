@@ -4,6 +4,7 @@ package launch
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/netip"
 	"os"
@@ -25,19 +26,22 @@ func (s Spec) WithLauncher(name string) (Spec, error) {
 	switch {
 	case s.Launcher == "auto":
 		s.Launcher = ""
-	case slices.Contains([]Launcher{"", Local, SSH, Srun, Mpirun}, s.Launcher):
+	case slices.Contains([]Launcher{"", Local, SSH, Srun, Mpirun, Batch}, s.Launcher):
 	case base == "srun":
 		s.Launcher, s.Program = Srun, name
 	case strings.HasPrefix(base, "mpirun"), strings.HasPrefix(base, "mpiexec"), base == "orterun":
 		s.Launcher, s.Program = Mpirun, name
 	default:
-		return s, fmt.Errorf("%q is not a launcher; use local, ssh, srun, mpirun, or a program such as mpirun.mpich", name)
+		return s, fmt.Errorf("%q is not a launcher; use local, ssh, srun, mpirun, batch, or a program such as mpirun.mpich", name)
 	}
 	return s, nil
 }
 
 // Resolve returns the spec with its launcher chosen, and that launcher's program found.
 func (s Spec) Resolve() (Spec, error) {
+	if s.allocation.System == "" && (s.Launcher != Local || len(s.Hosts) > 0) {
+		s.allocation, _ = hostlist.Allocated() // hosts that the user names need no allocation
+	}
 	if s.Launcher == "" {
 		s.Launcher, s.chosen = s.choose(), true
 	}
@@ -46,9 +50,12 @@ func (s Spec) Resolve() (Spec, error) {
 	}
 	if len(s.RemoteShell) == 0 {
 		s.RemoteShell = []string{"ssh"}
-		if allocation, _ := hostlist.Allocated(); allocation.System == hostlist.OAR {
-			s.RemoteShell = []string{"oarsh"}
+		if s.allocation.Shell.WrapsSSH {
+			s.RemoteShell = s.allocation.Shell.Command
 		}
+	}
+	if s.Launcher == Batch && s.allocation.Shell.Command == nil {
+		return s, errors.New("--launcher batch works only inside a job of LSF, Grid Engine, PBS or OAR")
 	}
 	if s.Family != "" || s.Launcher != Srun && s.Launcher != Mpirun {
 		return s, nil
@@ -63,7 +70,8 @@ func (s Spec) Resolve() (Spec, error) {
 	s.Program, _ = filepath.Abs(path)
 	s.Family = Slurm
 	if s.Launcher == Mpirun {
-		s.Family, err = familyOf(s.Program)
+		s.version = versionOf(s.Program)
+		s.Family, err = familyOf(s.Program, s.version)
 	}
 	return s, err
 }
@@ -72,6 +80,7 @@ func (s Spec) Resolve() (Spec, error) {
 // mpirun can start. The caller then sets Hosts or Count, and under srun, PMI.
 func (s Spec) ForMPI() (Spec, error) {
 	s, err := s.Resolve()
+	s.callsMPI = true
 	if err != nil || s.Launcher == Srun || s.Launcher == Mpirun {
 		return s, err
 	}
@@ -79,7 +88,7 @@ func (s Spec) ForMPI() (Spec, error) {
 		s.RemoteShell, s.LauncherArgs = slices.Concat(s.RemoteShell, s.LauncherArgs), nil
 	}
 	s.Launcher = Mpirun
-	if _, err := exec.LookPath("mpirun"); err != nil && s.inSlurmJob() {
+	if _, err := exec.LookPath("mpirun"); s.inSlurmJob() && (err != nil || len(s.allocation.Components) > 1) {
 		s.Launcher = Srun
 	}
 	return s.Resolve()
@@ -89,23 +98,25 @@ func (s Spec) choose() Launcher {
 	switch {
 	case s.allHere():
 		return Local
+	case s.namesLogins():
+		return SSH
 	case s.inSlurmJob():
 		return Srun
+	case s.suitsBatchShell():
+		return Batch
 	}
 	return SSH
 }
 
 // inSlurmJob says whether srun can start on every host at once, with no new allocation.
 func (s Spec) inSlurmJob() bool {
-	allocation, _ := hostlist.Allocated()
-	if _, err := exec.LookPath("srun"); err != nil || allocation.System != hostlist.Slurm {
-		return false
-	}
-	held := map[string]bool{}
-	for _, host := range allocation.Hosts {
-		held[host.Name] = true
-	}
-	return !slices.ContainsFunc(s.Hosts, func(host string) bool { return !held[host] })
+	_, err := exec.LookPath("srun")
+	return err == nil && len(s.allocation.Components) > 0 && s.allocation.Holds(s.Hosts)
+}
+
+// namesLogins says whether any host has a user or a port, which only ssh can use.
+func (s Spec) namesLogins() bool {
+	return slices.ContainsFunc(s.Hosts, func(host string) bool { return s.Logins[host] != hostlist.Login{} })
 }
 
 func (s Spec) allHere() bool {
@@ -114,7 +125,7 @@ func (s Spec) allHere() bool {
 
 // isHere says whether a name means this host and this user. It asks no name server.
 func (s Spec) isHere(host string) bool {
-	if s.Users[host] != "" {
+	if s.Logins[host] != (hostlist.Login{}) {
 		return false
 	}
 	if address, err := netip.ParseAddr(host); err == nil {
@@ -125,21 +136,24 @@ func (s Spec) isHere(host string) bool {
 	return strings.EqualFold(host, "localhost") || strings.EqualFold(host, own) || strings.EqualFold(host, short)
 }
 
-// knownFamilies saves asking a program again for each launch.
-var knownFamilies sync.Map
+// knownVersions saves asking a program again for each launch.
+var knownVersions sync.Map
 
-func familyOf(program string) (Family, error) {
-	ask, _ := knownFamilies.LoadOrStore(program, sync.OnceValues(func() (Family, error) { return askFamily(program) }))
-	return ask.(func() (Family, error))()
+func versionOf(program string) string {
+	ask, _ := knownVersions.LoadOrStore(program, sync.OnceValue(func() string { return askVersion(program) }))
+	return ask.(func() string)()
 }
 
-func askFamily(program string) (Family, error) {
+func askVersion(program string) string {
 	ctx, cancel := context.WithTimeout(context.Background(), defaultTimeout)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, "--version")
 	cmd.Env, cmd.WaitDelay = append(os.Environ(), pathWith(program)), time.Second
 	output, _ := cmd.CombinedOutput() // what it printed tells
-	text := string(output)
+	return string(output)
+}
+
+func familyOf(program, text string) (Family, error) {
 	switch {
 	case strings.Contains(text, "Open MPI"), strings.Contains(text, "OpenRTE"), strings.Contains(text, "open-mpi"):
 		return OpenMPI, nil

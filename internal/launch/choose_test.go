@@ -15,7 +15,7 @@ import (
 func clearLaunchers(t *testing.T) {
 	for _, pair := range os.Environ() {
 		name, _, _ := strings.Cut(pair, "=")
-		for _, prefix := range []string{"SLURM", "OMPI_", "PMI", "MPI_LOCAL", "PBS_", "LSB_", "PE_", "OAR_", "AZ_BATCH_", "CCP_"} {
+		for _, prefix := range []string{"SLURM", "OMPI_", "PMI", "MPI_LOCAL", "PBS_", "LSB_", "PE_", "OAR_", "AZ_BATCH_", "CCP_", "FLUX_", "PALS_"} {
 			if strings.HasPrefix(name, prefix) {
 				t.Setenv(name, "")
 			}
@@ -38,15 +38,22 @@ func TestOuterReadsTheInnermostLauncher(t *testing.T) {
 		"SLURM_PROCID=0 SLURM_NTASKS=4":         {}, // a batch script
 		"SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=1": {},
 		"SLURM_PTY_PORT=4000" + daemons:         {},
-		"PMI_RANK=5 PMI_SIZE=2":                 {},
-		daemons:                                 {1, 2, Slurm, ""},
-		"PMI_RANK=1 PMI_SIZE=2" + daemons:       {1, 2, Slurm, "pmi2"},
-		"PMI_RANK=3 PMI_SIZE=8 MPI_LOCALRANKID=0" + daemons:                        {3, 8, Hydra, "pmi2"},
-		"OMPI_COMM_WORLD_RANK=3 OMPI_COMM_WORLD_SIZE=8 PMIX_NAMESPACE=1" + daemons: {3, 8, OpenMPI, "pmix"},
+		"PMI_RANK=5 PMI_SIZE=2":                 {Rank: 5, Family: Other},
+		daemons:                                 {Rank: 1, Size: 2, Family: Slurm},
+		"PMI_RANK=1 PMI_SIZE=2" + daemons:       {Rank: 1, Size: 2, Family: Slurm},
+		"PMIX_RANK=1 PALS_RANKID=1" + daemons:   {Rank: 1, Size: 2, Family: Slurm},
+		"PMI_RANK=3 PMI_SIZE=8 MPI_LOCALRANKID=0" + daemons:                        {Rank: 3, Size: 8, Family: Hydra},
+		"OMPI_COMM_WORLD_RANK=3 OMPI_COMM_WORLD_SIZE=8 PMIX_NAMESPACE=1" + daemons: {Rank: 3, Size: 8, Family: OpenMPI},
+		"FLUX_TASK_RANK=2 FLUX_JOB_SIZE=4" + daemons:                               {Rank: 2, Size: 4, Family: Other},
+		"FLUX_TASK_RANK=0 FLUX_JOB_SIZE=1 PMI_RANK=0 PMI_SIZE=1":                   {},
+		"MV2_COMM_WORLD_RANK=2 MV2_COMM_WORLD_SIZE=4":                              {Rank: 2, Size: 4, Family: Other},
+		"PALS_RANKID=0":                     {Family: Other},
+		"PMIX_RANK=2 MPIBENCH_WORLD_SIZE=3": {Rank: 2, Size: 3, Family: Other},
 	} {
 		t.Run(variables, func(t *testing.T) {
 			setVariables(t, variables)
-			if got, outer := Outer(); got != want || outer != (want != Step{}) {
+			got, outer := Outer()
+			if got.Rank != want.Rank || got.Size != want.Size || got.Family != want.Family || outer != (want != Step{}) {
 				t.Errorf("got %+v, %v, want %+v", got, outer, want)
 			}
 		})

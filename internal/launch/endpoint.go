@@ -133,12 +133,12 @@ func (e endpoint) dial(ctx context.Context, me handshake.Identity, name string, 
 }
 
 // pack writes a value as one word, for a variable, a marked line or a launcher's exchange.
-func pack[T endpoint | invitation | card](value T) string {
+func pack[T endpoint | invitation | card | summons](value T) string {
 	data, _ := json.Marshal(value) // these types cannot fail
 	return base64.RawURLEncoding.EncodeToString(data)
 }
 
-func unpack[T endpoint | invitation | card](word string) (value T, err error) {
+func unpack[T endpoint | invitation | card | summons](word string) (value T, err error) {
 	data, err := base64.RawURLEncoding.DecodeString(word)
 	if err != nil || json.Unmarshal(data, &value) != nil {
 		return value, fmt.Errorf("a launch message of %d bytes is damaged", len(word)) // it may hold the secret

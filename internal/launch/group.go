@@ -46,7 +46,7 @@ func Start(ctx context.Context, spec Spec) (*Group, error) {
 		spec.Launcher = Local
 	}
 	for _, name := range spec.Hosts {
-		if err := (hostlist.Host{Name: name, User: spec.Users[name]}).Check(); err != nil {
+		if err := (hostlist.Host{Name: name, Login: spec.Logins[name]}).Check(); err != nil {
 			return nil, err
 		}
 	}
@@ -65,9 +65,12 @@ func Start(ctx context.Context, spec Spec) (*Group, error) {
 			g.Links[i].Host = spec.Hosts[i]
 		}
 	}
-	if spec.Launcher == Local || spec.Launcher == SSH {
-		err = g.startEach(ctx)
-	} else {
+	switch spec.Launcher {
+	case Local, SSH:
+		err = g.startEach(ctx, spec.remoteShell)
+	case Batch:
+		err = g.startInBatchJob(ctx)
+	default:
 		err = g.startTogether(ctx)
 	}
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/mpibench/mpibench/internal/base/hostlist"
 )
 
 func TestLocalProcessGetsItsArgumentsAndAPrivateStream(t *testing.T) {
@@ -53,7 +55,7 @@ func TestStartRefusesANameThatCouldBeAnOption(t *testing.T) {
 	for _, spec := range []Spec{
 		{Hosts: []string{"-oProxyCommand=x"}},
 		{Hosts: []string{"n1;id"}},
-		{Hosts: []string{"n1"}, Users: map[string]string{"n1": "-F"}},
+		{Hosts: []string{"n1"}, Logins: map[string]hostlist.Login{"n1": {User: "-F"}}},
 	} {
 		spec.RemoteShell = []string{"false"}
 		if _, err := Start(t.Context(), spec); err == nil || !strings.Contains(err.Error(), "is not a") {

@@ -22,6 +22,9 @@ type MeetOptions struct {
 	Timeout time.Duration
 }
 
+// maxRanks bounds a size that was read from outside.
+const maxRanks = 1 << 24
+
 // card is what rank 0 tells the other ranks, and nobody else.
 type card struct {
 	Secret handshake.Secret
@@ -40,12 +43,22 @@ type board interface {
 // Meet gives rank 0 a link to every other rank, indexed by rank, and the others one link, to rank 0.
 // Rank 0's own entry has a Host alone, and a rank that did not arrive in time has an Err.
 func (s Step) Meet(ctx context.Context, options MeetOptions) ([]Link, error) {
-	if s.Size == 1 {
-		return []Link{{Host: nodeName()}}, nil
-	}
 	timeout := cmp.Or(options.Timeout, defaultTimeout)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, lateError(timeout))
 	defer cancel()
+	if s.sign == "PMI_ID" {
+		size, err := adoptPMIPort(ctx, s.Rank)
+		if err != nil {
+			return nil, fmt.Errorf("rank %d on %s: %w", s.Rank, nodeName(), err)
+		}
+		s.Size = size
+	} else if s.Size == 1 {
+		return []Link{{Host: nodeName()}}, nil
+	}
+	if s.Rank >= s.Size || s.Size > maxRanks {
+		return nil, fmt.Errorf("%s is set, so a launcher started this as rank %d, but it does not say of how many; "+
+			"give that number in %s, or run mpibench with --hosts and without the launcher", s.sign, s.Rank, sizeVariable)
+	}
 	place, err := s.openBoard(ctx, options.KeepPMI)
 	if err != nil {
 		return nil, fmt.Errorf("rank %d on %s: %w", s.Rank, nodeName(), err)
@@ -70,23 +83,13 @@ func (s Step) openBoard(ctx context.Context, keepPMI bool) (board, error) {
 	if found && !keepPMI {
 		return exchange, exchange.open(ctx)
 	}
-	var job string
-	switch s.Family {
-	case OpenMPI:
-		job = os.Getenv("PMIX_NAMESPACE") + os.Getenv("OMPI_MCA_orte_precondition_transports") + os.Getenv("OMPI_MCA_orte_hnp_uri")
-	case Slurm:
-		job = os.Getenv("SLURM_CLUSTER_NAME") + " " + os.Getenv("SLURM_JOB_ID") + "." + os.Getenv("SLURM_STEP_ID")
-	case Hydra:
-		// Hydra names its job in no variable. This one question leaves the exchange as it was.
-		if found {
-			if err := exchange.askName(ctx); err != nil {
-				return nil, err
-			}
-			job = exchange.name
+	// Hydra names its job in no variable. This one question leaves the exchange as it was.
+	if found && s.Family == Hydra {
+		if err := exchange.askName(ctx); err != nil {
+			return nil, err
 		}
-		job += os.Getenv("PMIX_NAMESPACE") + os.Getenv("PALS_APID")
 	}
-	return newFileBoard(job)
+	return newFileBoard(exchange.name + s.job)
 }
 
 // oneHost says whether the launcher put every rank on this host.

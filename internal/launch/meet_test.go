@@ -32,7 +32,7 @@ func meeter(ctx context.Context) error {
 		_, err := fmt.Fprintf(links[0].Conn, "%d>%s\n", step.Rank, links[0].Host)
 		return err
 	}
-	words := []string{string(step.Family), step.PMI, links[0].Host}
+	words := []string{string(step.Family), links[0].Host}
 	for _, link := range links[1:] {
 		if link.Err != nil {
 			return link.Err
@@ -53,15 +53,18 @@ func TestRanksMeetUnderEveryLauncher(t *testing.T) {
 	// Where the launcher has an exchange, the ranks need no folder in common.
 	const apart = "env " + meetVariable + "=/var/tmp "
 	for _, c := range []struct{ launcher, args, want string }{
-		{"srun -N3 --mpi=none", "", "slurm "},
-		{"srun -N3 --mpi=pmix", "", "slurm pmix"},
-		{apart + "srun -N3 --mpi=pmi2", "", "slurm pmi2"},
-		{"srun -N3 --mpi=pmi2", "keep", "slurm pmi2"},
-		{"mpirun.openmpi --host n1,n2,n3", "", "openmpi pmix"},
-		{apart + "mpirun.mpich -hosts n1,n2,n3", "", "hydra pmi2"},
-		{"mpirun.mpich -hosts n1,n2,n3", "keep", "hydra pmi2"},
-		{"salloc -Q -N3 mpirun.openmpi --map-by node -np 3", "", "openmpi pmix"},
-		{"salloc -Q -N3 mpirun.mpich -ppn 1 -np 3", "", "hydra pmi2"},
+		{"srun -N3 --mpi=none", "", "slurm"},
+		{"srun -N3 --mpi=pmix", "", "slurm"},
+		{apart + "srun -N3 --mpi=pmi2", "", "slurm"},
+		{"srun -N3 --mpi=pmi2", "keep", "slurm"},
+		{"mpirun.openmpi --host n1,n2,n3", "", "openmpi"},
+		{apart + "mpirun.mpich -hosts n1,n2,n3", "", "hydra"},
+		{"mpirun.mpich -hosts n1,n2,n3", "keep", "hydra"},
+		{apart + "mpirun.mpich -pmi-port -hosts n1,n2,n3", "", "hydra"},
+		// Slurm's plugin for Cray's systems writes the same variables and file as PALS.
+		{"srun -N3 --mpi=cray_shasta env -u SLURM_PROCID -u PMI_RANK -u PMI_SIZE", "", "other"},
+		{"salloc -Q -N3 mpirun.openmpi --map-by node -np 3", "", "openmpi"},
+		{"salloc -Q -N3 mpirun.mpich -ppn 1 -np 3", "", "hydra"},
 	} {
 		folder, argv := t.TempDir(), slices.Concat(strings.Fields(c.launcher), []string{self, "meeter", c.args})
 		cmd := exec.CommandContext(t.Context(), argv[0], argv[1:]...)
@@ -80,7 +83,6 @@ func TestRanksMeetUnderEveryLauncher(t *testing.T) {
 func asOpenMPI(t *testing.T) string {
 	clearLaunchers(t)
 	t.Setenv(meetVariable, t.TempDir())
-	t.Setenv("PMIX_NAMESPACE", "7")
 	t.Setenv("OMPI_COMM_WORLD_LOCAL_SIZE", "2")
 	place, err := newFileBoard("7")
 	if err != nil {
@@ -101,7 +103,7 @@ func TestMeetingOutlastsTheFileOfAKilledJob(t *testing.T) {
 	}
 	joined := make(chan error)
 	go func() {
-		_, err := Step{Rank: 1, Size: 2, Family: OpenMPI}.Meet(t.Context(), MeetOptions{Timeout: patience})
+		_, err := Step{Rank: 1, Size: 2, Family: OpenMPI, job: "7"}.Meet(t.Context(), MeetOptions{Timeout: patience})
 		joined <- err
 	}()
 	misled, err := listener.Accept()
@@ -109,7 +111,7 @@ func TestMeetingOutlastsTheFileOfAKilledJob(t *testing.T) {
 		t.Fatal(err)
 	}
 	misled.Close()
-	links, err := Step{Size: 2, Family: OpenMPI}.Meet(t.Context(), MeetOptions{Timeout: patience})
+	links, err := Step{Size: 2, Family: OpenMPI, job: "7"}.Meet(t.Context(), MeetOptions{Timeout: patience})
 	if err := errors.Join(err, <-joined); err != nil || links[1].Conn == nil {
 		t.Fatalf("got %+v and %v, want a link", links, err)
 	}
@@ -118,7 +120,7 @@ func TestMeetingOutlastsTheFileOfAKilledJob(t *testing.T) {
 func TestMeetingGivesUpOnAMissingRank(t *testing.T) {
 	path := asOpenMPI(t)
 	options := MeetOptions{Timeout: 50 * time.Millisecond}
-	links, err := Step{Size: 2, Family: OpenMPI}.Meet(t.Context(), options)
+	links, err := Step{Size: 2, Family: OpenMPI, job: "7"}.Meet(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -128,6 +130,6 @@ func TestMeetingGivesUpOnAMissingRank(t *testing.T) {
 	if err := errors.Join(writePrivate(path, "word"), os.Chmod(path, 0o644)); err != nil {
 		t.Fatal(err)
 	}
-	_, err = Step{Rank: 1, Size: 2, Family: OpenMPI}.Meet(t.Context(), options)
+	_, err = Step{Rank: 1, Size: 2, Family: OpenMPI, job: "7"}.Meet(t.Context(), options)
 	wantError(t, err, "rank 1 on", "rank 0's file is in none of", meetVariable)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"strconv"
 	"strings"
@@ -34,6 +35,43 @@ func inheritedPMI() (*pmiBoard, bool) {
 	// A wrapper such as sudo keeps the variable and closes the descriptor.
 	var stat unix.Stat_t
 	return &pmiBoard{fd: fd}, err == nil && unix.Fstat(fd, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFSOCK
+}
+
+// adoptPMIPort connects to the port on which Hydra serves PMI under -pmi-port, and returns the job's size.
+// A rank may connect only once, so the connection is then left in PMI_FD, where an MPI library looks first.
+func adoptPMIPort(ctx context.Context, rank int) (size int, err error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", os.Getenv("PMI_PORT"))
+	if err != nil {
+		return 0, fmt.Errorf("the launcher's exchange (PMI_PORT): %w", err)
+	}
+	defer conn.Close()
+	file, err := conn.(*net.TCPConn).File()
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	fd, err := unix.Dup(int(file.Fd())) // children inherit this copy
+	if err != nil {
+		return 0, err
+	}
+	exchange := &pmiBoard{fd: fd}
+	if _, err := exchange.ask(ctx, "initack", fmt.Sprint("pmiid=", rank)); err != nil {
+		return 0, err
+	}
+	// Three lines follow: the size, the rank and a debugging level.
+	var settings string
+	for range 3 {
+		line, err := exchange.readLine(ctx)
+		if err != nil {
+			return 0, fmt.Errorf("the launcher's exchange (PMI initack): %w", err)
+		}
+		settings += line
+	}
+	if _, err := fmt.Sscanf(settings, "cmd=set size=%d", &size); err != nil {
+		return 0, fmt.Errorf("the launcher's exchange answered PMI initack with %.80q", settings)
+	}
+	return size, errors.Join(unix.SetNonblock(fd, false), os.Unsetenv("PMI_PORT"), os.Setenv("PMI_FD", strconv.Itoa(fd)),
+		os.Setenv("PMI_RANK", strconv.Itoa(rank)), os.Setenv("PMI_SIZE", strconv.Itoa(size)))
 }
 
 func (p *pmiBoard) open(ctx context.Context) error {
@@ -116,10 +154,10 @@ func (p *pmiBoard) ask(ctx context.Context, cmd string, words ...string) (map[st
 	return reply, nil
 }
 
-// readLine reads no further than the line's end, since a server sends only what it was asked for.
+// readLine reads no further than the line's end.
 func (p *pmiBoard) readLine(ctx context.Context) (string, error) {
 	var line string
-	for buffer := make([]byte, 1024); !strings.HasSuffix(line, "\n"); {
+	for buffer := make([]byte, 1); !strings.HasSuffix(line, "\n"); {
 		if ctx.Err() != nil {
 			return "", context.Cause(ctx)
 		}

@@ -105,6 +105,10 @@ func (r *rollCall) answer(ctx context.Context, said []string) {
 	if err != nil || rank < 0 || rank >= len(r.Links) || r.heard[rank] {
 		return
 	}
+	task := rank
+	if r.launcher.ranks != nil {
+		rank = r.launcher.ranks[task]
+	}
 	r.begun()
 	r.spoke = true
 	if _, err := strconv.Atoi(said[2]); err == nil && r.Spec.allocates() {
@@ -112,8 +116,8 @@ func (r *rollCall) answer(ctx context.Context, said []string) {
 	}
 	switch said[0] {
 	case sayListening:
-		r.heard[rank] = true
-		r.dial(ctx, rank, said[3])
+		r.heard[task] = true
+		r.dial(ctx, rank, task, said[3])
 	case sayLacking:
 		r.supply(ctx, r.Links[rank].Host, said)
 	case sayFailed:
@@ -134,7 +138,7 @@ func (r *rollCall) task(ctx context.Context, work func() (then func())) {
 	})
 }
 
-func (r *rollCall) dial(ctx context.Context, rank int, packed string) {
+func (r *rollCall) dial(ctx context.Context, rank, task int, packed string) {
 	host, timeout := r.Links[rank].Host, r.Spec.Timeout
 	r.task(ctx, func() func() {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
@@ -143,7 +147,7 @@ func (r *rollCall) dial(ctx context.Context, rank int, packed string) {
 		where, err := unpack[endpoint](packed)
 		if err == nil {
 			var conn net.Conn
-			conn, err = where.dial(ctx, r.me, host, rank)
+			conn, err = where.dial(ctx, r.me, host, task)
 			link.Conn = jobStream{conn, r.launcher}
 		}
 		if err != nil {

@@ -4,8 +4,10 @@ package launch
 
 import (
 	"io"
+	"slices"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/handshake"
 )
 
@@ -18,6 +20,7 @@ const (
 	SSH    Launcher = "ssh"
 	Srun   Launcher = "srun"
 	Mpirun Launcher = "mpirun"
+	Batch  Launcher = "batch"
 )
 
 // Family is whose launcher a program is. That decides its options, and which MPI libraries work under it.
@@ -28,6 +31,7 @@ const (
 	OpenMPI Family = "openmpi"
 	Hydra   Family = "hydra" // MPICH, Intel MPI and MVAPICH
 	Slurm   Family = "slurm"
+	Other   Family = "other" // a launcher that only the user can start
 )
 
 const defaultTimeout = 30 * time.Second
@@ -39,9 +43,9 @@ type Spec struct {
 	// Count is how many processes start on this host when Hosts is empty.
 	// With neither, one starts here over pipes, whatever the launcher.
 	Count int
-	// Users and Slots hold, by host, what a host list said beside the name.
-	Users map[string]string
-	Slots map[string]int
+	// Logins and Slots hold, by host, what a host list said beside the name.
+	Logins map[string]hostlist.Login
+	Slots  map[string]int
 
 	// Args are this binary's arguments. They are visible to other users, so hold no secret.
 	Args []string
@@ -56,8 +60,10 @@ type Spec struct {
 	LauncherArgs []string
 	// RemoteShell is a command that takes a host and a command line, as ssh does.
 	RemoteShell []string
-	// PMI is srun's --mpi: "pmix" or "pmi2" for processes that will call MPI_Init.
+	// PMI is srun's --mpi: "pmix" or "pmi2" for processes that will call MPI_Init, or empty for the site's default.
 	PMI string
+	// MPIFollows says that mpirun may be started on the same hosts while these processes run.
+	MPIFollows bool
 
 	// Ports are those that processes under srun and mpirun listen on.
 	Ports handshake.Ports
@@ -66,6 +72,25 @@ type Spec struct {
 	// Stderr gets what the processes and launchers print there. Nil means os.Stderr.
 	Stderr io.Writer
 
-	chosen   bool   // the user left the launcher to Resolve
-	slurmJob string // an allocation that an earlier Start made
+	allocation hostlist.Allocation
+	version    string // what mpirun --version printed
+	callsMPI   bool
+	chosen     bool   // the user left the launcher to Resolve
+	slurmJob   string // an allocation that an earlier Start made
+}
+
+// WithHosts returns the spec with those of the hosts added that it does not have yet.
+func (s Spec) WithHosts(hosts []hostlist.Host) Spec {
+	logins, slots := map[string]hostlist.Login{}, map[string]int{}
+	for _, name := range s.Hosts {
+		logins[name], slots[name] = s.Logins[name], s.Slots[name]
+	}
+	s.Hosts, s.Logins, s.Slots = slices.Clone(s.Hosts), logins, slots
+	for _, host := range hosts {
+		if _, known := logins[host.Name]; !known {
+			s.Hosts = append(s.Hosts, host.Name)
+			logins[host.Name], slots[host.Name] = host.Login, host.Slots
+		}
+	}
+	return s
 }

@@ -3,7 +3,6 @@
 package launch
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -21,11 +20,14 @@ var jobShape = []string{
 	"SLURM_STDINMODE", "SLURM_STDOUTMODE", "SLURM_STDERRMODE", "SLURM_NNODES", "SLURM_JOB_NUM_NODES",
 }
 
-// srunStep is an srun for so many tasks, lacking only their placement and program.
-func (s Spec) srunStep(program string, tasks int) command {
-	argv := []string{
-		program, "--job-name=mpibench", fmt.Sprintf("--ntasks=%d", tasks),
-		"--overcommit", "--cpu-bind=none", "--export=ALL", "--mpi=" + cmp.Or(s.PMI, "none"),
+// srunStep is an srun that lacks only its tasks.
+func (s Spec) srunStep(program string) command {
+	argv := []string{program, "--job-name=mpibench", "--export=ALL"}
+	switch {
+	case !s.callsMPI:
+		argv = append(argv, "--mpi=none")
+	case s.PMI != "" && os.Getenv("SLURM_MPI_TYPE") == "":
+		argv = append(argv, "--mpi="+s.PMI)
 	}
 	if s.slurmJob != "" {
 		argv = append(argv, "--jobid="+s.slurmJob)
@@ -33,18 +35,61 @@ func (s Spec) srunStep(program string, tasks int) command {
 	return command{argv: argv, env: slices.Clone(sharedStep), omit: jobShape, grace: launcherGrace, guarded: true}
 }
 
-// srun places each task on its line of the hostfile. One task's end does not end the others.
-func srun(s Spec, hosts []string, hostfile string) (command, string) {
-	cmd := s.srunStep(s.Program, len(hosts)) // since 23.11, Slurm refuses --nodes with this distribution
-	cmd.env = append(cmd.env, "SLURM_HOSTFILE="+hostfile)
-	cmd.argv = append(cmd.argv, "--distribution=arbitrary", "--input=none", "--kill-on-bad-exit=0", "--no-kill", "--wait=0")
+// component is the tasks that run in one component of a job.
+type component struct {
+	index int
+	// ranks are the indexes of its tasks among the hosts.
+	ranks []int
+}
+
+// components sorts ranks into the job's components, in the order in which Slurm numbers their tasks.
+func (s Spec) components(hosts []string) []component {
+	all := make([]component, max(1, len(s.allocation.Components)))
+	indexOf := map[string]int{}
+	for index, names := range s.allocation.Components {
+		all[index].index = index
+		for _, name := range names {
+			indexOf[name] = index
+		}
+	}
+	for rank, host := range hosts {
+		all[indexOf[host]].ranks = append(all[indexOf[host]].ranks, rank)
+	}
+	return slices.DeleteFunc(all, func(c component) bool { return len(c.ranks) == 0 })
+}
+
+// taskOptions are those that each component of a step needs for itself.
+func (s Spec) taskOptions(c component) []string {
+	options := []string{fmt.Sprintf("--ntasks=%d", len(c.ranks)), "--overcommit", "--cpu-bind=none"}
+	if len(s.allocation.Components) > 1 {
+		options = append(options, fmt.Sprintf("--het-group=%d", c.index))
+	}
+	return options
+}
+
+// srun places each task on its line of a hostfile. One task's end does not end the others.
+func srun(s Spec, hosts, program []string, writeFile func(string) string) command {
+	cmd := s.srunStep(s.Program)
+	cmd.argv = append(cmd.argv, "--input=none", "--kill-on-bad-exit=0", "--no-kill", "--wait=0")
 	if s.allocates() {
 		// Other jobs on the nodes would spoil the figures.
-		cmd.env = slices.DeleteFunc(cmd.env, func(pair string) bool { return slices.Contains(sharedStep, pair) })
+		cmd.env = nil
 		cmd.argv = append(cmd.argv, "--exclusive")
 	}
-	cmd.argv = append(cmd.argv, s.LauncherArgs...) // the last value of an option wins
-	return cmd, strings.Join(hosts, "\n") + "\n"
+	for i, c := range s.components(hosts) {
+		if i > 0 {
+			cmd.argv = append(cmd.argv, ":")
+		}
+		var hostfile strings.Builder
+		for _, rank := range c.ranks {
+			fmt.Fprintln(&hostfile, hosts[rank])
+		}
+		// Since 23.11, Slurm refuses --nodes with this distribution. The last value of an option wins.
+		placement := []string{"--distribution=arbitrary", "--nodelist=" + writeFile(hostfile.String())}
+		cmd.argv = slices.Concat(cmd.argv, s.taskOptions(c), placement, s.LauncherArgs, program)
+		cmd.ranks = append(cmd.ranks, c.ranks...)
+	}
+	return cmd
 }
 
 // allocates says whether srun will have to ask for nodes.
@@ -58,9 +103,10 @@ func (s Spec) slurmShell(host string) command {
 	if s.Launcher == Srun {
 		program = s.Program
 	}
-	s.PMI = ""
-	cmd := s.srunStep(program, 1)
-	cmd.argv, cmd.label = append(cmd.argv, "--nodes=1", "--nodelist="+host, "sh"), host+": "
+	s.callsMPI = false
+	cmd := s.srunStep(program)
+	cmd.argv = slices.Concat(cmd.argv, s.taskOptions(s.components([]string{host})[0]), []string{"--nodes=1", "--nodelist=" + host, "sh"})
+	cmd.label = host + ": "
 	return cmd
 }
 

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -41,15 +42,18 @@ func fanOut(ctx context.Context, count int, login func(i int)) {
 
 // startEach gives every process a child of its own, so that each fails alone.
 // It returns an error only if the remote shell refused every login.
-func (g *Group) startEach(ctx context.Context) error {
+func (g *Group) startEach(ctx context.Context, shell func(host string) command) error {
 	var logins, refused atomic.Int64
 	fanOut(ctx, len(g.Links), func(i int) {
 		link := &g.Links[i]
+		if link.Conn != nil {
+			return
+		}
 		var c *child
 		if g.Spec.Launcher == Local || g.Spec.chosen && g.Spec.isHere(link.Host) {
 			c, link.Err = g.startHere(ctx)
 		} else {
-			c, link.Err = g.startThere(ctx, link.Host)
+			c, link.Err = g.startThere(ctx, shell(link.Host))
 			logins.Add(1)
 			if errors.As(link.Err, new(refusedLogin)) {
 				refused.Add(1)
@@ -78,12 +82,12 @@ var networkFailure = regexp.MustCompile(`connect to host|Could not resolve|timed
 var loaderFailure = regexp.MustCompile(oldLibc + "|" + missingLibc)
 
 // startThere needs one login, with or without a copy of the binary.
-func (g *Group) startThere(ctx context.Context, host string) (*child, error) {
+func (g *Group) startThere(ctx context.Context, shell command) (*child, error) {
 	self, err := ownBuild()
 	if err != nil {
 		return nil, err
 	}
-	c, err := g.spawn(g.Spec.remoteShell(host))
+	c, err := g.spawn(shell)
 	if err != nil {
 		return nil, refusedLogin{&LauncherError{err}}
 	}
@@ -112,8 +116,11 @@ func (s Spec) remoteShell(host string) command {
 	if s.Launcher == SSH {
 		argv = append(argv, s.LauncherArgs...)
 	}
-	if user := s.Users[host]; user != "" {
+	if user := s.Logins[host].User; user != "" {
 		argv = append(argv, "-l", user)
+	}
+	if port := s.Logins[host].Port; port != 0 {
+		argv = append(argv, "-p", strconv.Itoa(port))
 	}
 	if filepath.Base(argv[0]) == "ssh" {
 		// ssh keeps the first value of an option, so the user's own win. It gives up just before we

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/lab"
 )
 
@@ -23,7 +24,7 @@ func TestSSHFailuresStayWithTheirHostsAndSayWhy(t *testing.T) {
 	lab.On(t, "n2", "kill $(pgrep -x sshd); while pgrep -x sshd; do sleep 0.05; done")
 	lab.On(t, "n3", "mount --bind /dev/null ~/.ssh/id_ed25519.pub")
 	lab.On(t, lab.Login, `printf 'Host n4\nUserKnownHostsFile /dev/null\n' >>~/.ssh/config`)
-	g := try(t, Spec{Hosts: []string{"n1", "n2", "n3", "n4", "n5", "login"}, Users: map[string]string{"n1": "root"}})
+	g := try(t, Spec{Hosts: []string{"n1", "n2", "n3", "n4", "n5", "login"}, Logins: map[string]hostlist.Login{"n1": {User: "root"}}})
 	wantError(t, g.Links[1].Err, "Connection refused", "no ssh server")
 	wantError(t, g.Links[2].Err, "Permission denied", "no prompt")
 	wantError(t, g.Links[3].Err, "Host key verification failed", "by hand")

@@ -7,14 +7,17 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
 
+	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/handshake"
 )
 
-// families gives each launcher's command, lacking only the program, and the text of its hostfile.
-var families = map[Family]func(s Spec, hosts []string, hostfile string) (command, string){
+// families gives each launcher's command to run a program on hosts. writeFile saves a hostfile and returns its path.
+var families = map[Family]func(s Spec, hosts, program []string, writeFile func(text string) string) command{
 	Slurm:   srun,
 	OpenMPI: openMPI,
 	Hydra:   hydra,
@@ -30,23 +33,29 @@ func (g *Group) startTogether(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	hostfile, err := os.CreateTemp("", "mpibench-hosts-")
+	folder, err := os.MkdirTemp("", "mpibench-hosts-")
+	defer os.RemoveAll(folder)
+	files := 0
+	writeFile := func(text string) string {
+		files++
+		path := filepath.Join(folder, strconv.Itoa(files))
+		if err == nil {
+			err = os.WriteFile(path, []byte(text), 0o600)
+		}
+		return path
+	}
+	call := newRollCall(g, self, handshake.NewSecret())
+	cmd := families[g.Spec.Family](g.Spec, hosts, []string{"sh", "-c", self.rankScript(g.Spec, call.copyName)}, writeFile)
 	if err != nil {
 		return fmt.Errorf("writing a hostfile for %s: %w; set TMPDIR", g.Spec.Launcher, err)
 	}
-	defer os.Remove(hostfile.Name())
-	cmd, text := families[g.Spec.Family](g.Spec, hosts, hostfile.Name())
-	_, err = hostfile.WriteString(text)
-	if err := errors.Join(err, hostfile.Close()); err != nil {
-		return err
+	if g.Spec.callsMPI && !slices.IsSorted(cmd.ranks) {
+		return &LauncherError{errors.New("in a heterogeneous job, MPI needs the hosts in the order of the job's components")}
 	}
-
-	call := newRollCall(g, self, handshake.NewSecret())
-	cmd.argv = append(cmd.argv, "sh", "-c", self.rankScript(g.Spec, call.copyName))
 	cmd.env = append(cmd.env, invitationVariable+"="+pack(invitation{
 		Secret: call.me.Secret, Family: g.Spec.Family, Ports: g.Spec.Ports, Loopback: g.Spec.allHere(), Timeout: g.Spec.Timeout,
 	}))
-	call.begun = sync.OnceFunc(func() { os.Remove(hostfile.Name()) })
+	call.begun = sync.OnceFunc(func() { os.RemoveAll(folder) })
 	cmd.collective = true
 	if call.launcher, err = g.spawn(cmd); err != nil {
 		return &LauncherError{err}
@@ -61,9 +70,9 @@ func (g *Group) launcherHosts() ([]string, error) {
 	for _, link := range g.Links {
 		host := link.Host
 		switch {
-		case g.Spec.Users[host] != "":
-			return nil, fmt.Errorf("%s cannot start as %s@%s; use --launcher ssh, or set User in ~/.ssh/config",
-				g.Spec.Launcher, g.Spec.Users[host], host)
+		case g.Spec.Logins[host] != hostlist.Login{}:
+			return nil, fmt.Errorf("%s cannot take the user or port that is given for %s; "+
+				"set User and Port in ~/.ssh/config instead", g.Spec.Launcher, host)
 		case g.Spec.Family == Hydra && g.Spec.allHere():
 			host = "localhost" // which needs no name server
 		case g.Spec.Family == OpenMPI && g.Spec.isHere(host):
@@ -72,6 +81,9 @@ func (g *Group) launcherHosts() ([]string, error) {
 			host = os.Getenv("SLURMD_NODENAME")
 		}
 		hosts = append(hosts, host)
+	}
+	if g.Spec.Family == OpenMPI && !beforeOpenMPI5.MatchString(g.Spec.version) {
+		return addressesForLookalikes(hosts)
 	}
 	return hosts, nil
 }

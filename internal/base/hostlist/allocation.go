@@ -1,76 +1,119 @@
 package hostlist
 
 import (
-	"cmp"
+	"context"
 	"fmt"
 	"os"
+	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 )
 
-// The batch systems whose allocations are started on in a way of their own.
-const (
-	Slurm = "Slurm"
-	OAR   = "OAR"
-)
-
-// Allocation is the hosts that a batch system gave this job.
+// Allocation is the hosts that a batch system gave this job, and the system's own way to reach them.
 type Allocation struct {
 	// System is empty outside a job.
 	System string
 	Hosts  []Host
+	// Components holds the hosts of each component of a Slurm job. Only a heterogeneous job has several.
+	Components [][]string
+	Shell      Shell
 }
 
-// sources are tried in order. Slurm comes first, since it can also set the variables of PBS.
+// Shell is a batch system's remote shell, which is called as COMMAND... HOST PROGRAM ARGUMENT...
+type Shell struct {
+	Command []string
+	// WrapsSSH is set if it takes ssh's options, and so can replace ssh for mpirun too.
+	WrapsSSH bool
+	// Detached is set if the program gets the job's stdin and stdout, and not the shell's.
+	Detached bool
+	// TakesSlot is set if each program that it starts uses up one of the host's slots.
+	TakesSlot bool
+}
+
+// Holds says whether every one of the names is a host of the allocation.
+func (a Allocation) Holds(names []string) bool {
+	held := map[string]bool{}
+	for _, host := range a.Hosts {
+		held[host.Name] = true
+	}
+	return len(held) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !held[name] })
+}
+
+// sources are tried in order. Flux may run inside a Slurm job, and Slurm can set the variables of PBS too.
 var sources = []struct {
 	system, variable string
-	read             func(value string) ([]Host, error)
+	// read returns no hosts and no error if the variable proves not to describe an allocation.
+	read  func(value string) (Allocation, error)
+	shell Shell
 }{
-	{Slurm, "SLURM_JOB_NODELIST", readSlurm},
-	{Slurm, "SLURM_NODELIST", readSlurm},
-	{"PBS", "PBS_NODEFILE", readSlotLines},
-	{"LSF", "LSB_MCPU_HOSTS", readPairs},
-	{"Grid Engine", "PE_HOSTFILE", ReadFile},
-	{OAR, "OAR_NODEFILE", readSlotLines},
-	{"Azure Batch", "AZ_BATCH_HOST_LIST", Parse},
-	{"Azure Batch", "AZ_BATCH_NODE_LIST", Parse},
-	{"HPC Pack", "CCP_NODES", readCountedPairs},
+	{"Flux", "FLUX_URI", hostsOnly(askFlux), Shell{}},
+	{"Slurm", "SLURM_HET_SIZE", readHeterogeneous, Shell{}},
+	{"Slurm", "SLURM_JOB_NODELIST", readSlurm, Shell{}},
+	{"Slurm", "SLURM_NODELIST", readSlurm, Shell{}},
+	{"PBS", "PBS_NODEFILE", hostsOnly(readSlotLines), Shell{Command: []string{"pbs_tmrsh"}, Detached: true}},
+	{"LSF", "LSB_MCPU_HOSTS", hostsOnly(readPairs), Shell{Command: []string{"blaunch"}}},
+	{"Grid Engine", "PE_HOSTFILE", hostsOnly(ReadFile), Shell{Command: []string{"qrsh", "-inherit"}, TakesSlot: true}},
+	{"OAR", "OAR_NODEFILE", hostsOnly(readSlotLines), Shell{Command: []string{"oarsh"}, WrapsSSH: true}},
+	{"Azure Batch", "AZ_BATCH_HOST_LIST", hostsOnly(Parse), Shell{}},
+	{"Azure Batch", "AZ_BATCH_NODE_LIST", hostsOnly(Parse), Shell{}},
+	{"HPC Pack", "CCP_NODES", hostsOnly(readCountedPairs), Shell{}},
+}
+
+func hostsOnly(read func(string) ([]Host, error)) func(string) (Allocation, error) {
+	return func(value string) (Allocation, error) {
+		hosts, err := read(value)
+		return Allocation{Hosts: hosts}, err
+	}
 }
 
 // Allocated reads the allocation from the environment.
 func Allocated() (Allocation, error) {
 	for _, source := range sources {
-		if value := strings.TrimSpace(os.Getenv(source.variable)); value != "" {
-			hosts, err := source.read(value)
-			if err != nil {
-				return Allocation{}, fmt.Errorf("%s's %s: %w", source.system, source.variable, err)
-			}
-			return Allocation{source.system, hosts}, nil
+		value := strings.TrimSpace(os.Getenv(source.variable))
+		if value == "" {
+			continue
+		}
+		allocation, err := source.read(value)
+		if err != nil {
+			return Allocation{}, fmt.Errorf("%s's %s: %w", source.system, source.variable, err)
+		}
+		if len(allocation.Hosts) > 0 {
+			allocation.System, allocation.Shell = source.system, source.shell
+			return allocation, nil
 		}
 	}
 	return Allocation{}, nil
 }
 
-// readSlurm takes each host's slots from counts such as "4(x2),1".
-func readSlurm(value string) ([]Host, error) {
-	hosts, err := Parse(value)
-	counts := cmp.Or(os.Getenv("SLURM_JOB_CPUS_PER_NODE"), os.Getenv("SLURM_TASKS_PER_NODE"))
-	if err != nil || counts == "" {
-		return hosts, err
+// askFlux returns the hosts of the instance that flux batch, flux alloc or flux start made for this user.
+// A task of flux run, or a client of the site's own instance, has no claim to the instance's hosts.
+func askFlux(string) ([]Host, error) {
+	if os.Getenv("FLUX_JOB_ID") != "" {
+		return nil, nil
 	}
-	next := 0
-	for run := range strings.SplitSeq(counts, ",") {
-		count, repeats, _ := strings.Cut(strings.TrimSuffix(run, ")"), "(x")
-		slots, errSlots := parseSlots(count)
-		times, errTimes := parseSlots(cmp.Or(repeats, "1"))
-		if errSlots != nil || errTimes != nil {
-			return nil, fmt.Errorf("its counts of CPUs, %.60q, are not of the form 4(x2),1", counts)
-		}
-		for ; times > 0 && next < len(hosts); times, next = times-1, next+1 {
-			hosts[next].Slots = slots
-		}
+	owner, err := fluxAttribute("security.owner")
+	if err != nil || owner != strconv.Itoa(os.Getuid()) {
+		return nil, err
 	}
-	return hosts, nil
+	hosts, err := fluxAttribute("hostlist")
+	if err != nil {
+		return nil, err
+	}
+	return Parse(hosts)
+}
+
+func fluxAttribute(name string) (string, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "flux", "getattr", name)
+	cmd.WaitDelay = time.Second
+	value, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("flux getattr %s: %w; give --hosts or --hostfile", name, err)
+	}
+	return strings.TrimSpace(string(value)), nil
 }
 
 // readSlotLines reads a file with a line for each slot.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/netip"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -22,10 +23,15 @@ var errTooMany = fmt.Errorf("more than %d hosts, which is the limit", maxHosts)
 // Host is one machine of a list.
 type Host struct {
 	Name string
-	// User is the account to log in to, where it was given.
-	User string
+	Login
 	// Slots is how many processes the host is meant to take, or 0 where nothing says.
 	Slots int
+}
+
+// Login says how to log in to a host, where that was given.
+type Login struct {
+	User string
+	Port int
 }
 
 // Names returns the hosts' names, in order.
@@ -58,21 +64,31 @@ func (h Host) Check() error {
 type list struct {
 	hosts    []Host
 	index    map[string]int
+	excluded map[string]bool
 	mentions int
 }
 
 // maxMentions allows a file with a line for each slot, and bounds the work of expanding ranges.
 const maxMentions = 32 * maxHosts
 
+// add adds a host. A name with ^ in front is left out of the result, wherever else it is listed.
 func (l *list) add(host Host) error {
-	if l.mentions++; l.mentions > maxMentions {
+	l.mentions++
+	if l.mentions > maxMentions {
 		return fmt.Errorf("more than %d entries, which is the limit", maxMentions)
 	}
+	if l.index == nil {
+		l.index, l.excluded = map[string]int{}, map[string]bool{}
+	}
 	key := strings.ToLower(host.Name)
+	if name, exclude := strings.CutPrefix(key, "^"); exclude {
+		l.excluded[name] = true
+		return Host{Name: name}.Check()
+	}
 	if i, seen := l.index[key]; seen {
 		known := &l.hosts[i]
-		if host.User != known.User {
-			return fmt.Errorf("%s is listed for two different users; keep one", known.Name)
+		if host.Login != known.Login {
+			return fmt.Errorf("%s is listed for two different users or ports; keep one", known.Name)
 		}
 		known.Slots = min(max(known.Slots, 1)+max(host.Slots, 1), maxSlots)
 		return nil
@@ -83,17 +99,15 @@ func (l *list) add(host Host) error {
 	if len(l.hosts) == maxHosts {
 		return errTooMany
 	}
-	if l.index == nil {
-		l.index = map[string]int{}
-	}
 	l.index[key] = len(l.hosts)
 	l.hosts = append(l.hosts, host)
 	return nil
 }
 
 func (l *list) result() ([]Host, error) {
-	if len(l.hosts) == 0 {
+	hosts := slices.DeleteFunc(l.hosts, func(host Host) bool { return l.excluded[strings.ToLower(host.Name)] })
+	if len(hosts) == 0 {
 		return nil, errors.New("names no host")
 	}
-	return l.hosts, nil
+	return hosts, nil
 }

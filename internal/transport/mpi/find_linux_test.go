@@ -3,6 +3,7 @@ package mpi
 import (
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -106,5 +107,19 @@ func TestOnlyTuningVariablesAreRecorded(t *testing.T) {
 	}
 	if got := variables(environment); !maps.Equal(got, want) {
 		t.Errorf("got %v", got)
+	}
+}
+
+// The library stands in for Cray MPICH: it has MPICH's interface, and needs libpmi.so.0.
+func TestCrayMPICHLeavesThePluginToTheSite(t *testing.T) {
+	lab.Need(t, "cc")
+	cmd := exec.Command("sh", "-ec", `echo 'int PMI_Init;' | cc -shared -fPIC -xc - -o libpmi.so.0
+		echo 'int MPIR_Dup_fn;' | cc -shared -fPIC -xc - -xnone -Wl,--no-as-needed libpmi.so.0 -o libmpi_cray.so.12`)
+	cmd.Dir = t.TempDir()
+	if output, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	if plugin := SlurmPlugin(find(t, "srun", cmd.Dir)); plugin != "" {
+		t.Errorf("it would get --mpi=%s", plugin)
 	}
 }

@@ -59,6 +59,8 @@ func enclosingLauncher() launcher {
 		return launcher{name: "Open MPI's mpirun", family: openMPI}
 	case set("MPI_LOCALRANKID"):
 		return launcher{name: "MPICH's mpirun", family: mpich}
+	case set("PALS_RANKID"): // Cray's launcher, which serves PMIx to MPICH too
+		return launcher{suits: mpich}
 	case set("PMIX_RANK"):
 		return launcher{suits: openMPI}
 	case set("PMI_RANK"):

@@ -77,10 +77,10 @@ func SlurmPlugin(library string) string {
 	}
 	needs := strings.Join(t.needs, " ")
 	switch {
+	case t.family != openMPI && (strings.Contains(needs, "libpmi.so") || strings.Contains(needs, "libpals.")):
+		return "" // Cray MPICH, whose PMI library works with the plugin that its site has set
 	case t.family == openMPI, strings.Contains(needs, "libpmix."):
 		return "pmix"
-	case strings.Contains(needs, "libpals."): // Cray MPICH, whose sites set a plugin of their own
-		return ""
 	}
 	return "pmi2"
 }
