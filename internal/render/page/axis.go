@@ -13,8 +13,8 @@ import (
 	"github.com/mpibench/mpibench/internal/base/units"
 )
 
-// holds reports whether the axis has a place for a value. No measurement is near the bounds.
-func (a Axis) holds(v float64) bool {
+// canShow reports whether the axis has a place for a value. No real measurement is near its bounds.
+func (a Axis) canShow(v float64) bool {
 	const largest = 1e18
 	switch a.Scale {
 	case Log, Count:
@@ -55,15 +55,15 @@ func (a Axis) configure(axis *plot.Axis, values []float64, width vg.Length) {
 	axis.Tick.Marker = plot.ConstantTicks(ticks)
 	axis.Label.Text, axis.Label.Padding, axis.Padding = Printable(a.Label), 5, 0
 	label, tick := axis.Label.TextStyle, axis.Tick.Label
-	axis.Label.TextStyle = lettering(ink, textSize, label.XAlign, label.YAlign)
-	axis.Tick.Label = lettering(softInk, textSize-0.5, tick.XAlign, tick.YAlign)
+	axis.Label.TextStyle = textStyle(ink, textSize, label.XAlign, label.YAlign)
+	axis.Tick.Label = textStyle(softInk, textSize-0.5, tick.XAlign, tick.YAlign)
 	axis.LineStyle = draw.LineStyle{Color: softInk, Width: 0.6}
 	axis.Tick.LineStyle, axis.Tick.Length = axis.LineStyle, 4
 }
 
-// widen leaves room around a range, and gives one that is too narrow the least width.
-func widen(low, high, least float64) (from, to float64) {
-	room := max((high-low)*0.04, (least-(high-low))/2)
+// widen adds a margin to a range, and makes it at least minWidth wide.
+func widen(low, high, minWidth float64) (from, to float64) {
+	room := max((high-low)*0.04, (minWidth-(high-low))/2)
 	return low - room, high + room
 }
 
@@ -101,7 +101,8 @@ func byteAxis(axis *plot.Axis, sizes []float64, width vg.Length) []plot.Tick {
 		step := math.Ceil(doublings / mostLabels)
 		sizes = sizes[:0]
 		if zero > 0 {
-			sizes, low = append(sizes, zero), zero*4
+			sizes = append(sizes, zero)
+			low = zero * 4
 		}
 		for power := math.Ceil(math.Log2(low)/step) * step; math.Exp2(power) <= high; power += step {
 			sizes = append(sizes, math.Exp2(power))
@@ -115,13 +116,14 @@ func byteAxis(axis *plot.Axis, sizes []float64, width vg.Length) []plot.Tick {
 	})
 }
 
-// spacedTicks labels rising values, but for those within a share of the axis of the last label.
+// spacedTicks labels rising values. It skips those that lie closer to the last label than a share of the axis.
 func spacedTicks(axis *plot.Axis, values []float64, share float64, label func(float64) string) []plot.Tick {
 	var ticks []plot.Tick
 	last := math.Inf(-1)
 	for _, v := range values {
 		if place := axis.Norm(v); place-last >= share {
-			ticks, last = append(ticks, plot.Tick{Value: v, Label: label(v)}), place
+			ticks = append(ticks, plot.Tick{Value: v, Label: label(v)})
+			last = place
 		}
 	}
 	return ticks

@@ -26,7 +26,7 @@ var (
 	}
 )
 
-// curve is a line with only the points that its axes can hold.
+// curve is a line with only the points that its axes can show.
 type curve struct {
 	Line
 	stroke draw.LineStyle
@@ -38,13 +38,13 @@ func (ch Chart) curves() []curve {
 	var curves []curve
 	for i, line := range ch.Lines {
 		line.Points = slices.DeleteFunc(slices.Clone(line.Points), func(p Point) bool {
-			return !ch.X.holds(p.X) || !ch.Y.holds(p.Y)
+			return !ch.X.canShow(p.X) || !ch.Y.canShow(p.Y)
 		})
 		if len(line.Points) == 0 {
 			continue
 		}
 		for j, p := range line.Points {
-			if p.Low >= p.High || !ch.Y.holds(p.Low) || !ch.Y.holds(p.High) {
+			if p.Low >= p.High || !ch.Y.canShow(p.Low) || !ch.Y.canShow(p.High) {
 				line.Points[j].Low, line.Points[j].High = p.Y, p.Y
 			}
 		}
@@ -72,7 +72,7 @@ func (ch Chart) pictureOfSize(width, plotHeight vg.Length) (picture, bool) {
 	curves := ch.curves()
 	key := newLegend(curves, width)
 	marks := slices.DeleteFunc(slices.Clone(ch.Marks), func(m Mark) bool {
-		return m.Level && !ch.Y.holds(m.At) || !m.Level && !ch.X.holds(m.At)
+		return m.Level && !ch.Y.canShow(m.At) || !m.Level && !ch.X.canShow(m.At)
 	})
 	top, right := markMargins(marks)
 	body := func(c draw.Canvas) {

@@ -28,7 +28,7 @@ type legendEntry struct {
 func newLegend(curves []curve, width vg.Length) legend {
 	const gap = 18
 	room := width - 2*margin
-	style := lettering(ink, textSize, draw.XLeft, draw.YCenter)
+	style := textStyle(ink, textSize, draw.XLeft, draw.YCenter)
 	var l legend
 	x := room
 	for _, c := range curves {
@@ -50,11 +50,12 @@ func newLegend(curves []curve, width vg.Length) legend {
 func (l legend) height() vg.Length { return lineHeight*vg.Length(l.rows) + 6 }
 
 func (l legend) draw(c draw.Canvas) {
+	style := textStyle(ink, textSize, draw.XLeft, draw.YCenter)
 	for _, e := range l.entries {
 		x, y := c.Min.X+e.x, c.Min.Y+lineHeight*(vg.Length(l.rows-e.row)-0.5)
 		c.StrokeLine2(e.stroke, x, y, x+swatchWidth, y)
 		c.DrawGlyphNoClip(e.glyph, vg.Point{X: x + swatchWidth/2, Y: y})
-		c.FillText(lettering(ink, textSize, draw.XLeft, draw.YCenter), vg.Point{X: x + swatchWidth + 5, Y: y + 1}, e.Label)
+		c.FillText(style, vg.Point{X: x + swatchWidth + 5, Y: y + 1}, e.Label)
 	}
 }
 
@@ -62,7 +63,7 @@ func levelLabel(m Mark) string { return strings.Join(wrap(Shorten(m.Label, 54), 
 
 // markMargins returns the room that labels need above and to the right of the axes.
 func markMargins(marks []Mark) (top, right vg.Length) {
-	style := lettering(softInk, textSize-1, draw.XLeft, draw.YCenter)
+	style := textStyle(softInk, textSize-1, draw.XLeft, draw.YCenter)
 	for _, m := range marks {
 		switch {
 		case m.Label == "":
@@ -77,7 +78,7 @@ func markMargins(marks []Mark) (top, right vg.Length) {
 
 func drawMarks(f frame, marks []Mark, width vg.Length) {
 	rule := draw.LineStyle{Color: softInk, Width: 0.8, Dashes: []vg.Length{2, 2}}
-	style := lettering(softInk, textSize-1, draw.XLeft, draw.YCenter)
+	style := textStyle(softInk, textSize-1, draw.XLeft, draw.YCenter)
 	marks = slices.SortedStableFunc(slices.Values(marks), func(a, b Mark) int { return cmp.Compare(a.At, b.At) })
 	var levelsEnd vg.Length  // the top of the last label on the right
 	var rowEnds [3]vg.Length // the end of the last label in each row above
@@ -95,7 +96,8 @@ func drawMarks(f frame, marks []Mark, width vg.Length) {
 		x, label := f.X(f.plot.X.Norm(m.At)), fitText(style, m.Label, width/2)
 		f.StrokeLine2(rule, x, f.Min.Y, x, f.Max.Y)
 		left := min(max(x-style.Width(label)/2, margin), width-margin-style.Width(label))
-		if row := slices.IndexFunc(rowEnds[:], func(end vg.Length) bool { return end <= left }); row >= 0 && label != "" {
+		row := slices.IndexFunc(rowEnds[:], func(end vg.Length) bool { return end <= left })
+		if row >= 0 && label != "" {
 			f.FillText(style, vg.Point{X: left, Y: f.Max.Y + lineHeight*(vg.Length(row)+0.6)}, label)
 			rowEnds[row] = left + style.Width(label) + 8
 		}

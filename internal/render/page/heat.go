@@ -11,8 +11,8 @@ import (
 // pooled is a heat map cut down to a size that can be drawn.
 type pooled struct {
 	HeatMap
-	// side counts the rows and the columns, and each of them stands for so many labels.
-	side, each int
+	// side is the number of rows, and of columns. Each pools poolSize labels.
+	side, poolSize int
 	// worst holds each pool's worst value: 0 where none was measured, and NaN where one failed.
 	worst []float64
 	// median is of the cells before pooling.
@@ -22,14 +22,14 @@ type pooled struct {
 // pool takes one pass over the cells, and memory only for what is drawn.
 func (h HeatMap) pool(maxSide int) pooled {
 	n := len(h.Labels)
-	p := pooled{HeatMap: h, each: max((n+maxSide-1)/maxSide, 1), median: h.median()}
-	p.side = (n + p.each - 1) / p.each
+	p := pooled{HeatMap: h, poolSize: max((n+maxSide-1)/maxSide, 1), median: h.median()}
+	p.side = (n + p.poolSize - 1) / p.poolSize
 	p.worst = make([]float64, p.side*p.side)
 	for _, c := range h.Cells {
 		if min(c.Row, c.Column) < 0 || max(c.Row, c.Column) >= n {
 			continue
 		}
-		worst := &p.worst[c.Row/p.each*p.side+c.Column/p.each]
+		worst := &p.worst[c.Row/p.poolSize*p.side+c.Column/p.poolSize]
 		switch {
 		case c.Failed:
 			*worst = math.NaN()
@@ -61,25 +61,25 @@ func (h HeatMap) median() float64 {
 
 func (p pooled) at(row, column int) float64 { return p.worst[row*p.side+column] }
 
-// badness is how many times worse than the median a value is.
-func (p pooled) badness(value float64) float64 {
+// slowdown is how many times worse than the median a value is.
+func (p pooled) slowdown(value float64) float64 {
 	if p.HigherIsBetter {
 		return p.median / value
 	}
 	return value / p.median
 }
 
-// valueAt is the inverse of badness.
-func (p pooled) valueAt(badness float64) float64 {
+// valueAt is the inverse of slowdown.
+func (p pooled) valueAt(slowdown float64) float64 {
 	if p.HigherIsBetter {
-		return p.median / badness
+		return p.median / slowdown
 	}
-	return p.median * badness
+	return p.median * slowdown
 }
 
 // label names a row or a column by its first member. It keeps the end of a long name, where hosts differ.
 func (p pooled) label(i, columns int) string {
-	name := []rune(Printable(p.Labels[i*p.each]))
+	name := []rune(Printable(p.Labels[i*p.poolSize]))
 	if width(string(name)) <= columns {
 		return string(name)
 	}
@@ -100,8 +100,8 @@ func (p pooled) title() string {
 
 func (p pooled) note() string {
 	note := "Rows send, columns receive."
-	if p.each > 1 {
-		note += fmt.Sprintf(" Each pools %d hosts, from the one named, and shows their worst pair.", p.each)
+	if p.poolSize > 1 {
+		note += fmt.Sprintf(" Each pools %d hosts, from the one named, and shows their worst pair.", p.poolSize)
 	}
 	return note
 }

@@ -23,7 +23,8 @@ const (
 // The ramp only darkens, so it reads in grey and with any colour blindness.
 var (
 	heatRamp = []color.NRGBA{
-		{0xd9, 0xf0, 0xd8, 0xff}, {0x8f, 0xd0, 0xbf, 0xff}, {0x3c, 0xa0, 0xc4, 0xff}, {0x22, 0x55, 0xa4, 0xff}, {0x10, 0x18, 0x50, 0xff},
+		{0xd9, 0xf0, 0xd8, 0xff}, {0x8f, 0xd0, 0xbf, 0xff}, {0x3c, 0xa0, 0xc4, 0xff},
+		{0x22, 0x55, 0xa4, 0xff}, {0x10, 0x18, 0x50, 0xff},
 	}
 	failedInk = color.NRGBA{0xe0, 0x4a, 0x00, 0xff}
 )
@@ -32,14 +33,15 @@ var (
 // so that a healthy cluster looks even.
 type shading struct {
 	pooled
-	best, worstBadness float64
+	leastSlowdown, worstSlowdown float64
 }
 
 func (h HeatMap) shading() shading {
-	s := shading{pooled: h.pool(pictureHeatSide), best: 1, worstBadness: 2}
+	s := shading{pooled: h.pool(pictureHeatSide), leastSlowdown: 1, worstSlowdown: 2}
 	for _, value := range s.worst {
 		if value > 0 {
-			s.best, s.worstBadness = min(s.best, s.badness(value)), max(s.worstBadness, s.badness(value))
+			s.leastSlowdown = min(s.leastSlowdown, s.slowdown(value))
+			s.worstSlowdown = max(s.worstSlowdown, s.slowdown(value))
 		}
 	}
 	return s
@@ -47,9 +49,10 @@ func (h HeatMap) shading() shading {
 
 func (h HeatMap) picture() (picture, bool) {
 	s := h.shading()
+	style := textStyle(ink, heatLabelSize, draw.XLeft, draw.YTop)
 	var labelRoom vg.Length
 	for i := range s.side {
-		labelRoom = max(labelRoom, lettering(ink, heatLabelSize, draw.XLeft, draw.YTop).Width(s.label(i, heatLabelLength))+5)
+		labelRoom = max(labelRoom, style.Width(s.label(i, heatLabelLength))+5)
 	}
 	size := min(heatSize, max(vg.Length(s.side)*50, 200))
 	body := func(c draw.Canvas) {
@@ -64,7 +67,7 @@ func (h HeatMap) picture() (picture, bool) {
 
 // depth places a value on the scale, from 0 for the best to 1.
 func (s shading) depth(value float64) float64 {
-	return math.Log(s.badness(value)/s.best) / math.Log(s.worstBadness/s.best)
+	return math.Log(s.slowdown(value)/s.leastSlowdown) / math.Log(s.worstSlowdown/s.leastSlowdown)
 }
 
 func (s shading) colour(value float64) color.NRGBA {
@@ -110,7 +113,7 @@ func (s shading) drawCells(c draw.Canvas, area vg.Rectangle) {
 		centre := s.centre(area, i/s.side, i%s.side)
 		c.SetColor(s.colour(value))
 		c.Fill(vg.Rectangle{Min: centre.Sub(half), Max: centre.Add(half)}.Path())
-		style, label := lettering(ink, heatLabelSize, draw.XCenter, draw.YCenter), units.Number(value)
+		style, label := textStyle(ink, heatLabelSize, draw.XCenter, draw.YCenter), units.Number(value)
 		if math.IsNaN(value) {
 			label = "failed"
 		}
@@ -129,7 +132,7 @@ func (s shading) centre(area vg.Rectangle, row, column int) vg.Point {
 }
 
 func (s shading) drawLabels(c draw.Canvas, area vg.Rectangle) {
-	level := lettering(ink, heatLabelSize, draw.XRight, draw.YCenter)
+	level := textStyle(ink, heatLabelSize, draw.XRight, draw.YCenter)
 	upright := level
 	upright.Rotation = math.Pi / 2
 	step := int(math.Ceil(float64(vg.Length(s.side) * (heatLabelSize + 1) / area.Size().X)))
@@ -143,7 +146,7 @@ func (s shading) drawLabels(c draw.Canvas, area vg.Rectangle) {
 // drawKey draws the scale downwards from its top left corner.
 func (s shading) drawKey(c draw.Canvas, top vg.Point) {
 	const steps, stepHeight, barWidth = 40, 3.5, 12
-	style := lettering(ink, heatLabelSize, draw.XLeft, draw.YCenter)
+	style := textStyle(ink, heatLabelSize, draw.XLeft, draw.YCenter)
 	box := func(y, height vg.Length, colour color.Color) vg.Rectangle {
 		r := vg.Rectangle{Min: vg.Point{X: top.X, Y: y - height}, Max: vg.Point{X: top.X + barWidth, Y: y}}
 		c.SetColor(colour)
@@ -157,7 +160,7 @@ func (s shading) drawKey(c draw.Canvas, top vg.Point) {
 			box(y-vg.Length(i)*stepHeight, vg.Length(steps-i)*stepHeight, rampColour(float64(i)/(steps-1)))
 		}
 		for _, depth := range []float64{0, 0.25, 0.5, 0.75, 1} {
-			value := s.valueAt(s.best * math.Pow(s.worstBadness/s.best, depth))
+			value := s.valueAt(s.leastSlowdown * math.Pow(s.worstSlowdown/s.leastSlowdown, depth))
 			label(y-vg.Length(depth)*steps*stepHeight, units.Number(value)+" "+Shorten(s.Unit, 10))
 		}
 		y -= steps*stepHeight + 16

@@ -52,9 +52,8 @@ func markdownBlock(block Block) (lines []string) {
 	case Table:
 		return markdownTable(b)
 	case HeatMap:
-		t := terminal{width: textWidth}
-		if t.heatMap(b); t.out.Len() > 0 {
-			return fenced(codeLines(Code(t.out.String())))
+		if text := (terminal{width: textWidth}).heatMap(b); text != nil {
+			return fenced(codeLines(Code(strings.Join(text, "\n"))))
 		}
 	}
 	return lines

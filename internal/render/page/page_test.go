@@ -27,6 +27,11 @@ func render(t *testing.T, write func(io.Writer) error) string {
 	return out.String()
 }
 
+func inColour(t *testing.T, doc Document) string {
+	t.Helper()
+	return render(t, func(w io.Writer) error { return writeLines(w, terminal{true, textWidth}.document(doc)) })
+}
+
 // everywhere puts a text in every place of every block.
 func everywhere(text string) Document {
 	return Document{Title: text, Blocks: []Block{
@@ -123,7 +128,7 @@ tcp
 	if diff := cmp.Diff(want, render(t, doc.WriteText)); diff != "" {
 		t.Error(diff)
 	}
-	if coloured := render(t, func(w io.Writer) error { return doc.writeText(w, true) }); !strings.Contains(coloured, "\x1b[31mFAIL") {
+	if coloured := inColour(t, doc); !strings.Contains(coloured, "\x1b[31mFAIL") {
 		t.Errorf("no colour in %q", coloured)
 	}
 	if page := render(t, doc.WriteHTML); !strings.Contains(page, "for a page") || strings.Contains(page, "n[1-8]") {
@@ -188,7 +193,7 @@ func TestColourChangesNoLayout(t *testing.T) {
 		Rows:    [][]string{{"n5", strings.Repeat("slow to send, ", 12), "288"}, {"n6", "nothing", "1,957"}},
 		Tones:   []Tone{Bad},
 	}}}
-	coloured := render(t, func(w io.Writer) error { return doc.writeText(w, true) })
+	coloured := inColour(t, doc)
 	plain := regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(coloured, "")
 	if diff := cmp.Diff(render(t, doc.WriteText), plain); diff != "" || plain == coloured {
 		t.Errorf("no colour, or another layout:\n%s", diff)

@@ -60,12 +60,12 @@ func (p picture) drawOn(canvas vg.CanvasSizer) {
 	c.SetColor(color.White)
 	c.Fill(c.Path())
 	c = draw.Crop(c, margin, -margin, margin, -margin)
-	title := lettering(ink, 13, draw.XLeft, draw.YTop)
+	title := textStyle(ink, 13, draw.XLeft, draw.YTop)
 	title.Font.Weight = xfont.WeightBold
 	c.FillText(title, vg.Point{X: c.Min.X, Y: c.Max.Y}, fitText(title, p.title, c.Size().X))
 	for i, line := range p.noteLines() {
 		at := vg.Point{X: c.Min.X, Y: c.Max.Y - lineHeight*vg.Length(i+1) - 4}
-		c.FillText(lettering(softInk, textSize, draw.XLeft, draw.YTop), at, line)
+		c.FillText(textStyle(softInk, textSize, draw.XLeft, draw.YTop), at, line)
 	}
 	c.Max.Y = c.Min.Y + p.height
 	p.body(c)
@@ -96,14 +96,14 @@ func (p picture) writePNG(w io.Writer) error {
 	return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, canvas.Image())
 }
 
-func lettering(colour color.Color, size vg.Length, x text.XAlignment, y text.YAlignment) text.Style {
+func textStyle(colour color.Color, size vg.Length, x text.XAlignment, y text.YAlignment) text.Style {
 	return text.Style{
 		Color: colour, XAlign: x, YAlign: y, Handler: plot.DefaultTextHandler,
 		Font: font.Font{Typeface: "Liberation", Variant: "Sans", Size: size},
 	}
 }
 
-// fitText cuts the middle out of text that is too wide, since both ends of a label tell.
+// fitText cuts the middle out of text that is too wide, since labels differ at their ends.
 func fitText(style text.Style, label string, room vg.Length) string {
 	label = Printable(label)
 	runes := []rune(label)

@@ -58,7 +58,8 @@ func padRight(text string, columns int) string {
 func cutAt(text string, columns int) (head, rest string) {
 	used := 0
 	for i, r := range text {
-		if used += width(string(r)); used > columns && i > 0 {
+		used += width(string(r))
+		if used > columns && i > 0 {
 			return text[:i], text[i:]
 		}
 	}
@@ -81,8 +82,10 @@ func wrap(text string, columns int) []string {
 		if line != "" {
 			lines = append(lines, line)
 		}
-		for line, word = breakWord(word, columns); word != ""; line, word = breakWord(word, columns) {
+		line, word = breakWord(word, columns)
+		for word != "" {
 			lines = append(lines, line)
+			line, word = breakWord(word, columns)
 		}
 	}
 	return append(lines, line)

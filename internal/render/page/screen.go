@@ -46,9 +46,10 @@ const (
 // It runs over only where the summary, the smallest plots and one notice are too long together.
 func (s Screen) Write(w io.Writer, size Size) error {
 	t := terminal{colour: wantsColour(w), width: min(max(size.Columns, minScreenColumns), maxScreenColumns)}
-	summary, extra, closing := t.linesOf(s.Summary...), t.linesOf(s.Extra...), []string(nil)
+	summary, extra := t.blocks(s.Summary), t.blocks(s.Extra)
+	var closing []string
 	for _, block := range s.Closing {
-		closing = append(closing, t.linesOf(block)...)
+		closing = append(closing, t.block(block)...)
 	}
 	var notices [][]string
 	for _, n := range s.Notices {
@@ -78,29 +79,5 @@ func (s Screen) Write(w io.Writer, size Size) error {
 	for plotRows > minPlotRows && !fits(layout(plotRows, shown, extra)) {
 		plotRows--
 	}
-	t.add(slices.Concat(notices[shown:]...))
-	t.add(layout(plotRows, shown, extra))
-	return t.flush(w)
-}
-
-// linesOf lays blocks out, and leaves the terminal's own text as it is.
-func (t *terminal) linesOf(blocks ...Block) []string {
-	part := terminal{colour: t.colour, width: t.width}
-	part.blocks(blocks)
-	if part.err != nil {
-		t.err = part.err
-	}
-	return strings.Split(part.out.String(), "\n")[:strings.Count(part.out.String(), "\n")]
-}
-
-// spaced joins the parts that have lines, with a blank line between each two.
-func spaced(parts ...[]string) []string {
-	var all []string
-	for _, lines := range parts {
-		if len(all) > 0 && len(lines) > 0 {
-			all = append(all, "")
-		}
-		all = append(all, lines...)
-	}
-	return all
+	return writeLines(w, spaced(slices.Concat(notices[shown:]...), layout(plotRows, shown, extra)))
 }

@@ -10,7 +10,7 @@ import (
 
 const textWidth = 80
 
-// SGR parameters.
+// Styles are the parameters of ANSI escape sequences.
 const (
 	bold  = "1"
 	faint = "2"
@@ -22,84 +22,96 @@ var toneColours = map[Tone]string{Good: "32", Warn: "33", Bad: "31"}
 // Open MPI gives each rank a pseudo-terminal even when mpirun's output goes to a file.
 func IsTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" && os.Getenv("OMPI_COMM_WORLD_RANK") == ""
+	if !ok || os.Getenv("TERM") == "dumb" || os.Getenv("OMPI_COMM_WORLD_RANK") != "" {
+		return false
+	}
+	return term.IsTerminal(int(file.Fd()))
 }
 
 // WriteText writes the document in 80 columns. It uses colour only on a terminal, unless NO_COLOR is set.
 func (d Document) WriteText(w io.Writer) error {
-	return d.writeText(w, wantsColour(w))
+	return writeLines(w, terminal{wantsColour(w), textWidth}.document(d))
 }
 
 func wantsColour(w io.Writer) bool { return IsTerminal(w) && os.Getenv("NO_COLOR") == "" }
 
-func (d Document) writeText(w io.Writer, colour bool) error {
-	t := terminal{colour: colour, width: textWidth}
-	if d.Title != "" {
-		t.add(t.paintAll(bold, wrap(d.Title, t.width)))
+func writeLines(w io.Writer, lines []string) error {
+	var out strings.Builder
+	for _, line := range lines {
+		out.WriteString(strings.TrimRight(line, " ") + "\n")
 	}
-	t.blocks(d.Blocks)
-	return t.flush(w)
-}
-
-func (t *terminal) flush(w io.Writer) error {
-	if t.err != nil {
-		return t.err
-	}
-	_, err := io.WriteString(w, t.out.String())
+	_, err := io.WriteString(w, out.String())
 	return err
 }
 
-// terminal gathers a document's text.
+// terminal lays blocks out as lines of text.
 type terminal struct {
 	colour bool
 	width  int
-	out    strings.Builder
-	err    error
 }
 
-// add appends the lines of one block, a blank line below the last block.
-func (t *terminal) add(lines []string) {
-	if len(lines) > 0 && t.out.Len() > 0 {
-		t.out.WriteByte('\n')
-	}
-	for _, line := range lines {
-		t.out.WriteString(strings.TrimRight(line, " "))
-		t.out.WriteByte('\n')
-	}
+func (t terminal) document(d Document) []string {
+	return spaced(t.title(d.Title), t.blocks(d.Blocks))
 }
 
-func (t *terminal) blocks(blocks []Block) {
+// title has no lines for empty text.
+func (t terminal) title(text string) []string {
+	if text == "" {
+		return nil
+	}
+	return t.paintAll(bold, wrap(text, t.width))
+}
+
+func (t terminal) blocks(blocks []Block) []string {
+	var parts [][]string
 	for _, block := range blocks {
-		switch b := block.(type) {
-		case Heading:
-			t.add(t.heading(string(b)))
-		case Paragraph:
-			t.add(wrap(string(b), t.width))
-		case Code:
-			t.add(hang("  ", "  ", codeLines(b)))
-		case Link:
-			t.add(packed([]string{Printable(b.Text), Printable(b.Path)}, " ", t.width))
-		case List:
-			var lines []string
-			for _, item := range b {
-				lines = append(lines, hang("- ", "  ", wrap(item, t.width-2))...)
-			}
-			t.add(lines)
-		case Notice:
-			t.add(t.notice(b))
-		case Facts:
-			t.add(t.facts(b))
-		case Brief:
-			t.blocks(b)
-		case Table:
-			t.table(b)
-		case HeatMap:
-			t.heatMap(b)
-		}
+		parts = append(parts, t.block(block))
 	}
+	return spaced(parts...)
 }
 
-func (t *terminal) heading(text string) []string {
+// spaced joins the parts that have lines, with a blank line between each two.
+func spaced(parts ...[]string) []string {
+	var all []string
+	for _, lines := range parts {
+		if len(all) > 0 && len(lines) > 0 {
+			all = append(all, "")
+		}
+		all = append(all, lines...)
+	}
+	return all
+}
+
+// block has no lines for what a terminal leaves out.
+func (t terminal) block(block Block) (lines []string) {
+	switch b := block.(type) {
+	case Heading:
+		return t.heading(string(b))
+	case Paragraph:
+		return wrap(string(b), t.width)
+	case Code:
+		return prefixLines("  ", "  ", codeLines(b))
+	case Link:
+		return packed([]string{Printable(b.Text), Printable(b.Path)}, " ", t.width)
+	case List:
+		for _, item := range b {
+			lines = append(lines, prefixLines("- ", "  ", wrap(item, t.width-2))...)
+		}
+	case Notice:
+		return t.notice(b)
+	case Facts:
+		return t.facts(b)
+	case Brief:
+		return t.blocks(b)
+	case Table:
+		return t.table(b)
+	case HeatMap:
+		return t.heatMap(b)
+	}
+	return lines
+}
+
+func (t terminal) heading(text string) []string {
 	lines := wrap(text, t.width)
 	if t.colour {
 		return t.paintAll(bold+";36", lines)
@@ -107,7 +119,7 @@ func (t *terminal) heading(text string) []string {
 	return append(lines, strings.Repeat("=", width(lines[0])))
 }
 
-func (t *terminal) notice(n Notice) []string {
+func (t terminal) notice(n Notice) []string {
 	label, indent := Shorten(n.Label, t.width/3), ""
 	if label != "" {
 		indent = strings.Repeat(" ", width(label)+1)
@@ -122,10 +134,10 @@ func (t *terminal) notice(n Notice) []string {
 	if len(lines) == 0 {
 		lines = []string{""}
 	}
-	return hang(label, indent, lines)
+	return prefixLines(label, indent, lines)
 }
 
-func (t *terminal) facts(facts Facts) []string {
+func (t terminal) facts(facts Facts) []string {
 	nameWidth := 0
 	for _, f := range facts {
 		nameWidth = min(max(nameWidth, width(Printable(f.Name))), t.width*2/5)
@@ -147,22 +159,24 @@ func lineAt(lines []string, i int) string {
 	return ""
 }
 
-// hang puts one prefix before the first line, and another before the rest.
-func hang(first, rest string, lines []string) []string {
+// prefixLines puts one prefix before the first line, and another before the rest.
+func prefixLines(first, rest string, lines []string) []string {
+	prefix := first
 	for i := range lines {
-		lines[i], first = first+lines[i], rest
+		lines[i] = prefix + lines[i]
+		prefix = rest
 	}
 	return lines
 }
 
-func (t *terminal) paint(style, text string) string {
+func (t terminal) paint(style, text string) string {
 	if !t.colour || style == "" || text == "" {
 		return text
 	}
 	return "\x1b[" + style + "m" + text + "\x1b[0m"
 }
 
-func (t *terminal) paintAll(style string, lines []string) []string {
+func (t terminal) paintAll(style string, lines []string) []string {
 	for i, line := range lines {
 		lines[i] = t.paint(style, line)
 	}

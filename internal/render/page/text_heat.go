@@ -31,27 +31,27 @@ func (p pooled) level(value float64) heatLevel {
 	if value == 0 {
 		return heatLevel{sign: " "}
 	}
-	if p.badness(value) < heatBetter.upTo {
+	if p.slowdown(value) < heatBetter.upTo {
 		return heatBetter
 	}
 	for _, level := range heatLevels {
-		if p.badness(value) <= level.upTo {
+		if p.slowdown(value) <= level.upTo {
 			return level
 		}
 	}
 	return heatFailed
 }
 
-func (t *terminal) heatMap(h HeatMap) {
+func (t terminal) heatMap(h HeatMap) []string {
 	p := h.pool(textHeatSide)
 	if p.side == 0 {
-		return
+		return nil
 	}
 	labelWidth := 0
 	for i := range p.side {
 		labelWidth = max(labelWidth, width(p.label(i, textHeatLabel)))
 	}
-	lines := t.paintAll(bold, wrap(p.title(), textWidth))
+	lines := t.title(p.title())
 	for _, heading := range p.columnNumbers() {
 		lines = append(lines, t.paint(faint, strings.Repeat(" ", len("32 ")+labelWidth)+heading))
 	}
@@ -63,10 +63,11 @@ func (t *terminal) heatMap(h HeatMap) {
 		}
 		lines = append(lines, line.String())
 	}
-	t.add(append(lines, t.paintAll(faint, append(wrap(p.note(), textWidth), wrap(p.key(), textWidth)...))...))
+	footer := append(wrap(p.note(), t.width), wrap(p.key(), t.width)...)
+	return append(lines, t.paintAll(faint, footer)...)
 }
 
-func (t *terminal) heatCell(p pooled, value float64) string {
+func (t terminal) heatCell(p pooled, value float64) string {
 	level := p.level(value)
 	if p.side > textHeatFigures {
 		return " " + t.paint(level.style, level.sign)
@@ -109,6 +110,7 @@ func (p pooled) key() string {
 	if p.HigherIsBetter {
 		beyond, within = within, beyond
 	}
+	bound := func(level heatLevel) string { return units.Number(p.valueAt(level.upTo)) }
 	var parts []string
 	if p.median > 0 {
 		parts = append(parts, "Median "+units.Number(p.median))
@@ -117,11 +119,11 @@ func (p pooled) key() string {
 		parts = append(parts, "[.] within 10% of it")
 	}
 	if used[heatBetter] && p.side > textHeatFigures {
-		parts = append(parts, fmt.Sprintf("[%s] better, %s %s", heatBetter.sign, within, units.Number(p.valueAt(heatBetter.upTo))))
+		parts = append(parts, fmt.Sprintf("[%s] better, %s %s", heatBetter.sign, within, bound(heatBetter)))
 	}
 	for i, level := range heatLevels[1:] {
 		if used[level] {
-			parts = append(parts, fmt.Sprintf("[%s] %s %s", level.sign, beyond, units.Number(p.valueAt(heatLevels[i].upTo))))
+			parts = append(parts, fmt.Sprintf("[%s] %s %s", level.sign, beyond, bound(heatLevels[i])))
 		}
 	}
 	if used[heatFailed] {

@@ -18,7 +18,7 @@ var plotSigns = [MaxCurveLines]struct{ sign, style string }{
 const sharedSign = "#"
 
 // curves draws text plots side by side, each with so many rows of data.
-func (t *terminal) curves(charts Curves, rows int) []string {
+func (t terminal) curves(charts Curves, rows int) []string {
 	const gap, widest = 3, 60
 	if len(charts) == 0 {
 		return nil
@@ -47,7 +47,7 @@ func sideBySide(parts [][]string, columns int) []string {
 }
 
 // plot draws a chart of figures by message size, with both axes logarithmic. It draws only the measured points.
-func (t *terminal) plot(chart Chart, size Size) (heading, lines []string) {
+func (t terminal) plot(chart Chart, size Size) (heading, lines []string) {
 	curves := chart.curves()
 	if len(curves) == 0 {
 		return nil, nil

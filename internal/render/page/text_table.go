@@ -25,25 +25,24 @@ type columnWidths struct {
 	words, cells, all int
 }
 
-// table writes one table, or several that repeat the key columns where one cannot fit.
-func (t *terminal) table(table Table) {
-	var caption []string
-	if table.Caption != "" {
-		caption = t.paintAll(bold, wrap(table.Caption, t.width))
+// table gives one table, or several that repeat the key columns where one cannot fit.
+func (t terminal) table(table Table) []string {
+	if len(table.Columns) == 0 {
+		return nil
 	}
 	columns := measure(table)
-	keys := columns[:min(max(table.Keys, 1), len(columns))]
-	for next := len(keys); len(keys) > 0; caption = nil {
-		part := slices.Clone(keys)
-		for next < len(columns) && (len(part) == len(keys) || t.fits(limitsAt(append(part, columns[next]), 0, 0))) {
-			part = append(part, columns[next])
-			next++
+	keys := min(max(table.Keys, 1), len(columns))
+	var grids [][]string
+	part := slices.Clone(columns[:keys])
+	for _, column := range columns[keys:] {
+		if len(part) > keys && !t.fits(limitsAt(append(part, column), 0, 0)) {
+			grids = append(grids, t.grid(table, part))
+			part = part[:keys]
 		}
-		t.add(append(caption, t.grid(table, part)...))
-		if next == len(columns) {
-			return
-		}
+		part = append(part, column)
 	}
+	grids = append(grids, t.grid(table, part))
+	return append(t.title(table.Caption), spaced(grids...)...)
 }
 
 func measure(table Table) []columnWidths {
@@ -74,7 +73,7 @@ func widestWord(text string) int {
 
 // limits returns each column's greatest width. Headings are narrowed first, and then the widest cells.
 // tablewriter's own limit on a table's width will not do: it shares the line evenly, and cuts figures short.
-func (t *terminal) limits(columns []columnWidths) []int {
+func (t terminal) limits(columns []columnWidths) []int {
 	cells, headings := t.width, t.width
 	for cells > 0 && !t.fits(limitsAt(columns, cells, headings)) {
 		if headings > 0 {
@@ -95,7 +94,7 @@ func limitsAt(columns []columnWidths, cells, headings int) []int {
 	return limits
 }
 
-func (t *terminal) fits(widths []int) bool {
+func (t terminal) fits(widths []int) bool {
 	sum := len(gutter) * (len(widths) - 1)
 	for _, w := range widths {
 		sum += w
@@ -104,7 +103,7 @@ func (t *terminal) fits(widths []int) bool {
 }
 
 // grid has tablewriter wrap, size and align the chosen columns.
-func (t *terminal) grid(table Table, columns []columnWidths) []string {
+func (t terminal) grid(table Table, columns []columnWidths) []string {
 	limits := t.limits(columns)
 	layout := tw.CellConfig{
 		Formatting:   tw.CellFormatting{AutoWrap: tw.WrapNormal, AutoFormat: tw.Off},
@@ -135,17 +134,19 @@ func (t *terminal) grid(table Table, columns []columnWidths) []string {
 		return row
 	}
 	writer.Header(cells(faint, func(column int) string { return table.Columns[column].Heading }))
-	for row := range table.Rows {
-		text := func(column int) string { return table.cell(row, column) }
-		t.err = errors.Join(t.err, writer.Append(cells(toneColours[table.tone(row)], text)))
+	rows := make([][]string, len(table.Rows))
+	for row := range rows {
+		rows[row] = cells(toneColours[table.tone(row)], func(column int) string { return table.cell(row, column) })
 	}
-	t.err = errors.Join(t.err, writer.Render())
+	if err := errors.Join(writer.Bulk(rows), writer.Render()); err != nil { // not known to happen with strings
+		return []string{"This table could not be laid out: " + err.Error()}
+	}
 	return strings.Split(strings.TrimSuffix(out.String(), "\n"), "\n")
 }
 
 // wrappable readies a cell for tablewriter, which breaks lines only at spaces. It splits words that are
 // too long, and colours each word alone, so that no colour runs on past a line's end.
-func (t *terminal) wrappable(cell, style string, limit int) string {
+func (t terminal) wrappable(cell, style string, limit int) string {
 	var words []string
 	for word := range strings.FieldsSeq(Shorten(cell, longestCell)) {
 		words = append(words, wrap(word, limit)...)
