@@ -16,14 +16,14 @@ import (
 // absent stands for a part or a setting that one side is known to lack. An unknown one is empty.
 const absent = "(none)"
 
-// ledger gathers changes, with one entry for all the hosts that changed alike.
-type ledger struct {
+// changeList gathers changes, with one entry for all the hosts that changed alike.
+type changeList struct {
 	changes []Change
 	index   map[[3]string]int
 }
 
 // note records a difference. A value that either side does not know is no change.
-func (l *ledger) note(host, what, before, after string) {
+func (l *changeList) note(host, what, before, after string) {
 	if before == after || before == "" || after == "" {
 		return
 	}
@@ -41,7 +41,7 @@ func (l *ledger) note(host, what, before, after string) {
 
 // changes lists what differs between two results, other than their figures.
 func changes(before, after *results.Result, matches []match) []Change {
-	l := &ledger{changes: []Change{}, index: map[[3]string]int{}}
+	l := &changeList{changes: []Change{}, index: map[[3]string]int{}}
 	l.hosts(before.Hosts, after.Hosts)
 	for _, m := range matches {
 		l.curve(m)
@@ -61,7 +61,7 @@ func changes(before, after *results.Result, matches []match) []Change {
 }
 
 // settings notes each entry that differs, under its name as the format writes it.
-func (l *ledger) settings(format string, before, after map[string]string) {
+func (l *changeList) settings(format string, before, after map[string]string) {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
@@ -70,7 +70,7 @@ func (l *ledger) settings(format string, before, after map[string]string) {
 }
 
 // hosts compares each host with its former self. Where a job got other hosts, they are taken in order.
-func (l *ledger) hosts(olds, news []results.Host) {
+func (l *changeList) hosts(olds, news []results.Host) {
 	if len(olds) == 0 || len(news) == 0 {
 		return
 	}
@@ -83,7 +83,7 @@ func (l *ledger) hosts(olds, news []results.Host) {
 	}
 	was, is := byName(olds), byName(news)
 	l.note("", "hosts", hostlist.Compact(slices.Sorted(maps.Keys(was))), hostlist.Compact(slices.Sorted(maps.Keys(is))))
-	gone := slices.DeleteFunc(slices.Clone(olds), func(h results.Host) bool { _, stayed := is[h.Name]; return stayed })
+	gone := slices.DeleteFunc(slices.Clone(olds), func(h results.Host) bool { return is[h.Name].Name != "" })
 	for _, host := range news {
 		old, stayed := was[host.Name]
 		if !stayed {
@@ -96,7 +96,7 @@ func (l *ledger) hosts(olds, news []results.Host) {
 	}
 }
 
-func (l *ledger) host(a, b results.Host) {
+func (l *changeList) host(a, b results.Host) {
 	l.note(b.Name, "kernel", a.Kernel, b.Kernel)
 	l.note(b.Name, "CPU", a.CPUModel, b.CPUModel)
 	l.note(b.Name, "CPU count", whole(a.CPUs), whole(b.CPUs))
@@ -110,20 +110,21 @@ func (l *ledger) host(a, b results.Host) {
 			for i, f := range facts {
 				l.note(b.Name, name+" "+f.name, olds[name][i].value, f.value)
 			}
-		} else if len(news) > 0 && !isPassing(a, name) {
+		} else if len(news) > 0 && !isContainerLink(a, name) {
 			l.note(b.Name, name, "present", absent)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(news)) {
-		if _, was := olds[name]; !was && len(olds) > 0 && !isPassing(b, name) {
+		if _, was := olds[name]; !was && len(olds) > 0 && !isContainerLink(b, name) {
 			l.note(b.Name, name, absent, "present")
 		}
 	}
 }
 
-// isPassing reports whether a device is one of the veth links that come and go with containers.
-func isPassing(h results.Host, device string) bool {
-	return slices.ContainsFunc(h.Interfaces, func(i results.Interface) bool { return i.Name == device && i.Kind == "veth" })
+// isContainerLink reports whether a device is one of the veth links that come and go with containers.
+func isContainerLink(h results.Host, device string) bool {
+	i := slices.IndexFunc(h.Interfaces, func(i results.Interface) bool { return i.Name == device })
+	return i >= 0 && h.Interfaces[i].Kind == "veth"
 }
 
 type fact struct{ name, value string }
@@ -134,14 +135,15 @@ func devices(h results.Host) map[string][]fact {
 	for _, i := range h.Interfaces {
 		all[i.Name] = []fact{
 			{"state", i.State}, {"MTU", whole(i.MTU)}, {"link rate", rate(i.SpeedMbit)},
-			{"driver", strings.TrimSpace(i.Driver + " " + i.DriverVersion)}, {"firmware", i.Firmware}, {"PCIe link", pcie(i.PCI)},
-			{"bond mode", i.BondMode}, {"IPoIB mode", i.IPoIBMode}, {"flow control", i.Pause},
+			{"driver", strings.TrimSpace(i.Driver + " " + i.DriverVersion)}, {"firmware", i.Firmware},
+			{"PCIe link", pcie(i.PCI)}, {"bond mode", i.BondMode}, {"IPoIB mode", i.IPoIBMode}, {"flow control", i.Pause},
 		}
 	}
 	for _, p := range h.RDMAPorts {
 		all["RDMA port "+p.Name()] = []fact{
 			{"state", p.State}, {"kind", p.Kind}, {"link rate", rate(p.SpeedMbit)},
-			{"driver", strings.TrimSpace(p.Driver + " " + p.DriverVersion)}, {"firmware", p.Firmware}, {"PCIe link", pcie(p.PCI)},
+			{"driver", strings.TrimSpace(p.Driver + " " + p.DriverVersion)}, {"firmware", p.Firmware},
+			{"PCIe link", pcie(p.PCI)},
 		}
 	}
 	return all

@@ -11,7 +11,7 @@ import (
 )
 
 // curve notes how two curves were measured differently.
-func (l *ledger) curve(m match) {
+func (l *changeList) curve(m match) {
 	path := pathName(m.after.Path)
 	l.note("", "path", string(m.before.Path), string(m.after.Path))
 	l.note("", path+" waiting", string(m.before.Wait), string(m.after.Wait))
@@ -39,7 +39,7 @@ func (l *ledger) curve(m match) {
 }
 
 // launches notes how placement, devices and the MPI library differ, going by each side's first launch.
-func (l *ledger) launches(path string, olds, news []results.Launch) {
+func (l *changeList) launches(path string, olds, news []results.Launch) {
 	if len(olds) == 0 || len(news) == 0 {
 		return
 	}

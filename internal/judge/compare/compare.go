@@ -1,7 +1,7 @@
 // Package compare says whether one result is slower than another, and how sure that is.
 //
 // Launches are the samples, since whatever disturbs a launch moves all of its points together.
-// docs/gating-an-upgrade.md gives the method.
+// docs/comparing.md gives the method.
 package compare
 
 import (
@@ -17,8 +17,9 @@ func Results(before, after *results.Result, limits Limits) (*Comparison, error) 
 		before, after = before.AsOSU(), after.AsOSU()
 	}
 	c := &Comparison{
-		FormatVersion: formatVersion, Kind: "comparison", Limits: limits, Old: sideOf(before), New: sideOf(after), SlowdownRuledOut: true,
-		VanishedPaths: []results.Path{}, Curves: []Curve{}, Missing: []Missing{}, Warnings: []results.Finding{},
+		FormatVersion: formatVersion, Kind: "comparison", Limits: limits, Old: sideOf(before), New: sideOf(after),
+		SlowdownRuledOut: true, VanishedPaths: []results.Path{},
+		Curves: []Curve{}, Missing: []Missing{}, Warnings: []results.Finding{},
 	}
 	matches, err := c.match(before, after)
 	if err != nil {
@@ -35,15 +36,17 @@ func Results(before, after *results.Result, limits Limits) (*Comparison, error) 
 	}
 	c.compareScans(before, after)
 	c.Changes = changes(before, after, matches)
-	c.warnOf(before)
-	c.warnOf(after)
+	c.copyWarnings(before)
+	c.copyWarnings(after)
 	c.conclude()
 	return c, nil
 }
 
 // hasMeanOverPairs reports whether a result holds rates by OSU's definition, which a run can give too.
 func hasMeanOverPairs(r *results.Result) bool {
-	return slices.ContainsFunc(r.Points, func(p results.Point) bool { return p.Statistic == results.StatisticMeanOverPairs })
+	return slices.ContainsFunc(r.Points, func(p results.Point) bool {
+		return p.Statistic == results.StatisticMeanOverPairs
+	})
 }
 
 func sideOf(r *results.Result) Side {
@@ -74,14 +77,15 @@ func (c *Comparison) conclude() {
 	if slices.ContainsFunc(c.Missing, func(m Missing) bool { return m.Planned }) {
 		verdicts, c.SlowdownRuledOut = append(verdicts, Inconclusive), false
 	}
-	c.Verdict = weightiest(verdicts)
+	c.Verdict = overall(verdicts)
 	c.SlowdownRuledOut = c.SlowdownRuledOut && c.Verdict != Regression
 }
 
 // Verdicts lists the verdicts, from the one that outweighs all others.
 func Verdicts() []Verdict { return []Verdict{Regression, Improvement, Inconclusive, NoChange} }
 
-func weightiest(verdicts []Verdict) Verdict {
+// overall returns the verdict that outweighs the others.
+func overall(verdicts []Verdict) Verdict {
 	for _, v := range Verdicts() {
 		if slices.Contains(verdicts, v) {
 			return v
@@ -92,12 +96,13 @@ func weightiest(verdicts []Verdict) Verdict {
 
 func (c *Comparison) warn(severity results.Severity, code, message, advice string) {
 	if !slices.ContainsFunc(c.Warnings, func(w results.Finding) bool { return w.Message == message }) {
-		c.Warnings = append(c.Warnings, results.Finding{Severity: severity, Code: code, Hosts: []string{}, Message: message, Advice: advice})
+		warning := results.Finding{Severity: severity, Code: code, Hosts: []string{}, Message: message, Advice: advice}
+		c.Warnings = append(c.Warnings, warning)
 	}
 }
 
-// warnOf passes on what qualifies a result's figures.
-func (c *Comparison) warnOf(r *results.Result) {
+// copyWarnings passes on a result's own warnings, since they qualify its figures.
+func (c *Comparison) copyWarnings(r *results.Result) {
 	const most = 20
 	if !r.Complete {
 		message := r.Name + " is incomplete."
@@ -108,13 +113,14 @@ func (c *Comparison) warnOf(r *results.Result) {
 	}
 	passed := 0
 	for _, w := range r.Warnings {
-		if w.Severity == results.SeverityInfo || passed > most {
+		if w.Severity == results.SeverityInfo {
 			continue
 		}
-		if passed++; passed > most {
+		if passed == most {
 			c.warn(results.SeverityInfo, "more-warnings", r.Name+" has more warnings.", "mpibench report shows them all.")
-		} else {
-			c.warn(w.Severity, w.Code, "In "+r.Name+": "+w.Message, "")
+			return
 		}
+		c.warn(w.Severity, w.Code, "In "+r.Name+": "+w.Message, "")
+		passed++
 	}
 }

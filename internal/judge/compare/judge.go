@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mpibench/mpibench/results"
+	"github.com/mpibench/mpibench/internal/base/stats"
 )
 
 // window is neighbouring sizes of one trial that are tested together.
@@ -20,11 +20,12 @@ type window struct {
 // Claims of no change need no correction, since the verdict needs all of them to hold at once.
 func judge(trials []*trial) {
 	var sizes, windows, curves []window
+	testedAlike := func(a, b cell) bool { return a.testable() == b.testable() && a.limit == b.limit }
 	for _, t := range trials {
 		for i := range t.cells {
 			t.judgeAlone(&t.cells[i])
 		}
-		for _, run := range runs(t.cells, func(a, b cell) bool { return a.testable() == b.testable() && a.limit == b.limit }) {
+		for _, run := range runs(t.cells, testedAlike) {
 			if !run[0].testable() {
 				continue
 			}
@@ -55,12 +56,12 @@ func judge(trials []*trial) {
 
 func (c *cell) testable() bool { return !c.single() && !c.unlike }
 
-// runs splits cells where two neighbours are not alike. The parts share the cells' memory.
-func runs(cells []cell, alike func(a, b cell) bool) [][]cell {
-	var parts [][]cell
-	for start, i := 0, 1; i <= len(cells); i++ {
-		if i == len(cells) || !alike(cells[i-1], cells[i]) {
-			parts, start = append(parts, cells[start:i]), i
+// runs splits a slice where two neighbours are not alike. The parts share its memory.
+func runs[T any](items []T, alike func(a, b T) bool) [][]T {
+	var parts [][]T
+	for start, i := 0, 1; i <= len(items); i++ {
+		if i == len(items) || !alike(items[i-1], items[i]) {
+			parts, start = append(parts, items[start:i]), i
 		}
 	}
 	return parts
@@ -78,36 +79,28 @@ func (t *trial) verdictOf(side int) Verdict {
 func (t *trial) judgeAlone(c *cell) {
 	limit := boundsOf(c.limit)
 	c.verdict = Inconclusive
-	c.shift = shift{summarise(c.before.logs), summarise(c.after.logs), c.before.slack + c.after.slack}
+	c.shift = shift{stats.Trim(c.before.logs), stats.Trim(c.after.logs), c.before.rounding + c.after.rounding}
 	if !c.single() {
 		margin := c.shift.margin(oneSide)
 		c.estimate = c.shift.estimate()
 		c.low, c.high = c.estimate-margin, c.estimate+margin
-		if !c.unlike && limit.hold(c.low, c.high) {
+		if !c.unlike && limit.contain(c.low, c.high) {
 			c.verdict = NoChange
 		}
 		return
 	}
-	// One launch is held against the other side's median, and is a change only if it clears that median's interval.
+	// One launch is compared with the other side's median, and is a change only outside that median's interval.
 	before, after := c.before.figure(), c.after.figure()
 	c.estimate = math.Log(after.Value / before.Value)
-	c.low, c.high = math.Log(after.Low/before.High)-c.shift.slack, math.Log(after.High/before.Low)+c.shift.slack
+	c.low, c.high = math.Log(after.Low/before.High)-c.shift.rounding, math.Log(after.High/before.Low)+c.shift.rounding
 	switch side := limit.side(c.low, c.high); {
 	case c.unlike:
 	case side != 0:
 		c.verdict = t.verdictOf(side)
-	case limit.hold(c.estimate, c.estimate) || len(c.before.ids) == len(c.after.ids): // which only rounding took past the limit
+	case limit.contain(c.estimate, c.estimate) || len(c.before.ids) == len(c.after.ids):
+		// With one launch on each side, only the rounding of a printed figure can have passed the limit.
 		c.verdict = NoChange
 	}
-}
-
-func (l launches) figure() results.Figure {
-	var p results.Point
-	for _, log := range l.logs {
-		p.Samples = append(p.Samples, results.Sample{Reported: math.Exp(log)})
-	}
-	figure, _ := p.Figure()
-	return figure
 }
 
 // test claims a change that neither chance nor drift explains, and whose whole 95% interval lies beyond the limit.

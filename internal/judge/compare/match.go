@@ -1,7 +1,6 @@
 package compare
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,7 +16,7 @@ type match struct {
 	before, after results.Curve
 }
 
-// test is what two curves must share to be looked at together at all.
+// test is what two curves must share to be candidates for a match.
 type test struct {
 	probe string
 	path  results.Path
@@ -27,43 +26,45 @@ type test struct {
 func (c *Comparison) match(before, after *results.Result) ([]match, error) {
 	olds, news := before.Curves(), after.Curves()
 	oldPath := c.pathMapping(before, after)
-	candidates, oldByTest := map[test][]int{}, map[test][]results.Curve{}
-	for i, curve := range news {
+	oldByTest, newByTest := map[test][]results.Curve{}, map[test][]results.Curve{}
+	for _, curve := range news {
 		key := test{curve.Probe, curve.Path}
-		candidates[key] = append(candidates[key], i)
+		newByTest[key] = append(newByTest[key], curve)
 	}
 	for _, old := range olds {
 		key := test{old.Probe, oldPath(old.Path)}
 		oldByTest[key] = append(oldByTest[key], old)
 	}
 	name := namer(olds, news)
-	taken := map[int]bool{}
+	taken := map[results.Series]bool{}
 	var matches []match
 	for _, old := range olds {
 		key := test{old.Probe, oldPath(old.Path)}
-		others := pick(news, candidates[key])
+		others := newByTest[key]
 		if err := checkRanks(oldByTest[key], others); err != nil {
 			return nil, err
 		}
 		i := counterpart(old, oldByTest[key], others)
-		if i < 0 || taken[candidates[key][i]] {
-			c.miss("new", name(old.Series), old, nil, whyNot(old, others), !after.Complete && plans(after, key))
+		if i < 0 || taken[others[i].Series] {
+			c.addMissing("new", name(old.Series), old, nil, whyUnmatched(old, others), !after.Complete && plans(after, key))
 			continue
 		}
-		taken[candidates[key][i]] = true
-		m := match{name(others[i].Series), old, others[i]}
-		if old.Path != m.after.Path {
-			m.name = name(withPath(m.after.Series, ""))
+		series := others[i].Series
+		taken[series] = true
+		if old.Path != series.Path {
+			series.Path = "" // neither path names both sides
 		}
-		c.miss("new", m.name, m.before, m.after.Points, "", !after.Complete)
-		c.miss("old", m.name, m.after, m.before.Points, "", false)
+		m := match{name(series), old, others[i]}
+		c.addMissing("new", m.name, m.before, m.after.Points, "", !after.Complete)
+		c.addMissing("old", m.name, m.after, m.before.Points, "", false)
 		if len(common(m)) > 0 {
 			matches = append(matches, m)
 		}
 	}
-	for i, curve := range news {
-		if !taken[i] {
-			c.miss("old", name(curve.Series), curve, nil, whyNot(curve, oldByTest[test{curve.Probe, curve.Path}]), false)
+	for _, curve := range news {
+		if !taken[curve.Series] {
+			why := whyUnmatched(curve, oldByTest[test{curve.Probe, curve.Path}])
+			c.addMissing("old", name(curve.Series), curve, nil, why, false)
 		}
 	}
 	if len(matches) == 0 && len(sharedHosts(before, after)) == 0 {
@@ -71,19 +72,6 @@ func (c *Comparison) match(before, after *results.Result) ([]match, error) {
 	}
 	c.findVanished(before, after, oldPath)
 	return matches, nil
-}
-
-func pick(curves []results.Curve, indexes []int) []results.Curve {
-	picked := make([]results.Curve, len(indexes))
-	for i, index := range indexes {
-		picked[i] = curves[index]
-	}
-	return picked
-}
-
-func withPath(s results.Series, path results.Path) results.Series {
-	s.Path = path
-	return s
 }
 
 // measuredPaths lists the paths of the points that have a figure and pass the filter.
@@ -132,12 +120,13 @@ func checkRanks(olds, news []results.Curve) error {
 			}
 		}
 	}
-	return fmt.Errorf("%s ran on %s in the one and on %s in the other; measure with the same rank count, as run --baseline does",
+	return fmt.Errorf("%s ran on %s in the one and on %s in the other; "+
+		"measure with the same rank count, as run --baseline does",
 		olds[0].Probe, units.Count(olds[0].Ranks, "rank"), units.Count(news[0].Ranks, "rank"))
 }
 
-// counterpart returns the index of the curve to hold old against, or -1.
-// Where a count is unknown, or the placement or the waiting differs, the choice must be the only one on both sides.
+// counterpart returns the index of the curve to compare old with, or -1.
+// It tries ever looser matches, and accepts the first that is unique on both sides.
 func counterpart(old results.Curve, siblings, others []results.Curve) int {
 	for _, alike := range []func(a, b results.Curve) bool{
 		func(a, b results.Curve) bool { return a.Ranks == b.Ranks && a.Hosts == b.Hosts && a.Wait == b.Wait },
@@ -184,7 +173,7 @@ func difference(a, b results.Curve) string {
 func common(m match) [][2]results.Point {
 	var both [][2]results.Point
 	for i, old := range m.before.Points {
-		j, found := slices.BinarySearchFunc(m.after.Points, old.Size, func(p results.Point, size int) int { return cmp.Compare(p.Size, size) })
+		j, found := slices.BinarySearchFunc(m.after.Points, old, func(a, b results.Point) int { return a.Size - b.Size })
 		if found && measured(old) && measured(m.after.Points[j]) && (i == 0 || m.before.Points[i-1].Size != old.Size) {
 			both = append(both, [2]results.Point{old, m.after.Points[j]})
 		}

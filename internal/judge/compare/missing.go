@@ -10,8 +10,9 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-// miss lists the sizes at which a curve has a figure and the other side's points have none.
-func (c *Comparison) miss(from, name string, curve results.Curve, others []results.Point, reason string, stopped bool) {
+// addMissing lists the sizes at which a curve has a figure and the other side's points have none.
+// cut is set where that side is a run that stopped early.
+func (c *Comparison) addMissing(from, name string, curve results.Curve, others []results.Point, why string, cut bool) {
 	bySize := map[int]results.Point{}
 	for _, p := range others {
 		bySize[p.Size] = p
@@ -22,10 +23,10 @@ func (c *Comparison) miss(from, name string, curve results.Curve, others []resul
 		if !measured(p) || listed && measured(other) {
 			continue
 		}
-		m := Missing{Name: name, Series: curve.Series, From: from, Reason: cmp.Or(reason, "not measured")}
+		m := Missing{Name: name, Series: curve.Series, From: from, Reason: cmp.Or(why, "not measured")}
 		if listed {
 			m.Reason, m.Planned = "skipped: "+cmp.Or(other.Reason, "no reason given"), from == "new"
-		} else if stopped && reason == "" {
+		} else if cut && why == "" {
 			m.Reason, m.Planned = "the run stopped early", true
 		}
 		if last := len(c.Missing) - 1; last < first || c.Missing[last].Reason != m.Reason {
@@ -36,7 +37,7 @@ func (c *Comparison) miss(from, name string, curve results.Curve, others []resul
 	}
 }
 
-func whyNot(curve results.Curve, others []results.Curve) string {
+func whyUnmatched(curve results.Curve, others []results.Curve) string {
 	if len(others) == 0 {
 		return ""
 	}
@@ -46,10 +47,11 @@ func whyNot(curve results.Curve, others []results.Curve) string {
 	return "another definition: " + difference(curve, others[0])
 }
 
-// findVanished lists the paths that have no figure any more. A run cannot have lost one that only another tool can measure.
+// findVanished lists the paths that have no figure any more, except those that only another tool could measure.
 func (c *Comparison) findVanished(before, after *results.Result, oldPath func(results.Path) results.Path) {
 	news := measuredPaths(after, anyPoint)
-	for _, path := range measuredPaths(before, func(p results.Point) bool { return after.Kind != results.KindRun || isOurs(p.Series) }) {
+	repeatable := func(p results.Point) bool { return after.Kind != results.KindRun || isOurs(p.Series) }
+	for _, path := range measuredPaths(before, repeatable) {
 		if !slices.Contains(news, oldPath(path)) {
 			c.VanishedPaths = append(c.VanishedPaths, path)
 		}
@@ -61,14 +63,16 @@ func plans(r *results.Result, t test) bool {
 }
 
 func (c *Comparison) nothingInCommon(before, after *results.Result) error {
-	text := fmt.Sprintf("they have no figure in common. %s has %s; %s has %s", before.Name, contents(before), after.Name, contents(after))
+	text := fmt.Sprintf("they have no figure in common. %s has %s; %s has %s",
+		before.Name, contents(before), after.Name, contents(after))
 	for _, m := range c.Missing {
 		if strings.HasPrefix(m.Reason, "another definition") {
 			return fmt.Errorf("%s. Their %s has %s", text, m.Probe, m.Reason)
 		}
 	}
 	sharesProbe := slices.ContainsFunc(before.Curves(), func(old results.Curve) bool {
-		return slices.ContainsFunc(after.Points, func(p results.Point) bool { return p.Probe == old.Probe && p.Path != old.Path })
+		onOtherPath := func(p results.Point) bool { return p.Probe == old.Probe && p.Path != old.Path }
+		return slices.ContainsFunc(after.Points, onOtherPath)
 	})
 	if sharesProbe && (before.Kind == results.KindImport || after.Kind == results.KindImport) {
 		text += ". If a log was measured on another path, say so with import --path"

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/probes"
 	"github.com/mpibench/mpibench/results"
 )
@@ -50,8 +51,8 @@ func PlanFor(imported *results.Result, usual results.Plan) (results.Plan, error)
 
 // everyRank reports whether a probe's figure depends on the number of ranks in the job.
 func everyRank(probe string) bool {
-	info, _ := probes.Describe(probe)
-	return info.Collective || probe == "message-rate"
+	p, known := schedule.Find(probe)
+	return known && p.Party != schedule.OnePair
 }
 
 // commonestRanks returns the rank count with the most points, the larger in a tie, or 0 where none is known.

@@ -15,7 +15,7 @@ func (t *trial) summary() Curve {
 	for _, c := range t.cells {
 		curve.Points, verdicts = append(curve.Points, c.point()), append(verdicts, c.verdict)
 	}
-	curve.Verdict = weightiest(verdicts)
+	curve.Verdict = overall(verdicts)
 	curve.SlowdownRuledOut = curve.Verdict != Regression && t.slowdownRuledOut()
 	for _, run := range runs(t.cells, func(a, b cell) bool { return a.verdict == b.verdict && a.single() == b.single() }) {
 		parts := [][]cell{run}
@@ -32,7 +32,8 @@ func (t *trial) summary() Curve {
 func (c *cell) point() Point {
 	p := Point{
 		Size: c.size, Verdict: c.verdict, Limit: c.limit, Estimate: Estimate{Change: percent(c.estimate)},
-		Old: tidy(c.before.median()), New: tidy(c.after.median()), OldLaunches: len(c.before.ids), NewLaunches: len(c.after.ids),
+		Old: nineDigits(c.before.figure().Value), New: nineDigits(c.after.figure().Value),
+		OldLaunches: len(c.before.ids), NewLaunches: len(c.after.ids),
 	}
 	if !c.single() {
 		p.Low, p.High = new(percent(c.low)), new(percent(c.high))
@@ -40,15 +41,15 @@ func (c *cell) point() Point {
 	return p
 }
 
-// tidy drops the digits that a logarithm and its inverse have disturbed.
-func tidy(v float64) float64 {
+// nineDigits drops the digits that a logarithm and its inverse have disturbed.
+func nineDigits(v float64) float64 {
 	scale := math.Pow(10, 9-math.Ceil(math.Log10(v)))
 	return math.Round(v*scale) / scale
 }
 
-// split cuts a range in two where its parts changed by clearly different amounts.
+// split cuts a range in two where that explains most variance, if the parts changed by clearly different amounts.
 func split(cells []cell) [][]cell {
-	const clearly = 0.15
+	const leastGap = 0.15
 	var total, noise, left, best, gap float64
 	for _, c := range cells {
 		total, noise = total+c.estimate, noise+(c.high-c.low)/2/float64(len(cells))
@@ -62,7 +63,7 @@ func split(cells []cell) [][]cell {
 			at, best, gap = i+1, explained, apart
 		}
 	}
-	if gap < max(clearly, noise) {
+	if gap < max(leastGap, noise) {
 		return [][]cell{cells}
 	}
 	return [][]cell{cells[:at], cells[at:]}
@@ -92,7 +93,9 @@ func (t *trial) example(cells []cell) cell {
 	small := slices.IndexFunc(cells, func(c cell) bool { return c.size == smallMessage })
 	switch {
 	case cells[0].verdict == Inconclusive:
-		return slices.MaxFunc(cells, func(a, b cell) int { return cmp.Or(a.repeats-b.repeats, cmp.Compare(a.high-a.low, b.high-b.low)) })
+		return slices.MaxFunc(cells, func(a, b cell) int {
+			return cmp.Or(a.repeats-b.repeats, cmp.Compare(a.high-a.low, b.high-b.low))
+		})
 	case t.curve.Unit != results.MBPerSecond && small >= 0:
 		return cells[small]
 	}

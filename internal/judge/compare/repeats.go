@@ -3,12 +3,12 @@ package compare
 import (
 	"math"
 
-	"gonum.org/v1/gonum/stat/distuv"
+	"github.com/mpibench/mpibench/internal/base/stats"
 )
 
-// adviseRepeats finds for each inconclusive cell the launches that would settle it, with a risk of one in five
-// that any stays open. It supposes no change where chance or drift allows that, and otherwise the change that was seen.
-func adviseRepeats(trials []*trial, alarm, driftAlpha float64) {
+// adviseRepeats works out how many launches would settle each inconclusive cell, with 80% power for all together.
+// It assumes no change where chance or drift can explain the estimate, and otherwise the change that was seen.
+func adviseRepeats(trials []*trial, changeAlpha, driftAlpha float64) {
 	const usualRepeats = 10
 	var open []*cell
 	for _, t := range trials {
@@ -31,7 +31,7 @@ func adviseRepeats(trials []*trial, alarm, driftAlpha float64) {
 		case beyond > 0:
 			drift := c.shift.drift(driftAlpha)
 			beyondDrift := math.Sqrt(c.estimate*c.estimate - drift*drift)
-			c.repeats = max(c.shift.repeatsFor(gap, oneSide, risk), c.shift.repeatsFor(max(beyondDrift, gap), alarm, risk))
+			c.repeats = max(c.shift.repeatsFor(gap, oneSide, risk), c.shift.repeatsFor(max(beyondDrift, gap), changeAlpha, risk))
 		default:
 			c.repeats = c.shift.repeatsFor(gap, oneSide, risk)
 		}
@@ -41,23 +41,23 @@ func adviseRepeats(trials []*trial, alarm, driftAlpha float64) {
 // mostRepeats bounds the advice, as it does run --repeats. A need beyond it is given as mostRepeats.
 const mostRepeats = 1000
 
-// repeatsFor returns the launches a side at which a test at the rate alpha clears a gap, but for a risk.
+// repeatsFor returns the launches that each side needs for a test at level alpha to detect a gap with power 1-risk.
 func (s shift) repeatsFor(gap, alpha, risk float64) int {
-	spread, lucky := math.Sqrt(s.before.variance+s.after.variance), -distuv.UnitNormal.Quantile(risk)
-	n := max(s.before.launches, s.after.launches) + 1
+	deviation, z := math.Sqrt(s.before.Variance+s.after.Variance), stats.CriticalZ(risk)
+	n := max(s.before.N, s.after.N) + 1
 	for ; n < mostRepeats; n += 1 + n/10 {
-		if s.slack+(quantile(alpha, float64(2*n-2))+lucky)*spread/math.Sqrt(float64(n)) < gap {
+		if s.rounding+(stats.CriticalT(alpha, float64(2*n-2))+z)*deviation/math.Sqrt(float64(n)) < gap {
 			break
 		}
 	}
-	step := int(math.Pow(10, math.Floor(math.Log10(float64(n)))-1)) // two digits are as many as are known
+	step := int(math.Pow(10, math.Floor(math.Log10(float64(n)))-1)) // round up to two significant digits
 	if step > 1 {
 		n = (n + step - 1) / step * step
 	}
 	return min(n, mostRepeats)
 }
 
-// settlingThreshold returns the smallest whole threshold that would leave no figure inconclusive, or 0 if there is none.
+// settlingThreshold returns the smallest whole threshold that would leave no figure inconclusive, or 0.
 func settlingThreshold(trials []*trial, limits Limits) float64 {
 	var widest float64
 	for _, t := range trials {
@@ -71,7 +71,8 @@ func settlingThreshold(trials []*trial, limits Limits) float64 {
 			widest = max(widest, -percent(c.low), percent(c.high))
 		}
 	}
-	if widest = math.Ceil(widest); widest >= 100 || widest <= limits.Threshold {
+	widest = math.Ceil(widest)
+	if widest >= 100 || widest <= limits.Threshold {
 		return 0
 	}
 	return widest

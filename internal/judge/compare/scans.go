@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/montanaflynn/stats"
-
 	"github.com/mpibench/mpibench/internal/base/hostlist"
+	"github.com/mpibench/mpibench/internal/base/stats"
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/health"
 	"github.com/mpibench/mpibench/results"
@@ -32,7 +31,8 @@ func sharedHosts(before, after *results.Result) []string {
 func (c *Comparison) compareScans(before, after *results.Result) {
 	if len(sharedHosts(before, after)) == 0 {
 		if len(before.Pairs)+len(after.Pairs) > 0 {
-			c.warn(results.SeverityInfo, "pairs-not-compared", "The pairs of hosts are not compared, since the two sides scanned no host in common.", "")
+			c.warn(results.SeverityInfo, "pairs-not-compared",
+				"The pairs of hosts are not compared, since the two sides scanned no host in common.", "")
 		}
 		return
 	}
@@ -53,9 +53,10 @@ func (c *Comparison) compareScans(before, after *results.Result) {
 			c.Hosts = append(c.Hosts, HostChange{k.verdict, append([]string{}, change.Hosts...), change.What, change.Message})
 			continue
 		}
-		if moved[k] = append(moved[k], change); len(moved[k]) == 1 {
+		if moved[k] == nil {
 			order = append(order, k)
 		}
+		moved[k] = append(moved[k], change)
 		c.SlowdownRuledOut = c.SlowdownRuledOut && !change.Worse
 	}
 	for _, k := range order {
@@ -88,7 +89,8 @@ func gather(verdict Verdict, changes []health.Change) []HostChange {
 	if len(entries) <= few {
 		return entries
 	}
-	median, _ := stats.Median(percents)
-	return []HostChange{{verdict, hosts, changes[0].What, fmt.Sprintf("On %s, %s changed by %+.0f%% (%+.0f%% to %+.0f%%): %s.",
-		units.Count(len(hosts), "host"), changes[0].What, median, slices.Min(percents), slices.Max(percents), hostlist.Compact(hosts))}}
+	what := changes[0].What
+	message := fmt.Sprintf("On %s, %s changed by %+.0f%% (%+.0f%% to %+.0f%%): %s.", units.Count(len(hosts), "host"), what,
+		stats.Median(percents), slices.Min(percents), slices.Max(percents), hostlist.Compact(hosts))
+	return []HostChange{{verdict, hosts, what, message}}
 }

@@ -4,21 +4,20 @@ import (
 	"math"
 	"slices"
 
-	"github.com/montanaflynn/stats"
-
+	"github.com/mpibench/mpibench/internal/base/stats"
 	"github.com/mpibench/mpibench/results"
 )
 
 // tailQuantile is the tail of latency that is compared.
 const tailQuantile = 0.99
 
-// trial is one curve under test.
+// trial is the statistical test of one curve: its figures, or their tails.
 type trial struct {
 	curve Curve
 	cells []cell
 }
 
-// cell is one size of a trial.
+// cell holds the old and new launches of a trial at one size.
 type cell struct {
 	size          int
 	before, after launches
@@ -26,7 +25,7 @@ type cell struct {
 	// unlike is set where the two sides ran under different conditions, so that no verdict is safe.
 	unlike bool
 
-	// These are set by judge. The interval is the estimate itself where there is no spread to go by.
+	// These are set by judge. The interval is the estimate itself where there is only one launch on a side.
 	shift               shift
 	estimate, low, high float64
 	verdict             Verdict
@@ -39,17 +38,18 @@ func (c *cell) single() bool { return len(c.before.ids) < 2 || len(c.after.ids) 
 type launches struct {
 	ids  []int
 	logs []float64
-	// slack is the rounding of printed figures, as a share of them.
-	slack float64
+	// rounding is the error in printed figures, as a share of them.
+	rounding float64
 }
 
-func (l launches) median() float64 {
+// figure returns the median launch and its interval.
+func (l launches) figure() results.Figure {
 	values := make([]float64, len(l.logs))
 	for i, log := range l.logs {
 		values[i] = math.Exp(log)
 	}
-	median, _ := stats.Median(values)
-	return median
+	low, high := stats.MedianInterval(values)
+	return results.Figure{Value: stats.Median(values), Low: low, High: high}
 }
 
 // trials makes a trial of a match's figures, and another of its tails where both sides have them.
@@ -57,19 +57,19 @@ func (c *Comparison) trials(m match, before, after *results.Result) []*trial {
 	figures := &trial{curve: Curve{Name: m.name, Series: m.after.Series}}
 	tails := &trial{curve: Curve{Name: m.name + " p99", Series: m.after.Series, Tail: true}}
 	if m.before.Ranks != m.after.Ranks {
-		c.warn(results.SeverityWarn, "ranks-unknown", "Only one side gives the rank count of "+m.after.Probe+". It was taken to be the same.",
+		c.warn(results.SeverityWarn, "ranks-unknown",
+			"Only one side gives the rank count of "+m.after.Probe+". It was taken to be the same.",
 			"Supply it with import --ranks.")
 	}
-	points := common(m)
-	like := c.likeLaunches(m, before, after)
-	for _, both := range points {
-		software := both[0].Carrier.Software || both[1].Carrier.Software
-		for t, value := range map[*trial]func(*results.Point, results.Sample) (float64, bool){figures: (*results.Point).Value, tails: tail} {
-			next := cell{size: both[0].Size, before: collect(both[0], value), after: collect(both[1], value), limit: c.Threshold}
+	filter := c.filterByCPUDistance(m, before, after)
+	for _, both := range common(m) {
+		old, now := both[0], both[1]
+		for t, value := range map[*trial]figureOf{figures: (*results.Point).Value, tails: tail} {
+			next := cell{size: old.Size, before: collect(old, value), after: collect(now, value), limit: c.Threshold}
 			// Only the quickest launches may have timed enough round trips for a tail, and one of many proves nothing.
 			least := 1
 			if t.curve.Tail {
-				least = min(2, max(len(both[0].Samples), len(both[1].Samples)))
+				least = min(2, max(len(old.Samples), len(now.Samples)))
 			}
 			if min(len(next.before.ids), len(next.after.ids)) < least {
 				continue
@@ -80,12 +80,16 @@ func (c *Comparison) trials(m match, before, after *results.Result) []*trial {
 			if t.curve.Tail {
 				next.limit = max(c.TailThreshold, next.limit)
 			}
-			like.restrict(&next)
-			t.cells, t.curve.SoftwareRDMA = append(t.cells, next), t.curve.SoftwareRDMA || software
+			filter.apply(&next)
+			t.cells = append(t.cells, next)
+			t.curve.SoftwareRDMA = t.curve.SoftwareRDMA || old.Carrier.Software || now.Carrier.Software
 		}
 	}
 	return slices.DeleteFunc([]*trial{figures, tails}, func(t *trial) bool { return len(t.cells) == 0 })
 }
+
+// figureOf returns a figure of one launch, or false if the launch lacks it.
+type figureOf func(*results.Point, results.Sample) (float64, bool)
 
 // tail returns one launch's 99th percentile, in microseconds.
 func tail(p *results.Point, s results.Sample) (float64, bool) {
@@ -94,7 +98,7 @@ func tail(p *results.Point, s results.Sample) (float64, bool) {
 	return launch.TailMicroseconds(tailQuantile)
 }
 
-func collect(p results.Point, value func(*results.Point, results.Sample) (float64, bool)) launches {
+func collect(p results.Point, value figureOf) launches {
 	const smallest, largest = 1e-12, 1e18
 	var l launches
 	for _, s := range p.Samples {
@@ -103,7 +107,7 @@ func collect(p results.Point, value func(*results.Point, results.Sample) (float6
 		}
 	}
 	if step := printedStep(p); step > 0 && len(l.ids) > 0 {
-		l.slack = step / 2 / l.median()
+		l.rounding = step / 2 / l.figure().Value
 	}
 	return l
 }
@@ -128,27 +132,27 @@ func printedStep(p results.Point) float64 {
 // pool gives each launch one figure for a range of sizes: the mean of its logarithms.
 // Only launches that reached every size count.
 func pool(cells []cell) (s shift, ok bool) {
-	var sides [2][]float64
-	for i, side := range []func(cell) launches{func(c cell) launches { return c.before }, func(c cell) launches { return c.after }} {
-		first := side(cells[0])
-		sums, counts := map[int]float64{}, map[int]int{}
-		for _, c := range cells {
-			l := side(c)
-			for j, id := range l.ids {
-				sums[id] += l.logs[j]
-				counts[id]++
-			}
-			s.slack += l.slack / float64(len(cells))
-		}
-		for _, id := range first.ids {
-			if counts[id] == len(cells) {
-				sides[i] = append(sides[i], sums[id]/float64(len(cells)))
-			}
-		}
-		if len(sides[i]) < 2 {
-			return s, false
+	var olds, news []launches
+	for _, c := range cells {
+		olds, news = append(olds, c.before), append(news, c.after)
+		s.rounding += (c.before.rounding + c.after.rounding) / float64(len(cells))
+	}
+	s.before, s.after = stats.Trim(meansOverSizes(olds)), stats.Trim(meansOverSizes(news))
+	return s, min(s.before.N, s.after.N) >= 2
+}
+
+func meansOverSizes(sizes []launches) []float64 {
+	logs := map[int][]float64{}
+	for _, l := range sizes {
+		for i, id := range l.ids {
+			logs[id] = append(logs[id], l.logs[i])
 		}
 	}
-	s.before, s.after = summarise(sides[0]), summarise(sides[1])
-	return s, true
+	var means []float64
+	for _, id := range sizes[0].ids {
+		if len(logs[id]) == len(sizes) {
+			means = append(means, stats.Mean(logs[id]))
+		}
+	}
+	return means
 }

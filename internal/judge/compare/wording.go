@@ -1,12 +1,15 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/judge/curves"
 )
 
 // Percent writes a change with its sign: "-18%", "+0.4%".
@@ -66,7 +69,7 @@ func (m Missing) Sentence() string {
 	if len(m.Sizes) <= few {
 		sizes = ""
 		for _, size := range m.Sizes {
-			if size > 0 || m.Probe != "barrier" {
+			if len(m.Sizes) > 1 || curves.HasSize(m.Probe, size) {
 				sizes += ", " + units.Bytes(size)
 			}
 		}
@@ -87,7 +90,8 @@ func (c *Comparison) RepeatsAdvice() string {
 	if c.RepeatsNeeded == 0 {
 		return ""
 	}
-	text := fmt.Sprintf("About %d repeats a side would settle it (run --repeats, with a --budget to match).", c.RepeatsNeeded)
+	text := fmt.Sprintf("About %d repeats a side would settle it (run --repeats, with a --budget to match).",
+		c.RepeatsNeeded)
 	if c.RepeatsNeeded >= mostRepeats {
 		text = fmt.Sprintf("It would take %d repeats a side or more to settle it; measure on a quieter system.", mostRepeats)
 	}
@@ -95,4 +99,38 @@ func (c *Comparison) RepeatsAdvice() string {
 		text += fmt.Sprintf(" These results suffice for --threshold %g.", c.SettlingThreshold)
 	}
 	return text
+}
+
+// Reasons lists what led to the verdict: hosts, and then the most important change of each curve.
+func (c *Comparison) Reasons() []string {
+	var reasons []string
+	for _, host := range c.Hosts {
+		if host.Verdict == c.Verdict {
+			first, _, _ := strings.Cut(host.Message, "\n")
+			reasons = append(reasons, first)
+		}
+	}
+	type reason struct {
+		weight   float64
+		sentence string
+	}
+	var heaviest []reason
+	for _, curve := range c.Curves {
+		var best reason
+		for _, r := range curve.Ranges {
+			// A change counts for more where it is larger, and where it spans more sizes.
+			weight := math.Abs(math.Log1p(r.Change/100)) * math.Sqrt(1+math.Log2(float64(r.To+1)/float64(r.From+1)))
+			if r.Verdict == c.Verdict && weight >= best.weight {
+				best = reason{weight, curve.Sentence(r)}
+			}
+		}
+		if best.sentence != "" {
+			heaviest = append(heaviest, best)
+		}
+	}
+	slices.SortStableFunc(heaviest, func(a, b reason) int { return cmp.Compare(b.weight, a.weight) })
+	for _, r := range heaviest {
+		reasons = append(reasons, r.sentence)
+	}
+	return reasons
 }

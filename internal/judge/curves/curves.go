@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/carrier"
 	"github.com/mpibench/mpibench/probes"
@@ -57,7 +58,16 @@ func Names(rs []*results.Result) []string {
 	return names
 }
 
-// Of returns the curves of all the results, by probe in the catalogue's order. Other tools' tests come last.
+// Hosts returns a result's hosts as a compact list.
+func Hosts(r *results.Result) string {
+	var names []string
+	for _, h := range r.Hosts {
+		names = append(names, h.Name)
+	}
+	return hostlist.Compact(names)
+}
+
+// Of returns the curves of all the results, by probe in the order of probes.Names. Other tools' tests come last.
 func Of(rs ...*results.Result) []Curve {
 	var all []Curve
 	for i, name := range Names(rs) {
@@ -114,7 +124,9 @@ func Group[T any, K comparable](items []T, key func(T) K) [][]T {
 func emulatedLaunches(r *results.Result) map[int]bool {
 	emulated := map[int]bool{}
 	for _, launch := range r.Launches {
-		emulated[launch.ID] = slices.ContainsFunc(launch.Ranks, func(p results.Placement) bool { return p.RDMA != nil && p.RDMA.Software })
+		emulated[launch.ID] = slices.ContainsFunc(launch.Ranks, func(p results.Placement) bool {
+			return p.RDMA != nil && p.RDMA.Software
+		})
 	}
 	return emulated
 }
@@ -125,7 +137,8 @@ func measured(saved results.Curve, emulated map[int]bool) Curve {
 	for i := range saved.Points {
 		p := &saved.Points[i]
 		figure, ok := p.Figure()
-		if c.CutShort = !ok; !ok {
+		c.CutShort = !ok
+		if !ok {
 			continue
 		}
 		c.Points, carriers = append(c.Points, Point{p, figure}), append(carriers, p.Carrier)
@@ -147,7 +160,8 @@ func Labels(group []Curve, named bool) []string {
 	}
 	labels := make([]string, len(group))
 	for i, c := range group {
-		if labels[i] = string(c.Path); named {
+		labels[i] = string(c.Path)
+		if named {
 			labels[i] = c.Result + ": " + labels[i]
 		}
 	}

@@ -3,11 +3,18 @@ package curves
 import (
 	"slices"
 
+	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/probes"
 	"github.com/mpibench/mpibench/results"
 )
 
-// A function here returns 0 for a figure that is not known.
+// The functions in this file return 0 for a figure that is not known.
+
+// HasSize is false for a probe with no payload, such as a barrier. Another tool's test has one unless the size is 0.
+func HasSize(probe string, size int) bool {
+	info, _ := probes.Describe(probe)
+	return size > 0 || info.SizeStep > 0
+}
 
 // Collective reports whether every rank takes part in the curve's probe.
 func (c Curve) Collective() bool {
@@ -108,10 +115,11 @@ func (p Point) CPUSecondsPerGB() float64 {
 // LineRate is the most that the link could give the curve, in MB/s. It is known for streams between
 // one pair of ranks, on a real device.
 func (c Curve) LineRate() float64 {
-	if _, known := probes.Describe(c.Probe); !known || c.Unit != results.MBPerSecond || c.Software || c.Ranks > 2 {
+	probe, known := schedule.Find(c.Probe)
+	if !known || c.Unit != results.MBPerSecond || c.Software || c.Ranks > 2 {
 		return 0
 	}
-	if c.Probe == "bibandwidth" {
+	if probe.BothWays {
 		return float64(c.Carrier.LineRateMbit) / 4
 	}
 	return float64(c.Carrier.LineRateMbit) / 8

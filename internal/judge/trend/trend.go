@@ -1,6 +1,6 @@
 // Package trend follows figures over dated results, and finds where they shifted.
 //
-// A result is the unit: its launches share a day, so they say too little about the noise between days.
+// Each result is one sample. Its launches ran on the same day, so they understate the noise between days.
 package trend
 
 import (
@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/base/stats"
 	"github.com/mpibench/mpibench/internal/judge/curves"
 	"github.com/mpibench/mpibench/results"
 )
@@ -22,6 +23,10 @@ type Trend struct {
 	Histories []History
 	// Shifts are oldest first.
 	Shifts []Shift
+	// HostSets counts the different sets of hosts. With several, a shift may be a change of hosts.
+	HostSets int
+	// Incomplete names the results that were cut short, and Vanished the curves that most have but the newest lacks.
+	Incomplete, Vanished []string
 }
 
 // History is one curve over all the results that have it.
@@ -36,6 +41,15 @@ type History struct {
 type Track struct {
 	Size     int
 	Readings []Reading
+}
+
+// Median is the usual figure.
+func (t Track) Median() float64 {
+	var values []float64
+	for _, r := range t.Readings {
+		values = append(values, r.Value())
+	}
+	return stats.Median(values)
 }
 
 // Reading is a point of the result with this index.
@@ -83,6 +97,17 @@ func Of(rs []*results.Result) Trend {
 		t.Shifts = append(t.Shifts, t.shifts(i, tested)...)
 	}
 	slices.SortStableFunc(t.Shifts, func(a, b Shift) int { return a.Source - b.Source })
+	t.HostSets = len(curves.Group(rs, curves.Hosts))
+	for i, r := range rs {
+		if !r.Complete {
+			t.Incomplete = append(t.Incomplete, t.Names[i])
+		}
+	}
+	for _, h := range t.Histories {
+		if h.Source < len(rs)-1 && len(h.Tracks[0].Readings) > len(rs)/2 {
+			t.Vanished = append(t.Vanished, h.Probe+" on "+h.Label)
+		}
+	}
 	return t
 }
 
@@ -109,7 +134,8 @@ func histories(rs []*results.Result) []History {
 	for _, same := range curves.Group(curves.Of(rs...), func(c curves.Curve) key { return key{c.Series, c.Software} }) {
 		readings := map[int][]Reading{}
 		for _, c := range same {
-			for _, p := range slices.CompactFunc(slices.Clone(c.Points), func(a, b curves.Point) bool { return a.Size == b.Size }) {
+			sameSize := func(a, b curves.Point) bool { return a.Size == b.Size }
+			for _, p := range slices.CompactFunc(slices.Clone(c.Points), sameSize) {
 				readings[p.Size] = append(readings[p.Size], Reading{p, c.Source})
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/compare"
+	"github.com/mpibench/mpibench/internal/judge/curves"
 	"github.com/mpibench/mpibench/internal/render/page"
 )
 
@@ -87,7 +88,8 @@ func comparisonOpen(c *compare.Comparison) page.Table {
 		var worst compare.Range
 		for _, r := range curve.Ranges {
 			if r.Verdict == compare.Inconclusive {
-				if sizes = append(sizes, comparisonSizes(curve, r.From, r.To)); r.RepeatsNeeded >= worst.RepeatsNeeded {
+				sizes = append(sizes, comparisonSizes(curve, r.From, r.To))
+				if r.RepeatsNeeded >= worst.RepeatsNeeded {
 					worst = r
 				}
 			}
@@ -103,7 +105,7 @@ func comparisonOpen(c *compare.Comparison) page.Table {
 }
 
 func comparisonSizes(curve compare.Curve, from, to int) string {
-	if to == 0 && len(curve.Points) == 1 && strings.Contains(strings.ToLower(curve.Probe), "barrier") {
+	if len(curve.Points) == 1 && !curves.HasSize(curve.Probe, to) {
 		return ""
 	}
 	return compare.Sizes(from, to)

@@ -1,10 +1,7 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
-	"math"
-	"slices"
 	"strings"
 
 	"github.com/mpibench/mpibench/internal/base/units"
@@ -26,7 +23,7 @@ func comparisonHeadline(c *compare.Comparison) page.Notice {
 	case compare.Inconclusive:
 		say("A change beyond the limit is neither proven nor ruled out. %s", c.RepeatsAdvice())
 	default:
-		reasons := comparisonReasons(c)
+		reasons := c.Reasons()
 		notice.Lines = append(notice.Lines, reasons[:min(len(reasons), most)]...)
 		if len(reasons) > most {
 			say("There are %d more below.", len(reasons)-most)
@@ -39,7 +36,8 @@ func comparisonHeadline(c *compare.Comparison) page.Notice {
 		say("%s", tally)
 	}
 	if c.SingleLaunch {
-		say("One launch shows no noise, so such figures are judged against a tolerance of %g%%, without an interval.", max(c.Tolerance, c.Threshold))
+		say("One launch shows no noise, so such figures are judged against a tolerance of %g%%, without an interval.",
+			max(c.Tolerance, c.Threshold))
 	}
 	return notice
 }
@@ -51,44 +49,11 @@ func comparisonAllClear(c *compare.Comparison) string {
 	text := fmt.Sprintf("A change of more than %g%% is ruled out", c.Threshold)
 	for _, curve := range c.Curves {
 		if curve.Tail {
-			return text + fmt.Sprintf(", and one of more than %g%% in tail latency.", max(c.TailThreshold, c.Threshold))
+			return text + fmt.Sprintf(", and one of more than %g%% in tail latency.",
+				max(c.TailThreshold, c.Threshold))
 		}
 	}
 	return text + "."
-}
-
-// comparisonReasons lists what led to the verdict: hosts, and then the weightiest change of each curve.
-func comparisonReasons(c *compare.Comparison) []string {
-	var reasons []string
-	for _, host := range c.Hosts {
-		if host.Verdict == c.Verdict {
-			first, _, _ := strings.Cut(host.Message, "\n")
-			reasons = append(reasons, first)
-		}
-	}
-	type reason struct {
-		weight   float64
-		sentence string
-	}
-	var heaviest []reason
-	for _, curve := range c.Curves {
-		var best reason
-		for _, r := range curve.Ranges {
-			// A change counts for more where it is larger, and where it spans more sizes.
-			weight := math.Abs(math.Log1p(r.Change/100)) * math.Sqrt(1+math.Log2(float64(r.To+1)/float64(r.From+1)))
-			if r.Verdict == c.Verdict && weight >= best.weight {
-				best = reason{weight, curve.Sentence(r)}
-			}
-		}
-		if best.sentence != "" {
-			heaviest = append(heaviest, best)
-		}
-	}
-	slices.SortStableFunc(heaviest, func(a, b reason) int { return cmp.Compare(b.weight, a.weight) })
-	for _, r := range heaviest {
-		reasons = append(reasons, r.sentence)
-	}
-	return reasons
 }
 
 func comparisonTally(c *compare.Comparison) string {

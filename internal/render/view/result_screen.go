@@ -44,7 +44,7 @@ func Screen(r *results.Result, savedPage string) page.Screen {
 
 // whereMeasured names the hosts of a lone result, and the link under each path.
 func (o overlay) whereMeasured() string {
-	parts := []string{strings.TrimSuffix("Measured on "+page.Shorten(resultHosts(o.results[0]), 60), " on ")}
+	parts := []string{strings.TrimSuffix("Measured on "+page.Shorten(curves.Hosts(o.results[0]), 60), " on ")}
 	for _, same := range curves.Group(o.curves, func(c curves.Curve) results.Path { return c.Path }) {
 		if words := o.carrierWords(0, same[0].Path); words != "" {
 			parts = append(parts, string(same[0].Path)+" "+words)

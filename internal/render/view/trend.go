@@ -1,13 +1,11 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
-	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/curves"
 	"github.com/mpibench/mpibench/internal/judge/trend"
@@ -38,14 +36,6 @@ func Trend(t trend.Trend, leftOut []string) page.Document {
 		doc.Add(page.Heading("Left out"), page.List(leftOut))
 	}
 	return doc
-}
-
-func resultHosts(r *results.Result) string {
-	var names []string
-	for _, h := range r.Hosts {
-		names = append(names, h.Name)
-	}
-	return hostlist.Compact(names)
 }
 
 // trendMain is the track that stands for a history: large messages for bandwidth, and otherwise small ones.
@@ -108,10 +98,7 @@ func trendLatest(t trend.Trend) page.Table {
 		readings := trendMain(h).Readings
 		return readings[len(readings)-1]
 	}
-	usual := func(h trend.History) float64 {
-		readings := slices.SortedFunc(slices.Values(trendMain(h).Readings), func(a, b trend.Reading) int { return cmp.Compare(a.Value(), b.Value()) })
-		return (readings[(len(readings)-1)/2].Value() + readings[len(readings)/2].Value()) / 2
-	}
+	usual := func(h trend.History) float64 { return trendMain(h).Median() }
 	return tabulate("", t.Histories,
 		textColumn("Probe", func(h trend.History) string { return h.Probe }),
 		textColumn("Path", func(h trend.History) string { return h.Label }),
@@ -130,7 +117,7 @@ func trendResults(t trend.Trend) page.Table {
 	return tabulate("", t.Results,
 		textColumn("Result", func(r *results.Result) string { return t.Names[slices.Index(t.Results, r)] }),
 		textColumn("Started", func(r *results.Result) string { return r.Started.UTC().Format(startLayout) }),
-		textColumn("Hosts", func(r *results.Result) string { return page.Shorten(resultHosts(r), 60) }),
+		textColumn("Hosts", func(r *results.Result) string { return page.Shorten(curves.Hosts(r), 60) }),
 		textColumn("Kernel", func(r *results.Result) string {
 			return distinctWords(r.Hosts, func(h results.Host) string { return h.Kernel })
 		}),

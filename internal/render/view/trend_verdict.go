@@ -53,7 +53,7 @@ func shiftWords(h trend.History, s trend.Shift) string {
 	case n > 1:
 		what += fmt.Sprintf(", %d sizes from %s to %s", n, units.Bytes(s.Steps[0].Size), units.Bytes(s.Steps[n-1].Size))
 		amount, levels = "up to "+amount, levels+" at "+units.Bytes(step.Size)
-	case h.Probe != "barrier":
+	case curves.HasSize(h.Probe, step.Size):
 		what += ", " + units.Bytes(step.Size)
 	}
 	return fmt.Sprintf("%s: %s (%s).", what, amount, levels)
@@ -71,26 +71,15 @@ func trendWarnings(t trend.Trend) []results.Finding {
 	warn := func(message, advice string) {
 		findings = append(findings, results.Finding{Severity: results.SeverityWarn, Message: message, Advice: advice})
 	}
-	if sets := curves.Group(t.Results, resultHosts); len(sets) > 1 {
-		warn(fmt.Sprintf("These results come from %d different sets of hosts, so a shift may be a change of hosts.", len(sets)),
+	if t.HostSets > 1 {
+		warn(fmt.Sprintf("These results come from %d different sets of hosts, so a shift may be a change of hosts.", t.HostSets),
 			"Keep a folder for each set.")
 	}
-	var incomplete, gone []string
-	for i, r := range t.Results {
-		if !r.Complete {
-			incomplete = append(incomplete, t.Names[i])
-		}
+	if t.Incomplete != nil {
+		warn("Incomplete: "+page.Shorten(strings.Join(t.Incomplete, ", "), 300)+".", "The figures that were saved are used.")
 	}
-	for _, h := range t.Histories {
-		if h.Source < len(t.Results)-1 && len(h.Tracks[0].Readings) > len(t.Results)/2 {
-			gone = append(gone, h.Probe+" on "+h.Label)
-		}
-	}
-	if incomplete != nil {
-		warn("Incomplete: "+page.Shorten(strings.Join(incomplete, ", "), 300)+".", "The figures that were saved are used.")
-	}
-	if gone != nil {
-		warn("The newest result lacks what most others have: "+page.Shorten(strings.Join(gone, "; "), 300)+".", "")
+	if t.Vanished != nil {
+		warn("The newest result lacks what most others have: "+page.Shorten(strings.Join(t.Vanished, "; "), 300)+".", "")
 	}
 	return findings
 }
