@@ -11,7 +11,11 @@ import (
 )
 
 // libraryNames has the versioned names first, since an installation without headers has no other.
-var libraryNames = []string{"libmpi.so.40", "libmpi.so.12", "libmpich.so.12", "libmpi_cray.so.12", "libmpi.so", "libmpich.so"}
+// The standard ABI is last, since most programs use an installation's own library where it has both.
+var libraryNames = []string{
+	"libmpi.so.40", "libmpi.so.12", "libmpich.so.12", "libmpi_cray.so.12", "libmpi.so", "libmpich.so",
+	"libmpi_abi.so.1", "libmpi_abi.so.0", "libmpi_abi.so",
+}
 
 // rootVariables are set by environment modules and by conda to the top of an installation.
 var rootVariables = []string{

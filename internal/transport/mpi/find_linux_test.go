@@ -82,6 +82,17 @@ func TestFindTakesTheLaunchersOwnLibrary(t *testing.T) {
 	check("a hidden MPICH launcher, and Open MPI's module", "", "", ch)
 }
 
+func TestFindTakesTheStandardABIWhereThereIsNoOther(t *testing.T) {
+	m := lab.StandardABI(t)
+	if got := find(t, m.Launcher, ""); filepath.Base(got) != "libmpi.so.12" {
+		t.Errorf("an installation with both gave %s", got)
+	}
+	root := install(t, "mpiexec.hydra", "lib/libmpi_abi.so.1", m.Library)
+	if got := find(t, root+"/bin/mpiexec.hydra", ""); got != root+"/lib/libmpi_abi.so.1" {
+		t.Errorf("an installation with only the standard ABI gave %s", got)
+	}
+}
+
 func TestFindExplainsAWrongOverride(t *testing.T) {
 	folder := t.TempDir()
 	pipe := filepath.Join(folder, "pipe")
