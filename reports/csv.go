@@ -14,7 +14,7 @@ import (
 
 const (
 	csvFields = "probe,path,ranks,size_bytes,value,unit,low,high,launches,hosts,streams,wait,result"
-	// exportDigits is beyond what any measurement resolves.
+	// exportDigits is more significant digits than any measurement resolves.
 	exportDigits = 7
 )
 
@@ -35,8 +35,9 @@ func writeCSV(w io.Writer, rs []*results.Result) error {
 				low, high = units.Digits(p.Low, exportDigits), units.Digits(p.High, exportDigits)
 			}
 			table.Rows = append(table.Rows, []string{
-				c.Probe, string(c.Path), known(c.Ranks), strconv.Itoa(p.Size), units.Digits(p.Value(), exportDigits), string(c.Unit),
-				low, high, known(p.Launches), known(c.Hosts), known(c.Streams), string(c.Wait), c.Result, c.Caveats(),
+				c.Probe, string(c.Path), known(c.Ranks), strconv.Itoa(p.Size),
+				units.Digits(p.Value(), exportDigits), string(c.Unit), low, high, known(p.Launches),
+				known(c.Hosts), known(c.Streams), string(c.Wait), c.Result, c.Caveats(),
 			})
 		}
 	}

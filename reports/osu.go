@@ -8,12 +8,14 @@ import (
 
 	"github.com/mpibench/mpibench/internal/judge/curves"
 	"github.com/mpibench/mpibench/internal/render/page"
+	"github.com/mpibench/mpibench/probes"
 	"github.com/mpibench/mpibench/results"
 )
 
 // osuLayout is the version of the OSU Micro-Benchmarks whose tables these are.
 const osuLayout = "5.8"
 
+// osuTests gives the title and the column that OSU prints for each probe.
 var osuTests = map[string]struct{ title, column string }{
 	"latency":        {"Latency", "Latency (us)"},
 	"bandwidth":      {"Bandwidth", "Bandwidth (MB/s)"},
@@ -41,9 +43,9 @@ func writeOSU(w io.Writer, rs []*results.Result) error {
 			about += ", from an incomplete run"
 		}
 		if hasOSUDefinition(c) {
-			tables = append(tables, "# mpibench: "+page.Printable(about)+"\n"+osuTable(c))
+			tables = append(tables, osuComment(about)+osuTable(c))
 		} else {
-			leftOut = append(leftOut, "# mpibench: left out, as no such table has its definition: "+page.Printable(about)+"\n")
+			leftOut = append(leftOut, osuComment("left out, as no such table has its definition: "+about))
 		}
 	}
 	if tables == nil {
@@ -52,6 +54,8 @@ func writeOSU(w io.Writer, rs []*results.Result) error {
 	_, err := io.WriteString(w, strings.Join(append(tables, leftOut...), "\n"))
 	return err
 }
+
+func osuComment(text string) string { return "# mpibench: " + page.Printable(text) + "\n" }
 
 // hasOSUDefinition reports whether a reader of the table would take the figures for what they are.
 // OSU sends on one connection, and sums floats.
@@ -67,10 +71,10 @@ func osuTable(c curves.Curve) string {
 	var out strings.Builder
 	test := osuTests[c.Probe]
 	fmt.Fprintf(&out, "# OSU MPI %s Test v%s\n", test.title, osuLayout)
-	switch c.Probe {
-	case "barrier":
+	switch info, _ := probes.Describe(c.Probe); {
+	case info.SizeStep == 0: // no payload, so no sizes
 		fmt.Fprintf(&out, "# %s\n%17.2f\n", test.column, c.Points[0].Value())
-	case "message-rate":
+	case c.Unit == results.MessagesPerSecond:
 		if window := c.Points[0].Window; c.Ranks > 0 && window > 0 {
 			fmt.Fprintf(&out, "# [ pairs: %d ] [ window size: %d ]\n", c.Ranks/2, window)
 		}

@@ -20,11 +20,11 @@ import (
 	"github.com/mpibench/mpibench/internal/render/page"
 )
 
-// links are those of measure, slowest first.
+// links are those that the script measure sets up, slowest first.
 var links = []string{"200mbit", "1gbit", "unshaped"}
 
-// The model passes with a median error of up to mostError, and ranges that hold leastHeld of the truths.
-const mostError, leastHeld = 0.10, 0.8
+// The model passes if its median error is at most maxError, and a share minInRange of the real times lie in its ranges.
+const maxError, minInRange = 0.10, 0.8
 
 type prediction struct {
 	Seconds float64 `json:"seconds"`
@@ -53,8 +53,10 @@ type judge struct{ mpibench, folder string }
 func (j judge) run() error {
 	var all []prediction
 	var noise []float64
-	errorsTable := page.Table{Caption: "Run time in seconds, and the error of the median prediction from each other link",
-		Columns: []page.Column{{Heading: "Workload"}}}
+	errorsTable := page.Table{
+		Caption: "Run time in seconds, and the error of the median prediction from each other link",
+		Columns: []page.Column{{Heading: "Workload"}},
+	}
 	for _, to := range links {
 		errorsTable.Columns = append(errorsTable.Columns, page.Column{Heading: to + " (s)", Numeric: true})
 		for _, from := range others(to) {
@@ -81,7 +83,8 @@ func (j judge) run() error {
 					if err != nil {
 						return err
 					}
-					all, seconds = append(all, p), append(seconds, p.Seconds)
+					all = append(all, p)
+					seconds = append(seconds, p.Seconds)
 				}
 				row = append(row, fmt.Sprintf("%+.0f%%", 100*(stats.Median(seconds)/truth-1)))
 			}
@@ -135,16 +138,18 @@ func (j judge) predict(profile string, p prediction) (prediction, error) {
 	if !p.faster() {
 		from, to = to, from
 	}
-	cmd := exec.Command(j.mpibench, "advise", "--format", "json", "--out", out, "--profile", profile, "--profiled-on", from,
+	cmd := exec.Command(j.mpibench, "advise", "--format", "json", "--out", out,
+		"--profile", profile, "--profiled-on", from,
 		"--"+from, filepath.Join(j.folder, p.from, "curves"), "--"+to, filepath.Join(j.folder, p.to, "curves"))
 	output, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return p, fmt.Errorf("%s: %s", cmd, exit.Stderr)
 	}
 	var sides map[string]json.RawMessage
-	if err = errors.Join(err, json.Unmarshal(output, &sides)); err == nil {
-		err = json.Unmarshal(sides[to], &p)
+	if err := errors.Join(err, json.Unmarshal(output, &sides)); err != nil {
+		return p, err
 	}
+	err = json.Unmarshal(sides[to], &p)
 	return p, err
 }
 
@@ -154,19 +159,22 @@ func summarise(all []prediction) (table page.Table, passed bool) {
 		table.Columns = append(table.Columns, page.Column{Heading: heading, Numeric: true})
 	}
 	for _, direction := range []string{"Slow to fast", "Fast to slow", "All"} {
-		var misses []float64
-		held := 0
+		var errs []float64
+		inRange := 0
 		for _, p := range all {
 			if direction == "All" || p.faster() == (direction == "Slow to fast") {
-				if misses = append(misses, math.Abs(p.Seconds/p.truth-1)); p.Low <= p.truth && p.truth <= p.High {
-					held++
+				errs = append(errs, math.Abs(p.Seconds/p.truth-1))
+				if p.Low <= p.truth && p.truth <= p.High {
+					inRange++
 				}
 			}
 		}
-		high, worst := stats.Quantile(misses, 0.9), stats.Quantile(misses, 1)
-		table.Rows = append(table.Rows, []string{direction, fmt.Sprint(len(misses)), fmt.Sprintf("%.1f%%", 100*stats.Median(misses)),
-			fmt.Sprintf("%.0f%%", 100*high), fmt.Sprintf("%.0f%%", 100*worst), fmt.Sprint(held)})
-		passed = len(misses) > 0 && stats.Median(misses) <= mostError && float64(held) >= leastHeld*float64(len(misses))
+		high, worst := stats.Quantile(errs, 0.9), stats.Quantile(errs, 1)
+		table.Rows = append(table.Rows, []string{
+			direction, fmt.Sprint(len(errs)), fmt.Sprintf("%.1f%%", 100*stats.Median(errs)),
+			fmt.Sprintf("%.0f%%", 100*high), fmt.Sprintf("%.0f%%", 100*worst), fmt.Sprint(inRange),
+		})
+		passed = len(errs) > 0 && stats.Median(errs) <= maxError && float64(inRange) >= minInRange*float64(len(errs))
 	}
 	return table, passed
 }

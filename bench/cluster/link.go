@@ -28,7 +28,8 @@ func link(mbit int) error {
 		return err
 	}
 	carried := float64(mbit) * payloadShare
-	fmt.Printf("A link shaped to %d Mbit/s carries %.1f. quick took %.1f s, with a budget of %v.\n\n", mbit, carried, r.took.Seconds(), r.Plan.Budget)
+	fmt.Printf("A link shaped to %d Mbit/s carries %.1f. quick took %.1f s, with a budget of %v.\n\n",
+		mbit, carried, r.took.Seconds(), r.Plan.Budget)
 	fmt.Println("| Size | Bandwidth (Mbit/s) | Error (%) |\n|---|---|---|")
 	var missed error
 	judged := 0
@@ -39,8 +40,10 @@ func link(mbit int) error {
 		}
 		off := 8*figure.Value/carried - 1
 		fmt.Printf("| %s | %.1f | %+.2f |\n", units.Bytes(p.Size), 8*figure.Value, 100*off)
-		if judged++; math.Abs(off) > tolerance {
-			missed = errors.Join(missed, fmt.Errorf("MISSED: %s is more than %v%% off", units.Bytes(p.Size), 100*tolerance))
+		judged++
+		if math.Abs(off) > tolerance {
+			miss := fmt.Errorf("MISSED: %s is more than %v%% off", units.Bytes(p.Size), 100*tolerance)
+			missed = errors.Join(missed, miss)
 		}
 	}
 	fmt.Println()

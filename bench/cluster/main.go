@@ -69,7 +69,8 @@ func mpibench(hosts int, args ...string) (run, error) {
 	if err != nil {
 		return run{}, err
 	}
-	cmd := exec.Command(*binary, append([]string{"run", "--hosts", fmt.Sprintf("n[1-%d]", hosts), "--out", folder}, args...)...)
+	cmd := exec.Command(*binary, "run", "--hosts", fmt.Sprintf("n[1-%d]", hosts), "--out", folder)
+	cmd.Args = append(cmd.Args, args...)
 	r := run{began: time.Now()}
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return r, fmt.Errorf("%v: %w\n%s", cmd, err, output)

@@ -29,10 +29,12 @@ func scale(counts []int) error {
 			}
 		}
 	}
-	fmt.Println("| Hosts | Start-up (s) | Whole run (s) | Coordinator's memory (MB) | Most connections of a rank |\n|---|---|---|---|---|")
+	fmt.Println("| Hosts | Start-up (s) | Whole run (s) | Coordinator's memory (MB) | Most connections of a rank |")
+	fmt.Println("|---|---|---|---|---|")
 	var missed error
 	for _, row := range rows {
-		fmt.Printf("| %d | %.2f | %.2f | %.0f | %d |\n", row.hosts, stats.Median(row.startUp), stats.Median(row.whole), stats.Median(row.megabytes), row.peers)
+		fmt.Printf("| %d | %.2f | %.2f | %.0f | %d |\n",
+			row.hosts, stats.Median(row.startUp), stats.Median(row.whole), stats.Median(row.megabytes), row.peers)
 		// The allreduce has a partner in each round, and the barrier between calls has two.
 		if float64(row.peers) > 3*math.Ceil(math.Log2(float64(row.hosts))) {
 			missed = errors.Join(missed, fmt.Errorf("MISSED: too many connections on %d hosts", row.hosts))
@@ -40,8 +42,10 @@ func scale(counts []int) error {
 	}
 	first, last := rows[0], rows[len(rows)-1]
 	hosts := float64(last.hosts) / float64(first.hosts)
-	startUp, memory := stats.Median(last.startUp)/stats.Median(first.startUp), stats.Median(last.megabytes)/stats.Median(first.megabytes)
-	fmt.Printf("\n%.1f times the hosts took %.1f times as long to start, and %.1f times the memory.\n", hosts, startUp, memory)
+	startUp := stats.Median(last.startUp) / stats.Median(first.startUp)
+	memory := stats.Median(last.megabytes) / stats.Median(first.megabytes)
+	fmt.Printf("\n%.1f times the hosts took %.1f times as long to start, and %.1f times the memory.\n",
+		hosts, startUp, memory)
 	if max(startUp, memory) > noise*hosts {
 		missed = errors.Join(missed, errors.New("MISSED: growth is faster than linear"))
 	}
@@ -49,7 +53,8 @@ func scale(counts []int) error {
 }
 
 func (g *growth) measure(hosts int) error {
-	r, err := mpibench(hosts, "--probe", "allreduce", "--sizes", "8", "--iterations", "10", "--repeats", "1", "--budget", "1s")
+	r, err := mpibench(hosts,
+		"--probe", "allreduce", "--sizes", "8", "--iterations", "10", "--repeats", "1", "--budget", "1s")
 	if err != nil {
 		return err
 	}

@@ -63,7 +63,7 @@ func (r Row) Met() bool {
 }
 
 // Measure runs every contender once in each round, and writes each run's figures to log.
-// Each round starts with another contender, so that none always follows the same one's pause.
+// Each round starts with another contender, so that no contender always runs first.
 func (g Group) Measure(rounds int, log io.Writer) ([]Row, error) {
 	if g.Jumpy {
 		rounds *= 3
@@ -108,7 +108,10 @@ func (r Ratio) against(peer string, runs map[string][]Figures) (Row, error) {
 	for i := range ratios {
 		ratios[i] = own[i] / theirs[i]
 	}
-	return Row{r, peer, stats.Median(own), stats.Median(theirs), stats.Median(ratios), slices.Min(ratios), slices.Max(ratios), len(ratios)}, nil
+	return Row{
+		Ratio: r, Peer: peer, Own: stats.Median(own), Theirs: stats.Median(theirs),
+		Median: stats.Median(ratios), Low: slices.Min(ratios), High: slices.Max(ratios), Rounds: len(ratios),
+	}, nil
 }
 
 func (r Ratio) series(contender string, runs map[string][]Figures) ([]float64, error) {

@@ -19,7 +19,8 @@ func WriteTable(w io.Writer, rows []Row) error {
 	for _, r := range rows {
 		medians := fmt.Sprintf("%s / %s %s", units.Number(r.Own), units.Number(r.Theirs), r.Unit)
 		spread := fmt.Sprintf("%.2f-%.2f", r.Low, r.High)
-		if err := table.Append(r.Figure, r.Subject, r.Peer, medians, fmt.Sprintf("%.2f", r.Median), spread, r.Rounds, r.verdict()); err != nil {
+		ratio := fmt.Sprintf("%.2f", r.Median)
+		if err := table.Append(r.Figure, r.Subject, r.Peer, medians, ratio, spread, r.Rounds, r.verdict()); err != nil {
 			return err
 		}
 	}

@@ -66,10 +66,13 @@ func run(rounds int) error {
 	for i, p := range patterns {
 		slices.Sort(nanos[i])
 		median, verdict := nanos[i][rounds/2], ""
-		if p.hasTarget {
-			verdict = fmt.Sprintf("under %d: %s", targetNanos, map[bool]string{true: "met", false: "MISSED"}[median < targetNanos])
+		if p.hasTarget && median < targetNanos {
+			verdict = fmt.Sprintf("under %d: met", targetNanos)
+		} else if p.hasTarget {
+			verdict = fmt.Sprintf("under %d: MISSED", targetNanos)
 		}
-		fmt.Printf("| %s | %d | %.0f | %.0f-%.0f | %s |\n", units.Bytes(p.size), p.window, median, nanos[i][0], nanos[i][rounds-1], verdict)
+		fmt.Printf("| %s | %d | %.0f | %.0f-%.0f | %s |\n",
+			units.Bytes(p.size), p.window, median, nanos[i][0], nanos[i][rounds-1], verdict)
 	}
 	return errors.Join(ranks[0].Close(), ranks[1].Close())
 }
@@ -79,13 +82,17 @@ func connect() (ranks [2]rank, err error) {
 	for i := range ranks {
 		r := &ranks[i]
 		r.peer = 1 - i
-		if r.Transport, err = rdma.Open(transport.Config{Rank: i, Ranks: 2}, &results.RDMAChoice{Device: "null0", Port: 1}, results.Network{}); err != nil {
+		port := &results.RDMAChoice{Device: "null0", Port: 1}
+		r.Transport, err = rdma.Open(transport.Config{Rank: i, Ranks: 2}, port, results.Network{})
+		if err != nil {
 			return ranks, fmt.Errorf("%w\nLD_LIBRARY_PATH must lead to the build of nullverbs.c", err)
 		}
-		if r.memory, err = r.Allocate(1 << 20); err != nil {
+		r.memory, err = r.Allocate(1 << 20)
+		if err != nil {
 			return ranks, err
 		}
-		if offers[i], err = r.Offer([]int{r.peer}); err != nil {
+		offers[i], err = r.Offer([]int{r.peer})
+		if err != nil {
 			return ranks, err
 		}
 	}
@@ -103,7 +110,8 @@ func (p pattern) play(ranks *[2]rank) (err error) {
 			from.Send(from.peer, from.memory[:p.size])
 			to.Receive(to.peer, to.memory[:p.size])
 		}
-		for sender, receiver := transport.Idle, transport.Idle; sender != transport.Done || receiver != transport.Done; {
+		sender, receiver := transport.Idle, transport.Idle
+		for sender != transport.Done || receiver != transport.Done {
 			if sender != transport.Done {
 				sender, err = from.Poll()
 			}

@@ -30,17 +30,20 @@ type contest struct {
 	// The budget and the iterations give each of the contenders about the same time.
 	budget     string
 	iterations int
+	jumpy      bool
 	ratio      rounds.Ratio
 }
 
 var contests = []contest{
 	{
-		"latency", 8, []string{"latency", "write-latency"}, []string{"ib_send_lat", "ib_write_lat"}, "3s", 8000,
-		rounds.Ratio{Unit: "us", Target: rounds.Target{AtMost: 1.1}},
+		name: "latency", size: 8, budget: "3s", iterations: 8000, jumpy: true,
+		probes: []string{"latency", "write-latency"}, programs: []string{"ib_send_lat", "ib_write_lat"},
+		ratio: rounds.Ratio{Unit: "us", Target: rounds.Target{AtMost: 1.1}},
 	},
 	{
-		"bandwidth", 64 << 10, []string{"bandwidth", "write-bandwidth"}, []string{"ib_send_bw", "ib_write_bw"}, "5s", 640,
-		rounds.Ratio{Unit: "MB/s", HigherIsBetter: true, Target: rounds.Target{AtLeast: 0.9}},
+		name: "bandwidth", size: 64 << 10, budget: "5s", iterations: 640,
+		probes: []string{"bandwidth", "write-bandwidth"}, programs: []string{"ib_send_bw", "ib_write_bw"},
+		ratio: rounds.Ratio{Unit: "MB/s", HigherIsBetter: true, Target: rounds.Target{AtLeast: 0.9}},
 	},
 }
 
@@ -76,10 +79,11 @@ func run() error {
 }
 
 func (c contest) group() rounds.Group {
-	g := rounds.Group{Name: c.name, Jumpy: c.name == "latency", Contenders: []rounds.Contender{{Name: "mpibench", Run: func() (rounds.Figures, error) {
+	ours := rounds.Contender{Name: "mpibench", Run: func() (rounds.Figures, error) {
 		return rounds.Mpibench(*binary, "run", "--path", "rdma", "--device", "rxe0,rxe1", "--cpus", "0,1",
 			"--probe", strings.Join(c.probes, ","), "--sizes", strconv.Itoa(c.size), "--budget", c.budget)
-	}}}}
+	}}
+	g := rounds.Group{Name: c.name, Jumpy: c.jumpy, Contenders: []rounds.Contender{ours}}
 	for i, program := range c.programs {
 		ratio := c.ratio
 		ratio.Figure, ratio.Subject, ratio.Peers = rounds.Name(c.probes[i], c.size), "mpibench", []string{program}

@@ -14,7 +14,8 @@ import (
 
 // perftest returns a program's average latency in us, or its average bandwidth in MB/s.
 func perftest(program string, size, iterations int) (float64, error) {
-	text, err := rounds.Output(lab.Source("internal/lab/guest/perftest"), program, "-s", strconv.Itoa(size), "-n", strconv.Itoa(iterations))
+	text, err := rounds.Output(lab.Source("internal/lab/guest/perftest"),
+		program, "-s", strconv.Itoa(size), "-n", strconv.Itoa(iterations))
 	if err != nil {
 		return 0, err
 	}

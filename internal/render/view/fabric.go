@@ -42,77 +42,96 @@ func Fabric(s Survey) page.Document {
 	if s.TCP != nil {
 		doc.Add(page.Paragraph("A run takes a network that all of its hosts share. On one host, TCP uses loopback."))
 	}
-	for _, table := range []page.Table{rdmaPortTable(s.Host), gidTable(s), interfaceTable(s.Host), adapterTable(s.Host)} {
-		if len(table.Rows) > 0 {
-			doc.Add(withoutEmptyColumns(table))
-		}
-	}
+	doc.Add(rdmaPortTable(s.Host), gidTable(s), interfaceTable(s.Host), adapterTable(s.Host))
 	return doc
 }
 
 func rdmaPortTable(host results.Host) page.Table {
-	table := page.Table{Caption: "RDMA ports", Columns: headed("Port", "Kind", "State", "Rate (Gbit/s)", "Lanes", "Interface", "LID", "P_Keys")}
-	table.Columns[3].Numeric, table.Columns[6].Numeric = true, true
-	for _, p := range host.RDMAPorts {
-		state, tone := p.State, page.Plain
-		if state != results.PortActive && p.PhysicalState != "" {
-			state, tone = state+" ("+p.PhysicalState+")", page.Warn
-		}
-		var keys []string
-		for _, key := range p.PKeys {
-			keys = append(keys, fmt.Sprintf("%#04x", key.Key))
-		}
-		table.Tones = append(table.Tones, tone)
-		table.Rows = append(table.Rows, []string{p.Name(), strings.TrimSpace(p.Kind + " " + p.Emulates), state,
-			unlessZero(float64(p.SpeedMbit) / 1000), p.Lanes, p.Interface, unlessZero(p.LID), strings.Join(keys, " ")})
-	}
+	type port = results.RDMAPort
+	isDown := func(p port) bool { return p.State != results.PortActive && p.PhysicalState != "" }
+	table := tabulate("RDMA ports", host.RDMAPorts,
+		textColumn("Port", port.Name),
+		textColumn("Kind", func(p port) string { return joinKnown(" ", p.Kind, p.Emulates) }),
+		textColumn("State", func(p port) string {
+			if isDown(p) {
+				return p.State + " (" + p.PhysicalState + ")"
+			}
+			return p.State
+		}),
+		rightColumn("Rate (Gbit/s)", func(p port) string { return unlessZero(float64(p.SpeedMbit) / 1000) }),
+		textColumn("Lanes", func(p port) string { return p.Lanes }),
+		textColumn("Interface", func(p port) string { return p.Interface }),
+		rightColumn("LID", func(p port) string { return unlessZero(p.LID) }),
+		textColumn("P_Keys", func(p port) string {
+			var keys []string
+			for _, key := range p.PKeys {
+				keys = append(keys, fmt.Sprintf("%#04x", key.Key))
+			}
+			return strings.Join(keys, " ")
+		}),
+	)
+	table.Tones = tonesWhere(host.RDMAPorts, isDown, page.Warn)
 	return table
 }
 
 func gidTable(s Survey) page.Table {
-	table := page.Table{Caption: "GIDs", Columns: headed("Port", "Index", "GID", "Type", "Interface")}
-	table.Columns[1].Numeric = true
+	type gid struct {
+		results.GID
+		port string
+	}
+	var gids []gid
 	for _, p := range s.Host.RDMAPorts {
-		for _, gid := range p.GIDs {
-			tone := page.Plain
-			if s.RDMA != nil && s.RDMA.Name() == p.Name() && s.RDMA.GIDIndex == gid.Index {
-				tone = page.Good
-			}
-			table.Tones = append(table.Tones, tone)
-			table.Rows = append(table.Rows, []string{p.Name(), strconv.Itoa(gid.Index), gid.Address, gid.Type, gid.Interface})
+		for _, g := range p.GIDs {
+			gids = append(gids, gid{g, p.Name()})
 		}
 	}
+	table := tabulate("GIDs", gids,
+		textColumn("Port", func(g gid) string { return g.port }),
+		rightColumn("Index", func(g gid) string { return strconv.Itoa(g.Index) }),
+		textColumn("GID", func(g gid) string { return g.Address }),
+		textColumn("Type", func(g gid) string { return g.Type }),
+		textColumn("Interface", func(g gid) string { return g.Interface }),
+	)
+	isChosen := func(g gid) bool { return s.RDMA != nil && s.RDMA.Name() == g.port && s.RDMA.GIDIndex == g.Index }
+	table.Tones = tonesWhere(gids, isChosen, page.Good)
 	return table
 }
 
 func interfaceTable(host results.Host) page.Table {
-	table := page.Table{Caption: "Interfaces", Columns: headed("Name", "Kind", "State", "Speed (Mbit/s)", "MTU (B)", "Addresses")}
-	table.Columns[3].Numeric, table.Columns[4].Numeric = true, true
-	for _, f := range host.Interfaces {
-		addresses := slices.DeleteFunc(slices.Clone(f.Addresses), func(a string) bool { return strings.HasPrefix(a, "fe80:") })
-		table.Rows = append(table.Rows, []string{f.Name, f.Kind, f.State, unlessZero(f.SpeedMbit), unlessZero(f.MTU), strings.Join(addresses, " ")})
-	}
-	return table
+	isLinkLocal := func(address string) bool { return strings.HasPrefix(address, "fe80:") }
+	return tabulate("Interfaces", host.Interfaces,
+		textColumn("Name", func(f results.Interface) string { return f.Name }),
+		textColumn("Kind", func(f results.Interface) string { return f.Kind }),
+		textColumn("State", func(f results.Interface) string { return f.State }),
+		rightColumn("Speed (Mbit/s)", func(f results.Interface) string { return unlessZero(f.SpeedMbit) }),
+		rightColumn("MTU (B)", func(f results.Interface) string { return unlessZero(f.MTU) }),
+		textColumn("Addresses", func(f results.Interface) string {
+			return strings.Join(slices.DeleteFunc(slices.Clone(f.Addresses), isLinkLocal), " ")
+		}),
+	)
 }
 
-// adapterTable has a row for each RDMA device and each interface of which more is known.
+// adapterTable has a row for each RDMA device, and for each interface of which more than the name is known.
 func adapterTable(host results.Host) page.Table {
-	table := page.Table{Caption: "Adapters", Columns: headed("Name", "Driver", "Firmware", "NUMA node", "PCIe link", "Notes")}
-	table.Columns[3].Numeric = true
-	add := func(row ...string) {
-		if strings.Join(row[1:], "") != "" {
-			table.Rows = append(table.Rows, row)
-		}
-	}
+	type adapter struct{ name, driver, firmware, node, link, notes string }
+	var all []adapter
 	for i, p := range host.RDMAPorts {
 		if i == 0 || host.RDMAPorts[i-1].Device != p.Device {
-			add(p.Device, p.Driver, p.Firmware, numaNode(p.NUMANode), pcieLink(p.PCI), phrases(p.Model, virtualFunctions(p.PCI)))
+			notes := joinKnown(", ", p.Model, virtualFunctions(p.PCI))
+			all = append(all, adapter{p.Device, p.Driver, p.Firmware, numaNode(p.NUMANode), pcieLink(p.PCI), notes})
 		}
 	}
 	for _, f := range host.Interfaces {
-		add(f.Name, f.Driver, f.Firmware, numaNode(f.NUMANode), pcieLink(f.PCI), interfaceNotes(f))
+		all = append(all, adapter{f.Name, f.Driver, f.Firmware, numaNode(f.NUMANode), pcieLink(f.PCI), interfaceNotes(f)})
 	}
-	return table
+	return tabulate("Adapters", slices.DeleteFunc(all, func(a adapter) bool { return a == adapter{name: a.name} }),
+		textColumn("Name", func(a adapter) string { return a.name }),
+		textColumn("Driver", func(a adapter) string { return a.driver }),
+		textColumn("Firmware", func(a adapter) string { return a.firmware }),
+		rightColumn("NUMA node", func(a adapter) string { return a.node }),
+		textColumn("PCIe link", func(a adapter) string { return a.link }),
+		textColumn("Notes", func(a adapter) string { return a.notes }),
+	)
 }
 
 func interfaceNotes(f results.Interface) string {
@@ -122,26 +141,35 @@ func interfaceNotes(f results.Interface) string {
 		}
 		return label + " " + value
 	}
-	return phrases(f.BondMode, labelled("bonds", strings.Join(f.BondMembers, " and ")), labelled("IPoIB", f.IPoIBMode),
-		labelled("VLAN", unlessZero(f.VLAN)), labelled("on", f.Parent), labelled("member of", f.Master),
-		virtualFunctions(f.PCI), labelled("pause", f.Pause))
+	return joinKnown(", ", f.BondMode, labelled("bonds", strings.Join(f.BondMembers, " and ")),
+		labelled("IPoIB", f.IPoIBMode), labelled("VLAN", unlessZero(f.VLAN)), labelled("on", f.Parent),
+		labelled("member of", f.Master), virtualFunctions(f.PCI), labelled("pause", f.Pause))
 }
 
 // FabricRows has a row for each RDMA port and each interface, for CSV.
 func FabricRows(host results.Host) page.Table {
-	table := page.Table{Columns: headed("name", "class", "kind", "state", "speed_mbit_per_s", "mtu_bytes", "driver", "firmware",
-		"numa_node", "pci_address", "pcie_speed_gt_per_s", "pcie_lanes", "interface", "master", "addresses")}
+	table := page.Table{Columns: headed(
+		"name", "class", "kind", "state", "speed_mbit_per_s", "mtu_bytes", "driver", "firmware",
+		"numa_node", "pci_address", "pcie_speed_gt_per_s", "pcie_lanes",
+		"interface", "master", "addresses",
+	)}
 	for _, p := range host.RDMAPorts {
 		var gids []string
 		for _, gid := range p.GIDs {
 			gids = append(gids, gid.Address)
 		}
-		table.Rows = append(table.Rows, []string{p.Name(), "rdma", p.Kind, p.State, unlessZero(p.SpeedMbit), "", p.Driver, p.Firmware,
-			numaNode(p.NUMANode), p.PCI.Address, unlessZero(p.PCI.SpeedGT), unlessZero(p.PCI.Lanes), p.Interface, "", strings.Join(slices.Compact(gids), " ")})
+		table.Rows = append(table.Rows, []string{
+			p.Name(), "rdma", p.Kind, p.State, unlessZero(p.SpeedMbit), "", p.Driver, p.Firmware,
+			numaNode(p.NUMANode), p.PCI.Address, unlessZero(p.PCI.SpeedGT), unlessZero(p.PCI.Lanes),
+			p.Interface, "", strings.Join(slices.Compact(gids), " "),
+		})
 	}
 	for _, f := range host.Interfaces {
-		table.Rows = append(table.Rows, []string{f.Name, "interface", f.Kind, f.State, unlessZero(f.SpeedMbit), unlessZero(f.MTU), f.Driver, f.Firmware,
-			numaNode(f.NUMANode), f.PCI.Address, unlessZero(f.PCI.SpeedGT), unlessZero(f.PCI.Lanes), f.Parent, f.Master, strings.Join(f.Addresses, " ")})
+		table.Rows = append(table.Rows, []string{
+			f.Name, "interface", f.Kind, f.State, unlessZero(f.SpeedMbit), unlessZero(f.MTU), f.Driver, f.Firmware,
+			numaNode(f.NUMANode), f.PCI.Address, unlessZero(f.PCI.SpeedGT), unlessZero(f.PCI.Lanes),
+			f.Parent, f.Master, strings.Join(f.Addresses, " "),
+		})
 	}
 	return table
 }
@@ -172,29 +200,4 @@ func numaNode(node *int) string {
 		return ""
 	}
 	return strconv.Itoa(*node)
-}
-
-func unlessZero[T int | float64](v T) string {
-	if v == 0 {
-		return ""
-	}
-	return strconv.FormatFloat(float64(v), 'f', -1, 64)
-}
-
-// phrases joins those that are not empty.
-func phrases(all ...string) string {
-	return strings.Join(slices.DeleteFunc(all, func(phrase string) bool { return phrase == "" }), ", ")
-}
-
-func withoutEmptyColumns(table page.Table) page.Table {
-	for column := len(table.Columns) - 1; column > 0; column-- {
-		if slices.ContainsFunc(table.Rows, func(row []string) bool { return row[column] != "" }) {
-			continue
-		}
-		table.Columns = slices.Delete(table.Columns, column, column+1)
-		for i, row := range table.Rows {
-			table.Rows[i] = slices.Delete(row, column, column+1)
-		}
-	}
-	return table
 }

@@ -29,18 +29,21 @@ func Profile(p *profile.Profile, folder string) page.Document {
 	busiest := slices.MaxFunc(p.Ranks, func(a, b profile.Rank) int { return cmp.Compare(a.Wall-a.MPI, b.Wall-b.MPI) })
 	var wall, allWall, allMPI time.Duration
 	for _, r := range p.Ranks {
-		wall, allWall, allMPI = max(wall, r.Wall), allWall+r.Wall, allMPI+r.MPI
+		wall = max(wall, r.Wall)
+		allWall += r.Wall
+		allMPI += r.MPI
 	}
 	library, _, _ := strings.Cut(p.Library, ",")
 	d.Add(page.Facts{
-		{Name: "Job", Value: fmt.Sprintf("%s on %s, %s", units.Count(p.WorldSize, "rank"), units.Count(p.Hosts(), "host"), library)},
-		{Name: "Run time", Value: lasting(wall.Seconds()) + ", from MPI_Init to MPI_Finalize"},
+		{Name: "Job", Value: units.Count(p.WorldSize, "rank") + " on " + units.Count(p.Hosts(), "host") + ", " + library},
+		{Name: "Run time", Value: durationWords(wall) + ", from MPI_Init to MPI_Finalize"},
 		{Name: "Time in MPI", Value: fmt.Sprintf("%s over all ranks; %s on rank %d, which computes longest",
-			percentage(allMPI.Seconds()/allWall.Seconds()), percentage(busiest.MPI.Seconds()/busiest.Wall.Seconds()), busiest.Rank)},
+			percentOf(allMPI, allWall), percentOf(busiest.MPI, busiest.Wall), busiest.Rank)},
 	}, profileCalls(p, allWall), profileRanks(p))
 	if p.Complete {
-		d.Add(page.Paragraph("Time in MPI includes waiting for busier ranks, which no network shortens. To see what a faster one would give:"),
-			page.Code("mpibench advise --profile "+shellescape.Quote(folder)))
+		d.Add(page.Paragraph("Time in MPI includes waiting for busier ranks, which no network shortens. " +
+			"To see what a faster one would give:"))
+		d.Add(page.Code("mpibench advise --profile " + shellescape.Quote(folder)))
 	}
 	return d
 }
@@ -54,27 +57,29 @@ func profileCalls(p *profile.Profile, allWall time.Duration) page.Table {
 	for _, r := range p.Ranks {
 		for _, c := range r.Calls {
 			t := totals[c.Name]
-			t.Name, t.Count, t.Time = c.Name, t.Count+c.Count, t.Time+c.Time
+			t.Name = c.Name
+			t.Count += c.Count
+			t.Time += c.Time
 			totals[c.Name] = t
 		}
 		for _, s := range r.Sent {
 			t := totals[s.Call]
-			t.sized, t.bytes = t.sized+s.Count, t.bytes+s.Bytes
+			t.sized += s.Count
+			t.bytes += s.Bytes
 			if s.OffHost {
 				t.offHost += s.Count
 			}
 			totals[s.Call] = t
 		}
 	}
-	table := page.Table{Caption: "Calls of all ranks", Columns: []page.Column{
-		{Heading: "Call"}, {Heading: "Count", Numeric: true}, {Heading: "Time (s)", Numeric: true}, {Heading: "Of run time", Numeric: true},
-		{Heading: "Mean size (B)", Numeric: true}, {Heading: "Off host", Numeric: true},
-	}}
+	table := page.Table{Caption: "Calls of all ranks", Columns: slices.Concat(
+		headed("Call"), figuresHeaded("Count", "Time (s)", "Of run time", "Mean size (B)", "Off host"))}
 	longestFirst := func(a, b total) int { return cmp.Or(cmp.Compare(b.Time, a.Time), cmp.Compare(a.Name, b.Name)) }
 	for _, t := range slices.SortedFunc(maps.Values(totals), longestFirst) {
-		row := []string{t.Name, wholeNumber(float64(t.Count)), fmt.Sprintf("%.3f", t.Time.Seconds()), percentage(t.Time.Seconds() / allWall.Seconds()), "", ""}
+		seconds := fmt.Sprintf("%.3f", t.Time.Seconds())
+		row := []string{t.Name, wholeNumber(float64(t.Count)), seconds, percentOf(t.Time, allWall)}
 		if t.sized > 0 {
-			row[4], row[5] = wholeNumber(float64(t.bytes)/float64(t.sized)), percentage(float64(t.offHost)/float64(t.sized))
+			row = append(row, wholeNumber(float64(t.bytes)/float64(t.sized)), percentOf(t.offHost, t.sized))
 		}
 		table.Rows = append(table.Rows, row)
 	}
@@ -82,38 +87,31 @@ func profileCalls(p *profile.Profile, allWall time.Duration) page.Table {
 }
 
 func profileRanks(p *profile.Profile) page.Details {
-	table := page.Table{Columns: []page.Column{
-		{Heading: "Rank", Numeric: true}, {Heading: "Host"}, {Heading: "Compute (s)", Numeric: true}, {Heading: "In MPI (s)", Numeric: true},
-	}}
-	for _, r := range p.Ranks {
-		table.Rows = append(table.Rows, []string{strconv.Itoa(r.Rank), r.Host, units.Number((r.Wall - r.MPI).Seconds()), units.Number(r.MPI.Seconds())})
-	}
-	return page.Details{Summary: "Each rank", Blocks: []page.Block{table}}
+	return page.Details{Summary: "Each rank", Blocks: []page.Block{tabulate("", p.Ranks,
+		rightColumn("Rank", func(r profile.Rank) string { return strconv.Itoa(r.Rank) }),
+		textColumn("Host", func(r profile.Rank) string { return r.Host }),
+		rightColumn("Compute (s)", func(r profile.Rank) string { return units.Number((r.Wall - r.MPI).Seconds()) }),
+		rightColumn("In MPI (s)", func(r profile.Rank) string { return units.Number(r.MPI.Seconds()) }),
+	)}}
 }
 
-// lasting writes a span of time in the unit that suits it.
-func lasting(seconds float64) string {
+// durationWords writes a span of time in the unit that suits it.
+func durationWords(d time.Duration) string {
 	switch {
-	case seconds >= 2*3600:
-		return units.Number(seconds/3600) + " h"
-	case seconds >= 300:
-		return units.Number(seconds/60) + " min"
-	case seconds > 0 && seconds < 0.001:
+	case d >= 2*time.Hour:
+		return units.Number(d.Hours()) + " h"
+	case d >= 5*time.Minute:
+		return units.Number(d.Minutes()) + " min"
+	case d > 0 && d < time.Millisecond:
 		return "<0.001 s"
 	}
-	return units.Number(seconds) + " s"
+	return units.Number(d.Seconds()) + " s"
 }
 
-func percentage(share float64) string {
-	if share > 0 && share < 0.0995 {
-		return fmt.Sprintf("%.1f%%", 100*share)
+func percentOf[T ~int64](part, whole T) string {
+	percent := 100 * float64(part) / float64(whole)
+	if percent > 0 && percent < 9.95 {
+		return fmt.Sprintf("%.1f%%", percent)
 	}
-	return fmt.Sprintf("%.0f%%", 100*share)
-}
-
-func wholeNumber(v float64) string {
-	if v < 999.5 {
-		return fmt.Sprintf("%.0f", v)
-	}
-	return units.Number(v)
+	return fmt.Sprintf("%.0f%%", percent)
 }

@@ -1,8 +1,6 @@
 package view
 
 import (
-	"slices"
-
 	"github.com/mpibench/mpibench/internal/judge/curves"
 	"github.com/mpibench/mpibench/internal/render/page"
 )
@@ -57,10 +55,13 @@ func headlineColumns() []columnOf[pathSummary] {
 
 // narrowHeadline saves columns, so that the headings usually take one line of a screen.
 func narrowHeadline(paths []pathSummary) page.Table {
-	columns := slices.DeleteFunc(headlineColumns(), func(c columnOf[pathSummary]) bool { return c.Heading == halfPeakHeading })
-	for i, column := range columns {
+	var columns []columnOf[pathSummary]
+	for _, column := range headlineColumns() {
 		if column.Heading == sizeHeading {
-			columns[i].Heading = "at"
+			column.Heading = "at"
+		}
+		if column.Heading != halfPeakHeading {
+			columns = append(columns, column)
 		}
 	}
 	return tabulate("", paths, columns...)

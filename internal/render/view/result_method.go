@@ -2,7 +2,6 @@ package view
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -18,6 +17,10 @@ import (
 )
 
 const startLayout = "2006-01-02 15:04 UTC"
+
+const methodKey = "Each launch starts fresh processes, and gives a figure: its timed work over its timed time. " +
+	"The report shows the median launch. From 6 launches up, low and high bound that median with 95% confidence; " +
+	"with fewer they are the extreme launches. MB is 1,000,000 bytes, and MiB is 1,048,576."
 
 // allFacts say what ran, and where.
 func (o overlay) allFacts() []page.Block {
@@ -37,9 +40,7 @@ func (o overlay) allFacts() []page.Block {
 func (o overlay) method() []page.Block {
 	blocks := []page.Block{page.Heading("How it was measured")}
 	if slices.ContainsFunc(o.results, func(r *results.Result) bool { return r.Kind == results.KindRun }) {
-		blocks = append(blocks, page.Paragraph("Each launch starts fresh processes, and gives a figure: its timed work over its timed time. "+
-			"The report shows the median launch. From 6 launches up, low and high bound that median with 95% confidence; "+
-			"with fewer they are the extreme launches. MB is 1,000,000 bytes, and MiB is 1,048,576."))
+		blocks = append(blocks, page.Paragraph(methodKey))
 	}
 	for i, r := range o.results {
 		for _, table := range []page.Table{machineTable(r), placementTable(r), launchTable(r), mpiVariableTable(r)} {
@@ -59,7 +60,7 @@ func (o overlay) facts(source int) page.Facts {
 	r := o.results[source]
 	var facts page.Facts
 	add := func(name string, parts ...string) {
-		if value := strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; "); value != "" {
+		if value := joinKnown("; ", parts...); value != "" {
 			facts = append(facts, page.Fact{Name: name, Value: value})
 		}
 	}
@@ -77,8 +78,7 @@ func (o overlay) facts(source int) page.Facts {
 	}
 	add("Labels", labels...)
 	add("Processor", distinctWords(r.Hosts, func(h results.Host) string { return h.CPUModel }))
-	for _, launches := range curves.Group(r.Launches, func(l results.Launch) results.Path { return l.Path }) {
-		widest := slices.MaxFunc(launches, func(a, b results.Launch) int { return len(a.Ranks) - len(b.Ranks) })
+	for _, widest := range widestLaunches(r) {
 		add("Path "+string(widest.Path), placementWords(widest), o.carrierWords(source, widest.Path))
 	}
 	add("MPI library", distinctWords(r.Launches, func(l results.Launch) string {
@@ -93,6 +93,15 @@ func (o overlay) facts(source int) page.Facts {
 		return words
 	}))
 	return facts
+}
+
+// widestLaunches returns each path's first launch of those with the most ranks.
+func widestLaunches(r *results.Result) []results.Launch {
+	var widest []results.Launch
+	for _, same := range curves.Group(r.Launches, func(l results.Launch) results.Path { return l.Path }) {
+		widest = append(widest, slices.MaxFunc(same, func(a, b results.Launch) int { return len(a.Ranks) - len(b.Ranks) }))
+	}
+	return widest
 }
 
 // originWords names the other tools that measured a result.
@@ -110,7 +119,8 @@ func runTimes(r *results.Result) string {
 	case r.Started.IsZero():
 		return ""
 	case r.Finished.After(r.Started):
-		return r.Started.UTC().Format(startLayout) + ", for " + r.Finished.Sub(r.Started).Round(100*time.Millisecond).String()
+		took := r.Finished.Sub(r.Started).Round(100 * time.Millisecond)
+		return r.Started.UTC().Format(startLayout) + ", for " + took.String()
 	}
 	return r.Started.UTC().Format(startLayout)
 }
@@ -119,7 +129,7 @@ func planWords(plan *results.Plan) string {
 	if plan == nil {
 		return ""
 	}
-	words := fmt.Sprintf("%s, with %s of each path", cmp.Or(plan.Scenario, "unnamed"), units.Count(plan.Repeats, "launch"))
+	words := cmp.Or(plan.Scenario, "unnamed") + ", with " + units.Count(plan.Repeats, "launch") + " of each path"
 	if plan.Iterations > 0 {
 		words += " and " + units.Count(plan.Iterations, "iteration")
 	}
@@ -142,8 +152,11 @@ func placementWords(l results.Launch) string {
 	if cpus := distinctWords(l.Ranks, placementCPUs); cpus != "" && len(hosts) == 1 && len(l.Ranks) <= 8 {
 		words += " (CPUs " + cpus + ")"
 	}
-	waits := map[results.Wait]string{results.WaitSpin: ", spinning", results.WaitYield: ", yielding", results.WaitBlock: ", blocking"}
-	return words + waits[l.Wait]
+	return joinKnown(", ", words, waitWords[l.Wait])
+}
+
+var waitWords = map[results.Wait]string{
+	results.WaitSpin: "spinning", results.WaitYield: "yielding", results.WaitBlock: "blocking",
 }
 
 // carrierWords says which networks really carried a path.
@@ -162,7 +175,8 @@ func (o overlay) carrierWords(source int, path results.Path) string {
 		parts = append(parts, "over "+string(most.Network))
 	}
 	devices, traits := rdmaPortWords(o.results[source], path)
-	if devices = cmp.Or(devices, most.Device); devices != "" {
+	devices = cmp.Or(devices, most.Device)
+	if devices != "" {
 		parts = append(parts, "through "+devices)
 	}
 	if slices.ContainsFunc(own, func(c curves.Curve) bool { return c.Software }) {
@@ -186,7 +200,8 @@ func rdmaPortWords(r *results.Result, path results.Path) (ports string, traits [
 			}
 		}
 	}
-	if kinds := distinctWords(chosen, func(c results.RDMAChoice) string { return cmp.Or(c.GIDType, c.LinkLayer) }); kinds != "" {
+	kinds := distinctWords(chosen, func(c results.RDMAChoice) string { return cmp.Or(c.GIDType, c.LinkLayer) })
+	if kinds != "" {
 		traits = append(traits, kinds)
 	}
 	if mtus := distinctWords(chosen, func(c results.RDMAChoice) string { return countOrBlank(c.MTU) }); mtus != "" {

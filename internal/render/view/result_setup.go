@@ -5,11 +5,9 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/mpibench/mpibench/internal/base/hostlist"
-	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/curves"
 	"github.com/mpibench/mpibench/internal/render/page"
 	"github.com/mpibench/mpibench/results"
@@ -22,11 +20,11 @@ func machineTable(r *results.Result) page.Table {
 		textColumn("Processor", func(h alike) string { return h[0].CPUModel }),
 		rightColumn("CPUs", func(h alike) string { return countOrBlank(h[0].CPUs) }),
 		figureColumn("Memory (GiB)", func(h alike) float64 { return float64(h[0].Memory) / (1 << 30) }),
-		textColumn("Kernel", func(h alike) string { return strings.TrimSpace(h[0].Kernel + " " + h[0].Arch) }),
+		textColumn("Kernel", func(h alike) string { return joinKnown(" ", h[0].Kernel, h[0].Arch) }),
 		textColumn("Governor", func(h alike) string { return h[0].Governor }),
 		textColumn("RDMA ports", func(h alike) string {
 			return distinctWords(h[0].RDMAPorts, func(p results.RDMAPort) string {
-				return strings.Join(strings.Fields(p.Name()+" "+p.Kind+" "+p.Firmware), " ")
+				return joinKnown(" ", p.Name(), p.Kind, p.Firmware)
 			})
 		}),
 	}
@@ -36,17 +34,18 @@ func machineTable(r *results.Result) page.Table {
 		}
 		return key
 	})
-	names := textColumn("Hosts", func(hosts alike) string {
-		var names []string
-		for _, h := range hosts {
-			names = append(names, h.Name)
-		}
-		return hostlist.Compact(names)
-	})
-	return tabulate("Hosts", groups, append([]columnOf[alike]{names}, columns...)...)
+	return tabulate("Hosts", groups, slices.Insert(columns, 0, textColumn("Hosts", hostNames))...)
 }
 
-// placementTable lists the ranks of each path's first launch at its largest size.
+func hostNames(hosts []results.Host) string {
+	var names []string
+	for _, h := range hosts {
+		names = append(names, h.Name)
+	}
+	return hostlist.Compact(names)
+}
+
+// placementTable lists the ranks of each path's widest launch.
 func placementTable(r *results.Result) page.Table {
 	const mostRanks = 128
 	type rank struct {
@@ -55,8 +54,7 @@ func placementTable(r *results.Result) page.Table {
 	}
 	caption := "Where ranks ran"
 	var ranks []rank
-	for _, launches := range curves.Group(r.Launches, func(l results.Launch) results.Path { return l.Path }) {
-		widest := slices.MaxFunc(launches, func(a, b results.Launch) int { return len(a.Ranks) - len(b.Ranks) })
+	for _, widest := range widestLaunches(r) {
 		if len(widest.Ranks) > mostRanks {
 			caption = fmt.Sprintf("Where the first %d ranks ran (result.json has all)", mostRanks)
 		}
@@ -69,7 +67,7 @@ func placementTable(r *results.Result) page.Table {
 		rightColumn("Rank", func(p rank) string { return strconv.Itoa(p.Rank) }),
 		textColumn("Host", func(p rank) string { return p.Host }),
 		rightColumn("CPUs", func(p rank) string { return placementCPUs(p.Placement) }),
-		textColumn("Interface", func(p rank) string { return strings.TrimSpace(p.Interface + " " + p.Address) }),
+		textColumn("Interface", func(p rank) string { return joinKnown(" ", p.Interface, p.Address) }),
 		textColumn("RDMA port", func(p rank) string { return rdmaChoiceWords(p.RDMA) }),
 		rightColumn("Peers", func(p rank) string { return countOrBlank(p.Peers) }),
 		figureColumn("Page size (KiB)", func(p rank) float64 { return float64(p.PageSize >> 10) }),
@@ -108,7 +106,7 @@ func launchTable(r *results.Result) page.Table {
 				if !c.Trouble() {
 					return ""
 				}
-				return strings.TrimSpace(c.Host + " " + c.Device + " " + c.Name + " +" + strings.Split(units.Number(float64(c.Value)), ".")[0])
+				return joinKnown(" ", c.Host, c.Device, c.Name, "+"+wholeNumber(float64(c.Value)))
 			}), 200)
 		}),
 	)
