@@ -10,7 +10,7 @@ import (
 
 	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/base/units"
-	"github.com/mpibench/mpibench/internal/job"
+	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/launch"
 	"github.com/mpibench/mpibench/internal/settings"
 	"github.com/mpibench/mpibench/results"
@@ -47,12 +47,12 @@ func (c *checkCommand) addFlags() {
 }
 
 // site resolves the flags into where to start agents, and what to scan.
-func (c *checkCommand) site() (job.Site, error) {
+func (c *checkCommand) site() (cluster.Site, error) {
 	if err := settings.Check(&c.plan); err != nil {
-		return job.Site{}, err
+		return cluster.Site{}, err
 	}
 	if len(c.plan.Network.Devices) > 1 {
-		return job.Site{}, errors.New("--device: check measures one device at a time; run it once for each")
+		return cluster.Site{}, errors.New("--device: check measures one device at a time; run it once for each")
 	}
 	c.hosts.apply(&c.plan.Network)
 	if c.scan.Budget, c.scan.Wait = c.plan.Budget, c.plan.Wait; c.path.value != "auto" {
@@ -60,13 +60,13 @@ func (c *checkCommand) site() (job.Site, error) {
 	}
 	program, err := programPath(c.Command, c.program)
 	if c.program = program; err != nil {
-		return job.Site{}, err
+		return cluster.Site{}, err
 	}
 	start, err := c.hosts.resolve()
 	if err == nil && len(c.against) > 0 {
 		start, err = c.addKnownGood(start)
 	}
-	return job.Site{Start: start, Network: c.plan.Network, Timeout: c.plan.Timeout}, err
+	return cluster.Site{Start: start, Network: c.plan.Network, Timeout: c.plan.Timeout}, err
 }
 
 // addKnownGood adds the hosts of --against. With no others named, this host is the one to test.
@@ -94,16 +94,16 @@ func (c *checkCommand) addKnownGood(start launch.Spec) (launch.Spec, error) {
 }
 
 // admit refuses a cluster in which there is nothing to check.
-func (c *checkCommand) admit(cluster *job.Cluster) error {
-	hosts := cluster.Hosts()
-	if !slices.ContainsFunc(hosts, func(n *job.Node) bool { return n.Err() == nil }) {
-		return cluster.Err()
+func (c *checkCommand) admit(agents *cluster.Cluster) error {
+	hosts := agents.Hosts()
+	if !slices.ContainsFunc(hosts, func(n *cluster.Node) bool { return n.Err() == nil }) {
+		return agents.Err()
 	}
 	if len(hosts) < 2 {
 		return errors.New("check needs two hosts or more; give --hosts or --against. For one host, use doctor or run")
 	}
 	for _, name := range c.scan.Against {
-		if !slices.ContainsFunc(hosts, func(n *job.Node) bool { return n.Name == name }) {
+		if !slices.ContainsFunc(hosts, func(n *cluster.Node) bool { return n.Name == name }) {
 			return fmt.Errorf("--against: %s is not among the hosts that were started, or is another name for one of them", name)
 		}
 	}

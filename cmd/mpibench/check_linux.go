@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/collect"
 	"github.com/mpibench/mpibench/internal/collect/pairs"
 	"github.com/mpibench/mpibench/internal/collect/setup"
-	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/results"
@@ -61,18 +61,18 @@ func (c *checkCommand) run() error {
 	}
 	bar := newProgress(c.ErrOrStderr())
 	out := store.New(*c.out, bar.note)
-	return collect.Visit(c.Context(), site, out, func(cluster *job.Cluster) error {
-		if err := c.admit(cluster); err != nil {
+	return collect.Visit(c.Context(), site, out, func(agents *cluster.Cluster) error {
+		if err := c.admit(agents); err != nil {
 			return err
 		}
 		result := collect.NewResult(results.KindCheck)
 		result.Labels, result.Scan, result.Name = labels, &c.scan, string(out.Folder())
-		failure := c.measure(cluster, result, out, bar)
+		failure := c.measure(agents, result, out, bar)
 		if failure != nil && len(result.Pairs) == 0 {
 			return failure
 		}
 		collect.Conclude(result, failure)
-		cluster.Close()
+		agents.Close()
 
 		verdict := view.CheckVerdict(result)
 		show := func() error { return printVerdict(c.OutOrStdout(), c.format.value, result, verdict) }
@@ -83,14 +83,14 @@ func (c *checkCommand) run() error {
 	})
 }
 
-func (c *checkCommand) measure(cluster *job.Cluster, result *results.Result, out *store.Output, bar *progress) error {
+func (c *checkCommand) measure(agents *cluster.Cluster, result *results.Result, out *store.Output, bar *progress) error {
 	ctx := c.Context()
 	defer bar.done()
 	bar.update(0, "examining the hosts")
-	if err := setup.Run(ctx, cluster, result, setup.Options{Program: c.program}); err != nil {
+	if err := setup.Run(ctx, agents, result, setup.Options{Program: c.program}); err != nil {
 		return err
 	}
-	network, err := pairs.Connect(ctx, cluster, result)
+	network, err := pairs.Connect(ctx, agents, result)
 	if err != nil {
 		return err
 	}

@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/fabric"
+	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/collect"
 	"github.com/mpibench/mpibench/internal/collect/setup"
-	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/internal/launch"
 	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/results"
@@ -63,20 +63,20 @@ func (s *doctorSite) examine(ctx context.Context, out *store.Output, r *results.
 	if err != nil {
 		return err
 	}
-	site := job.Site{Start: start, Network: s.plan.Network, Timeout: s.plan.Timeout, UsesMPI: true}
-	return collect.Visit(ctx, site, out, func(cluster *job.Cluster) error {
-		if err := unknownInterface(cluster); err != nil {
+	site := cluster.Site{Start: start, Network: s.plan.Network, Timeout: s.plan.Timeout, KeepPMI: true}
+	return collect.Visit(ctx, site, out, func(agents *cluster.Cluster) error {
+		if err := unknownInterface(agents); err != nil {
 			return err
 		}
-		return finish(setup.Run(ctx, cluster, r, setup.Options{Program: program}))
+		return finish(setup.Run(ctx, agents, r, setup.Options{Program: program}))
 	})
 }
 
 // unknownInterface refuses an --interface that no host has. That is a slip of the user's, not a fault in the hosts.
-func unknownInterface(cluster *job.Cluster) (err error) {
-	for _, n := range cluster.Hosts() {
-		if cluster.Network.Interface != "" && n.Err() == nil {
-			if _, err = fabric.Preferred(n.Inventory, cluster.Network.Interface); err == nil {
+func unknownInterface(agents *cluster.Cluster) (err error) {
+	for _, n := range agents.Hosts() {
+		if agents.Network.Interface != "" && n.Err() == nil {
+			if _, err = fabric.Preferred(n.Inventory, agents.Network.Interface); err == nil {
 				break
 			}
 		}

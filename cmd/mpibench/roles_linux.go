@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/internal/base/interrupt"
-	"github.com/mpibench/mpibench/internal/job"
+	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/rank/worker"
 )
 
@@ -13,10 +13,10 @@ func init() { commands = append(commands, newAgentCommand, newWorkerCommand) }
 
 func newAgentCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: job.AgentCommand, Hidden: true,
+		Use: cluster.AgentCommand, Hidden: true,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			interrupt.EndGracefully(cmd.Context())
-			return job.Agent(cmd.Context())
+			return cluster.Agent(cmd.Context())
 		},
 	}
 }

@@ -8,12 +8,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/collect"
 	"github.com/mpibench/mpibench/internal/collect/sweep"
-	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/internal/judge/compare"
 	"github.com/mpibench/mpibench/internal/render/page"
 	"github.com/mpibench/mpibench/internal/store"
+	"github.com/mpibench/mpibench/internal/transport/paths"
 	"github.com/mpibench/mpibench/results"
 	"github.com/mpibench/mpibench/scenarios"
 )
@@ -75,16 +76,16 @@ func (c *runCommand) run(scenario string) error {
 	if err != nil {
 		return err
 	}
-	site := job.Site{
-		Start: start, Network: plan.Network, Timeout: plan.Timeout, UsesMPI: slices.Contains(plan.Paths, results.PathMPI),
+	site := cluster.Site{
+		Start: start, Network: plan.Network, Timeout: plan.Timeout, KeepPMI: slices.ContainsFunc(plan.Paths, func(p results.Path) bool { return paths.Find(p).NeedsOwnAgents() }),
 	}
 	bar := newProgress(c.ErrOrStderr())
 	out := store.New(*c.out, bar.note)
 	if c.dryRun {
 		out = nil
 	}
-	return collect.Visit(c.Context(), site, out, func(cluster *job.Cluster) error {
-		prepared, err := sweep.Prepare(c.Context(), cluster, plan)
+	return collect.Visit(c.Context(), site, out, func(agents *cluster.Cluster) error {
+		prepared, err := sweep.Prepare(c.Context(), agents, plan)
 		if err != nil {
 			return err
 		}

@@ -10,6 +10,8 @@ import (
 
 	"github.com/mpibench/mpibench/internal/base/version"
 	"github.com/mpibench/mpibench/internal/render/page"
+	"github.com/mpibench/mpibench/internal/transport"
+	"github.com/mpibench/mpibench/internal/transport/paths"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -21,9 +23,9 @@ func newVersionCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		build := struct {
 			results.Tool
-			System string         `json:"system"`
-			Paths  []results.Path `json:"paths"`
-		}{version.Tool(), runtime.GOOS + "/" + runtime.GOARCH, version.Paths()}
+			System string   `json:"system"`
+			Paths  []string `json:"paths"`
+		}{version.Tool(), runtime.GOOS + "/" + runtime.GOARCH, paths.Names(paths.Built)}
 		doc := page.Document{Title: "mpibench " + build.Version}
 		doc.Add(page.Facts{
 			{Name: "Commit", Value: cmp.Or(build.Commit, "unknown")},
@@ -35,16 +37,13 @@ func newVersionCommand() *cobra.Command {
 	return cmd
 }
 
-func describePaths(paths []results.Path) string {
-	if len(paths) == 0 {
+func describePaths(built []string) string {
+	lacking := paths.Names(func(d *transport.Driver) bool { return !paths.Built(d) })
+	switch {
+	case len(built) == 0:
 		return "none: measuring needs Linux, so this build only reads results"
+	case len(lacking) > 0:
+		return strings.Join(built, ", ") + "; " + strings.Join(lacking, " and ") + " need a build with cgo"
 	}
-	names := make([]string, len(paths))
-	for i, path := range paths {
-		names[i] = string(path)
-	}
-	if !version.Cgo {
-		return strings.Join(names, ", ") + "; rdma and mpi need a build with cgo"
-	}
-	return strings.Join(names, ", ")
+	return strings.Join(built, ", ")
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/mpibench/mpibench/internal/base/interrupt"
 	"github.com/mpibench/mpibench/internal/base/openfiles"
 	"github.com/mpibench/mpibench/internal/base/units"
-	"github.com/mpibench/mpibench/internal/job"
+	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/launch"
 	"github.com/mpibench/mpibench/internal/store"
 )
@@ -15,7 +15,7 @@ import (
 // Visit claims the output folder, starts an agent on each host, calls work, and releases them all.
 // Work ends with out.Finish. Under the user's own launcher only rank 0 calls work; the other ranks
 // serve it as agents, and return nil.
-func Visit(ctx context.Context, site job.Site, out *store.Output, work func(*job.Cluster) error) error {
+func Visit(ctx context.Context, site cluster.Site, out *store.Output, work func(*cluster.Cluster) error) error {
 	interrupt.EndGracefully(ctx)
 	defer out.Close()
 	// A folder that cannot be used is refused before the launcher waits in a queue. Under the user's
@@ -25,14 +25,14 @@ func Visit(ctx context.Context, site job.Site, out *store.Output, work func(*job
 			return err
 		}
 	}
-	cluster, err := job.Open(ctx, site)
-	if errors.Is(err, job.ErrServed) {
+	agents, err := cluster.Open(ctx, site)
+	if errors.Is(err, cluster.ErrServed) {
 		return nil
 	} else if err != nil {
 		return explainShortage(err, site)
 	}
-	defer cluster.Close()
-	for _, node := range cluster.Nodes {
+	defer agents.Close()
+	for _, node := range agents.Nodes {
 		if openfiles.Exhausted(node.Err()) { // our own trouble, for which no host may be blamed
 			return explainShortage(node.Err(), site)
 		}
@@ -40,11 +40,11 @@ func Visit(ctx context.Context, site job.Site, out *store.Output, work func(*job
 	if err := out.Begin(); err != nil {
 		return err
 	}
-	return work(cluster)
+	return work(agents)
 }
 
 // explainShortage says how many open files the hosts need, if a lack of them is the error.
-func explainShortage(err error, site job.Site) error {
+func explainShortage(err error, site cluster.Site) error {
 	const filesPerHost = 4 // the three pipes of a remote shell, and a handle on its process
 	if !openfiles.Exhausted(err) {
 		return err

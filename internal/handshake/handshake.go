@@ -63,7 +63,8 @@ func (me Identity) Dial(ctx context.Context, network, address string, peer int) 
 	}
 	conn, err := dialer.DialContext(ctx, network, address)
 	if err == nil {
-		if err = within(ctx, conn, func() error { return me.greet(conn, peer) }); err == nil {
+		err = within(ctx, conn, func() error { return me.greet(conn, peer) })
+		if err == nil {
 			return conn, nil
 		}
 	}

@@ -1,9 +1,5 @@
-// Package job runs measurements on hosts.
+// Package job runs one launch on a cluster: it places the ranks, connects them, times points, and watches for stalls.
 //
-//	coordinator ── one stream each ── agent ── worker, worker, ...
-//	(Cluster, Launch)                 (one for each host, or for each rank under an MPI launcher)
-//
-// Agents last for a whole command. They carry calls and heartbeats, and start fresh workers for each launch.
-// Workers time, and have no deadline of their own: the coordinator watches them through their agents.
-// Each process ends when the one above it does.
+// Each rank is a fresh worker, started by its host's agent. Workers have no deadline of their own:
+// the coordinator watches them through the agents' heartbeats.
 package job

@@ -10,6 +10,8 @@ import (
 
 	"github.com/mpibench/mpibench/internal/base/suggest"
 	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/transport"
+	"github.com/mpibench/mpibench/internal/transport/paths"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -38,16 +40,16 @@ const (
 )
 
 var (
-	paths   = []string{"shm", "tcp", "rdma", "mpi", "auto"}
-	waits   = []string{"spin", "yield", "block"}
-	buffers = []string{results.BuffersReused.String(), results.BuffersRewritten.String()}
+	pathNames = paths.Names(func(*transport.Driver) bool { return true })
+	waits     = []string{"spin", "yield", "block"}
+	buffers   = []string{results.BuffersReused.String(), results.BuffersRewritten.String()}
 )
 
 // All lists the settings.
 var All = []Setting{
 	{
-		Flag: "path", Key: "paths", List: true, Words: paths,
-		Usage: "`paths` to measure: shm, tcp, rdma, mpi, auto (default: those that the hosts have, except mpi)",
+		Flag: "path", Key: "paths", List: true, Words: pathNames,
+		Usage: "`paths` to measure: " + strings.Join(pathNames, ", ") + " (default: those that the hosts have, except mpi)",
 		Set:   setPaths, get: func(p *results.Plan) []string { return typed(p.Paths...) },
 	},
 	count("ranks", "`number` of processes (default: 2, or 1 on each of several hosts)",
@@ -181,7 +183,7 @@ func setMPILibrary(p *results.Plan, text string) error {
 }
 
 func setPaths(p *results.Plan, text string) error {
-	words, err := chooseAll("path", text, paths)
+	words, err := chooseAll("path", text, pathNames)
 	p.Paths = nil
 	for _, word := range words {
 		p.Paths = append(p.Paths, results.Path(word))

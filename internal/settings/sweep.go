@@ -3,8 +3,11 @@ package settings
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/transport"
+	"github.com/mpibench/mpibench/internal/transport/paths"
 	"github.com/mpibench/mpibench/probes"
 	"github.com/mpibench/mpibench/results"
 )
@@ -57,9 +60,11 @@ func (s Sizes) Misfit(probe string) error {
 }
 
 // Runnable reports a probe that none of the paths can carry. No paths means whichever the hosts have.
-func Runnable(probe string, paths []results.Path) error {
-	if info, _ := probes.Describe(probe); info.OneSided && len(paths) > 0 && !slices.Contains(paths, results.PathRDMA) {
-		return fmt.Errorf("%s runs only on the rdma path; add rdma to the paths", probe)
+func Runnable(probe string, chosen []results.Path) error {
+	oneSided := func(path results.Path) bool { return paths.Find(path).OneSided }
+	if info, _ := probes.Describe(probe); info.OneSided && len(chosen) > 0 && !slices.ContainsFunc(chosen, oneSided) {
+		able := strings.Join(paths.Names(func(d *transport.Driver) bool { return d.OneSided }), " or ")
+		return fmt.Errorf("%s runs only on the %s path; add %s to the paths", probe, able, able)
 	}
 	return nil
 }

@@ -20,11 +20,13 @@ func (q *Queue) Oldest() []byte { return q.buffers[q.head] }
 
 // Advance counts n more bytes of the oldest buffer as moved, and drops it once all are.
 func (q *Queue) Advance(n int) {
-	if q.Moved += n; q.Moved < len(q.buffers[q.head]) {
+	q.Moved += n
+	if q.Moved < len(q.buffers[q.head]) {
 		return
 	}
 	q.Moved = 0
-	if q.head++; q.head == len(q.buffers) {
+	q.head++
+	if q.head == len(q.buffers) {
 		q.buffers, q.head = q.buffers[:0], 0
 	}
 }

@@ -2,10 +2,12 @@
 package transport
 
 import (
+	"errors"
 	"fmt"
 	"sync/atomic"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/base/sys"
 	"github.com/mpibench/mpibench/internal/schedule"
 )
 
@@ -59,10 +61,7 @@ const (
 )
 
 // Waker is a descriptor that becomes readable, or writable, when Poll may have work.
-type Waker struct {
-	FD       int
-	Writable bool
-}
+type Waker = sys.Waker
 
 // OneSided is a transport that can reach into a peer's memory, at an offset from its start.
 // Both methods post, like Send. Of the last write before a Poll, the last byte lands last.
@@ -102,6 +101,9 @@ type Batch struct {
 	// Progress lives outside the Go heap. It must rise as messages complete: a watchdog reads it.
 	Progress *atomic.Uint64
 }
+
+// ErrPeerGone is the cause of a PeerError when the peer's process has ended.
+var ErrPeerGone = errors.New("the connection was closed")
 
 // PeerError is a failure in talking to one rank.
 type PeerError struct {

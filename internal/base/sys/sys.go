@@ -1,7 +1,35 @@
 // Package sys holds the calls to the operating system that measuring needs, with a file for each system.
+//
+// Only Linux has them all. Elsewhere the package builds, and Supported says that nothing can be measured.
 package sys
 
-import "syscall"
+import (
+	"os"
+	"syscall"
+	"time"
+)
+
+var epoch = time.Now()
+
+// Now reads the monotonic clock alone, at half the cost of time.Now.
+func Now() time.Duration { return time.Since(epoch) }
+
+// Waker is a descriptor to sleep on, until it is readable or else writable.
+type Waker struct {
+	FD       int
+	Writable bool
+}
+
+// Self says how to start a copy of this program.
+type Self struct {
+	Args, Env []string
+	// SharedBytes is the size of the memory that both processes map.
+	SharedBytes int
+	// TimerSlack, if it is set, is how late the copy's timers may fire, except on the thread that calls Parent.
+	TimerSlack time.Duration
+	// Files are inherited as exec.Cmd's ExtraFiles are.
+	Files []*os.File
+}
 
 // BindToDevice returns a Control function for a net.Dialer or net.ListenConfig. It makes the socket
 // send and receive through one interface only, whatever the routes say. An empty name binds to none.

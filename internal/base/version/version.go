@@ -2,7 +2,6 @@
 package version
 
 import (
-	"runtime"
 	"runtime/debug"
 
 	"github.com/mpibench/mpibench/results"
@@ -25,15 +24,4 @@ func Tool() results.Tool {
 		}
 	}
 	return tool
-}
-
-// Paths lists what this build can measure, given the hardware and libraries.
-func Paths() []results.Path {
-	switch {
-	case runtime.GOOS != "linux":
-		return []results.Path{}
-	case !Cgo:
-		return []results.Path{results.PathShm, results.PathTCP, results.PathAuto}
-	}
-	return []results.Path{results.PathShm, results.PathTCP, results.PathRDMA, results.PathMPI, results.PathAuto}
 }

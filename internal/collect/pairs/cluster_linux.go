@@ -8,7 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/job"
+	"github.com/mpibench/mpibench/internal/transport"
+	"github.com/mpibench/mpibench/internal/transport/paths"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -17,7 +20,7 @@ var virtualInterfaces = []string{"veth", "tuntap", "bridge", "loopback", "netkit
 
 // Cluster is the Network of real hosts.
 type Cluster struct {
-	cluster *job.Cluster
+	cluster *cluster.Cluster
 	hosts   map[string]*host
 	path    results.Path
 	wait    results.Wait
@@ -28,40 +31,46 @@ type Cluster struct {
 }
 
 type host struct {
-	*job.Node
+	*cluster.Node
 	post
 }
 
 // Connect chooses how to measure a cluster whose network has been chosen, and completes result.Scan.
 // A scan with no Path gets RDMA if most hosts have it.
-func Connect(ctx context.Context, cluster *job.Cluster, result *results.Result) (*Cluster, error) {
+func Connect(ctx context.Context, agents *cluster.Cluster, result *results.Result) (*Cluster, error) {
 	plan := result.Scan
-	c := &Cluster{cluster: cluster, hosts: map[string]*host{}, timeout: min(cluster.Timeout, max(cluster.Timeout/4, 5*time.Second))}
-	var alive []*job.Node
-	for _, n := range cluster.Hosts() {
+	c := &Cluster{cluster: agents, hosts: map[string]*host{}, timeout: min(agents.Timeout, max(agents.Timeout/4, 5*time.Second))}
+	var alive []*cluster.Node
+	for _, n := range agents.Hosts() {
 		plan.Hosts, c.hosts[n.Name] = append(plan.Hosts, n.Name), &host{Node: n}
 		if n.Err() == nil {
 			alive = append(alive, n)
 		}
 	}
-	var choices map[*job.Node]results.RDMAChoice
-	if c.path = results.PathTCP; plan.Path != results.PathTCP {
-		var whyNot error
-		switch choices, whyNot = c.chooseRDMA(alive); {
-		case whyNot == nil:
-			c.path = results.PathRDMA
-		case plan.Path == results.PathRDMA || len(cluster.Network.Devices) > 0:
-			return nil, fmt.Errorf("path rdma: %w", whyNot)
-		default:
-			plan.WhyNotRDMA = whyNot.Error()
+	chosen := map[results.Path]map[*cluster.Node]results.RDMAChoice{}
+	try := func(d *transport.Driver) (err error) {
+		chosen[d.Path], err = c.choosePorts(d, alive)
+		return err
+	}
+	c.path = plan.Path
+	if c.path == "" {
+		defaults, err := paths.TryDefaults(agents.Network, false, try)
+		if err != nil {
+			return nil, err
 		}
+		c.path = defaults.Best().Path
+		for _, better := range defaults.Unusable {
+			plan.WhyNotRDMA = better.Why.Error()
+		}
+	} else if err := try(paths.Find(c.path)); err != nil {
+		return nil, fmt.Errorf("path %s: %w", c.path, err)
 	}
 	c.openPosts(ctx, alive)
 	kernels := map[string]bool{"": false}
 	for _, n := range alive {
 		kernel := c.hosts[n.Name].kernel
 		c.shared, kernels[kernel] = c.shared || kernels[kernel], kernel != ""
-		plan.Ports = append(plan.Ports, c.portOf(n, choices[n]))
+		plan.Ports = append(plan.Ports, c.portOf(n, chosen[c.path][n]))
 	}
 	if c.wait = plan.Wait; c.shared {
 		c.wait = cmp.Or(c.wait, results.WaitBlock)
@@ -70,12 +79,15 @@ func Connect(ctx context.Context, cluster *job.Cluster, result *results.Result) 
 	return c, context.Cause(ctx)
 }
 
-// chooseRDMA does not fail for a few hosts without a working port: they are what a scan should find.
-func (c *Cluster) chooseRDMA(alive []*job.Node) (map[*job.Node]results.RDMAChoice, error) {
-	var able []*job.Node
+// choosePorts does not fail for a few hosts without a working port: they are what a scan should find.
+func (c *Cluster) choosePorts(d *transport.Driver, alive []*cluster.Node) (map[*cluster.Node]results.RDMAChoice, error) {
+	if d.Choose == nil {
+		return nil, nil
+	}
+	var able []*cluster.Node
 	var whyNot error
 	for _, n := range alive {
-		if _, err := c.cluster.ChooseRDMA([]*job.Node{n}); err == nil {
+		if _, err := job.Choose(c.cluster, d, []*cluster.Node{n}); err == nil {
 			able = append(able, n)
 		} else if whyNot == nil {
 			whyNot = err
@@ -84,20 +96,20 @@ func (c *Cluster) chooseRDMA(alive []*job.Node) (map[*job.Node]results.RDMAChoic
 	if len(able) == 0 || 2*len(able) < len(alive) {
 		return nil, cmp.Or(whyNot, errors.New("no host is left"))
 	}
-	choices, err := c.cluster.ChooseRDMA(able)
+	ranks, err := job.Choose(c.cluster, d, able)
 	if err != nil {
 		return nil, err
 	}
-	byNode := map[*job.Node]results.RDMAChoice{}
+	byNode := map[*cluster.Node]results.RDMAChoice{}
 	for i, n := range able {
-		byNode[n] = choices[i]
+		byNode[n] = *ranks[i].RDMA
 	}
 	return byNode, nil
 }
 
-func (c *Cluster) portOf(n *job.Node, choice results.RDMAChoice) results.Port {
+func (c *Cluster) portOf(n *cluster.Node, choice results.RDMAChoice) results.Port {
 	port := results.Port{Host: n.Name, Interface: n.Endpoint.Interface}
-	if c.path == results.PathTCP {
+	if paths.Find(c.path).UsesIP {
 		port.Device, port.LineRateMbit = n.Endpoint.Interface, n.Endpoint.SpeedMbit
 		port.Software = slices.ContainsFunc(n.Inventory.Interfaces, func(i results.Interface) bool {
 			return i.Name == port.Device && slices.Contains(virtualInterfaces, i.Kind)
@@ -113,7 +125,7 @@ func (c *Cluster) portOf(n *job.Node, choice results.RDMAChoice) results.Port {
 
 // Lost returns why a host's agent is gone, or nil.
 func (c *Cluster) Lost(name string) error {
-	if lost, ok := errors.AsType[*job.HostError](c.hosts[name].Err()); ok {
+	if lost, ok := errors.AsType[*cluster.HostError](c.hosts[name].Err()); ok {
 		return lost.Err
 	}
 	return nil

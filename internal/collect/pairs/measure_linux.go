@@ -7,7 +7,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/job"
+	"github.com/mpibench/mpibench/internal/transport/paths"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -88,10 +90,10 @@ func (t *test) fail(err error) {
 
 func (c *Cluster) launch(ctx context.Context, t *test) (err error) {
 	spec := job.LaunchSpec{
-		Path: c.path, Nodes: []*job.Node{t.from.Node, t.to.Node}, Sweeps: sweeps,
+		Path: c.path, Nodes: []*cluster.Node{t.from.Node, t.to.Node}, Sweeps: sweeps,
 		Wait: c.wait, Timeout: c.timeout, Unpinned: c.shared,
 	}
-	if c.path == results.PathTCP {
+	if paths.Find(c.path).UsesIP {
 		spec.Ports = []job.Port{{Endpoint: t.from.Endpoint}, {Endpoint: t.to.Endpoint}}
 	}
 	if t.Purpose == results.PurposeIdle || t.Purpose == results.PurposeLoaded { // a host may be in two launches
@@ -99,7 +101,7 @@ func (c *Cluster) launch(ctx context.Context, t *test) (err error) {
 			spec.Wait = results.WaitYield
 		}
 	}
-	t.launch, err = c.cluster.Launch(ctx, spec)
+	t.launch, err = job.Start(ctx, c.cluster, spec)
 	return err
 }
 

@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/collect/pairs/datagram"
 	"github.com/mpibench/mpibench/internal/handshake"
-	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -41,7 +41,7 @@ type postReply struct {
 }
 
 // openPost starts a responder that lives as long as the agent.
-var openPost = job.NewTask("answer datagrams", func(_ context.Context, r postRequest) (postReply, error) {
+var openPost = cluster.NewTask("answer datagrams", func(_ context.Context, r postRequest) (postReply, error) {
 	kernel, _ := os.ReadFile("/proc/sys/kernel/random/boot_id")
 	reply := postReply{Kernel: string(kernel)}
 	if responder, err := datagram.Listen(r.Address, r.Device, r.Ports, r.Secret); err == nil {
@@ -50,15 +50,15 @@ var openPost = job.NewTask("answer datagrams", func(_ context.Context, r postReq
 	return reply, nil
 })
 
-var sendDatagrams = job.NewTask("send datagrams", func(ctx context.Context, p datagram.Probe) (results.Datagrams, error) {
+var sendDatagrams = cluster.NewTask("send datagrams", func(ctx context.Context, p datagram.Probe) (results.Datagrams, error) {
 	return p.Run(ctx)
 })
 
-func (c *Cluster) openPosts(ctx context.Context, nodes []*job.Node) {
+func (c *Cluster) openPosts(ctx context.Context, nodes []*cluster.Node) {
 	ctx, cancel := context.WithTimeout(ctx, c.cluster.Timeout)
 	defer cancel()
-	job.Each(nodes, func(_ int, n *job.Node) {
-		reply, _ := openPost.Call(ctx, n, postRequest{n.Endpoint.Address, n.Device(n.Endpoint), c.cluster.Start.Ports, c.cluster.Secret})
+	cluster.Each(nodes, func(_ int, n *cluster.Node) {
+		reply, _ := openPost.Call(ctx, n, postRequest{n.Endpoint.Address, n.Bind(n.Endpoint).Device, c.cluster.Start.Ports, c.cluster.Secret})
 		h := c.hosts[n.Name]
 		h.address, h.kernel = netip.AddrPortFrom(n.Endpoint.Address, reply.Port), reply.Kernel
 	})
@@ -70,7 +70,7 @@ func (c *Cluster) probe(ctx context.Context, from, to *host, forLoss bool) *resu
 		return nil
 	}
 	p := datagram.Probe{
-		From: from.Endpoint.Address, Device: from.Device(from.Endpoint), To: to.address, Secret: c.cluster.Secret, MTU: to.Endpoint.MTU,
+		From: from.Endpoint.Address, Device: from.Bind(from.Endpoint).Device, To: to.address, Secret: c.cluster.Secret, MTU: to.Endpoint.MTU,
 		Count: surveyDatagrams, Time: time.Second / 2, Patience: c.timeout / 2,
 	}
 	if forLoss {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/internal/launch"
 	"github.com/mpibench/mpibench/internal/transport/mpi"
@@ -27,7 +28,7 @@ func (v *visit) mpiLauncher() (program string, ownedByMPI bool) {
 // hello starts MPI with a rank on each host, and verifies one small allreduce.
 func (v *visit) hello(ctx context.Context) {
 	hosts := v.hosts()
-	lacksMPI := func(n *job.Node) bool { return v.setups[n].MPI.Problem != "" }
+	lacksMPI := func(n *cluster.Node) bool { return v.setups[n].MPI.Problem != "" }
 	ranks := slices.DeleteFunc(slices.Clone(hosts), lacksMPI)
 	if len(ranks) == 0 || slices.Contains(v.doctor.Skipped, "mpi-hello") {
 		return // hosts without MPI are a finding of their own
@@ -45,7 +46,7 @@ func (v *visit) hello(ctx context.Context) {
 	hello := &results.Hello{Ranks: len(ranks), Version: version}
 	switch {
 	case err == nil:
-	case slices.ContainsFunc(ranks, func(n *job.Node) bool { return n.Err() != nil }):
+	case slices.ContainsFunc(ranks, func(n *cluster.Node) bool { return n.Err() != nil }):
 		hello = &results.Hello{Skipped: "a host was lost as it started"}
 	case isOwnTrouble(err):
 		hello = &results.Hello{Skipped: err.Error()}
@@ -58,9 +59,11 @@ func (v *visit) hello(ctx context.Context) {
 }
 
 // whyNoHello gives a reason that is no fault of MPI's, or that would only make it hang.
-func (v *visit) whyNoHello(ranks []*job.Node) error {
-	cutOff := func(n *job.Node) bool { return len(v.setups[n].Unreached) > 0 }
-	unfit := func(n *job.Node) bool { return n.Err() != nil || v.setups[n] != nil && v.setups[n].MPI.Problem != "" }
+func (v *visit) whyNoHello(ranks []*cluster.Node) error {
+	cutOff := func(n *cluster.Node) bool { return len(v.setups[n].Unreached) > 0 }
+	unfit := func(n *cluster.Node) bool {
+		return n.Err() != nil || v.setups[n] != nil && v.setups[n].MPI.Problem != ""
+	}
 	switch {
 	case mpi.Available() != nil:
 		return mpi.Available()
@@ -69,7 +72,7 @@ func (v *visit) whyNoHello(ranks []*job.Node) error {
 	case !v.Outer:
 		_, err := v.Start.ForMPI()
 		return err
-	case !v.UsesMPI:
+	case !v.KeepPMI:
 		return errors.New("under a launcher, only 'mpibench doctor' starts MPI")
 	case len(ranks) < 2 || slices.ContainsFunc(ranks, unfit):
 		return errors.New("under a launcher, it needs at least 2 ranks, all of them alive and with an MPI library")
@@ -77,9 +80,9 @@ func (v *visit) whyNoHello(ranks []*job.Node) error {
 	return nil
 }
 
-func (v *visit) allreduce(ctx context.Context, ranks []*job.Node) (version string, err error) {
+func (v *visit) allreduce(ctx context.Context, ranks []*cluster.Node) (version string, err error) {
 	const probe, size = "allreduce", 8
-	l, err := v.Launch(ctx, job.LaunchSpec{
+	l, err := job.Start(ctx, v.Cluster, job.LaunchSpec{
 		Path: results.PathMPI, Nodes: ranks, Sweeps: []results.Sweep{{Probe: probe, Sizes: []int{size}}}, Unpinned: true,
 	})
 	if err != nil {

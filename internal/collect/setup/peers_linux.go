@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/handshake"
-	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -38,7 +38,7 @@ type listenRequest struct {
 	Limit   time.Duration
 }
 
-var listen = job.NewTask("listen for peers", func(_ context.Context, r listenRequest) (netip.AddrPort, error) {
+var listen = cluster.NewTask("listen for peers", func(_ context.Context, r listenRequest) (netip.AddrPort, error) {
 	listener, err := r.Ports.Listen(r.From.String())
 	if err != nil {
 		return netip.AddrPort{}, err
@@ -63,7 +63,7 @@ type dialRequest struct {
 }
 
 // dial returns the error for each peer that it could not connect to.
-var dial = job.NewTask("connect to peers", func(ctx context.Context, r dialRequest) (map[int]string, error) {
+var dial = cluster.NewTask("connect to peers", func(ctx context.Context, r dialRequest) (map[int]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, r.Limit)
 	defer cancel()
 	failures := map[int]string{}
@@ -98,10 +98,10 @@ func (v *visit) connect(ctx context.Context) {
 		return handshake.Identity{Secret: v.Secret, ID: i, From: hosts[i].Endpoint.Address}
 	}
 	addresses, deaf := make([]netip.AddrPort, len(hosts)), make([]error, len(hosts))
-	job.Each(hosts, func(i int, n *job.Node) {
+	cluster.Each(hosts, func(i int, n *cluster.Node) {
 		addresses[i], deaf[i] = listen.Call(bounded, n, listenRequest{identity(i), v.Start.Ports, len(peersOf(i, len(hosts))), 3 * limit})
 	})
-	job.Each(hosts, func(i int, n *job.Node) {
+	cluster.Each(hosts, func(i int, n *cluster.Node) {
 		request := dialRequest{identity(i), map[int]netip.AddrPort{}, limit}
 		for _, peer := range peersOf(i, len(hosts)) {
 			if deaf[peer] == nil {
@@ -132,7 +132,7 @@ type lookupRequest struct {
 	Limit time.Duration
 }
 
-var resolve = job.NewTask("resolve names", func(ctx context.Context, r lookupRequest) ([]results.Lookup, error) {
+var resolve = cluster.NewTask("resolve names", func(ctx context.Context, r lookupRequest) ([]results.Lookup, error) {
 	ctx, cancel := context.WithTimeout(ctx, r.Limit)
 	defer cancel()
 	lookups := make([]results.Lookup, len(r.Names))
@@ -156,7 +156,7 @@ func (v *visit) lookUp(ctx context.Context) {
 	}
 	bounded, cancel := v.patient(ctx)
 	defer cancel()
-	job.Each(hosts, func(i int, n *job.Node) {
+	cluster.Each(hosts, func(i int, n *cluster.Node) {
 		names := []string{v.setups[n].Hostname}
 		for _, peer := range peersOf(i, len(hosts)) {
 			if name := v.setups[hosts[peer]].Hostname; !slices.Contains(names, name) {

@@ -16,8 +16,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/mpibench/mpibench/fabric"
+	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/collect/setup/program"
-	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/internal/transport/mpi"
 	"github.com/mpibench/mpibench/internal/transport/rdma"
@@ -39,7 +39,7 @@ func newSetupRequest(network results.Network, options Options, skipped []string)
 	return setupRequest{Program: options.Program, Network: network, FindMPI: true, TryVerbs: !slices.Contains(skipped, "verbs-unusable")}
 }
 
-var readSetup = job.NewTask("read the setup", func(ctx context.Context, r setupRequest) (results.Setup, error) {
+var readSetup = cluster.NewTask("read the setup", func(ctx context.Context, r setupRequest) (results.Setup, error) {
 	return readOwnSetup(ctx, r), ctx.Err()
 })
 

@@ -56,7 +56,8 @@ func maxPointCost(demands []demand, left time.Duration) time.Duration {
 	slices.Sort(costs)
 	var limit time.Duration
 	for _, cost := range costs {
-		if left -= cost; left < 0 {
+		left -= cost
+		if left < 0 {
 			break
 		}
 		limit = cost

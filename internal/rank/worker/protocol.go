@@ -32,7 +32,7 @@ type Setup struct {
 	Network results.Network
 	// TimesCacheLine is set where ranks 0 and 1 share a host, and each has a CPU to spin on.
 	TimesCacheLine bool
-	// Between is the path between hosts, for auto.
+	// Between is the path between hosts, for a path that has another within them.
 	Between results.Path
 	Address netip.Addr
 	// Device, if it is set, is the interface to bind sockets to.
@@ -67,10 +67,9 @@ type Effort struct {
 type Reply struct {
 	Fault *Fault `json:",omitempty"`
 
-	Offers Contacts     `json:",omitempty"`
-	MPI    *results.MPI `json:",omitempty"`
+	Offers Contacts `json:",omitempty"`
 
-	RDMA *results.RDMAChoice `json:",omitempty"`
+	Used transport.Used `json:",omitzero"`
 
 	Algorithm string  `json:",omitempty"`
 	Timing    *Timing `json:",omitempty"`

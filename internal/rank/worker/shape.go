@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mpibench/mpibench/internal/schedule"
+	"github.com/mpibench/mpibench/internal/transport/paths"
 	_ "github.com/mpibench/mpibench/probes" // registers the built-in probes
 	"github.com/mpibench/mpibench/results"
 )
@@ -72,12 +73,7 @@ func (s Shape) Spec(rank int, p Point) schedule.Spec {
 	spec := schedule.Spec{
 		Rank: rank, Hosts: s.Hosts, Size: p.Size, Window: p.Window, Distinct: p.Buffers == results.BuffersRewritten,
 	}
-	switch s.Path {
-	case results.PathAuto:
-		spec.Style = schedule.TwoLevel
-	case results.PathMPI:
-		spec.Style = schedule.Library
-	}
+	spec.Style = paths.Find(s.Path).Style()
 	return spec
 }
 
@@ -117,4 +113,24 @@ func (s Shape) Needs(rank, stream int) (memory int, peers []int) {
 		}
 	}
 	return max(memory, schedule.Announcement), slices.Sorted(maps.Keys(seen))
+}
+
+// CanRun says why the path cannot run a sweep's probe, or returns nil. It builds the schedules of the
+// first few ranks and the last one, which between them take every role in the usual algorithms.
+func (s Shape) CanRun(sweep results.Sweep) error {
+	const firstFew = 8
+	for _, point := range Points(sweep) {
+		point.Window = min(s.FullWindow(point), 1)
+		ranks := point.Definition().Participants(s.Hosts)
+		for i, rank := range ranks {
+			if i >= firstFew && i < len(ranks)-1 {
+				continue
+			}
+			built := point.Definition().Schedule(s.Spec(rank, point))
+			if err := paths.Find(s.Path).CanRun(built.Steps); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

@@ -68,7 +68,7 @@ func play(part func(rank) error, ranks, override string) error {
 	return t.Close()
 }
 
-func launch(t *testing.T, m lab.MPI, ranks int, part, library string) string {
+func startRanks(t *testing.T, m lab.MPI, ranks int, part, library string) string {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer cancel()
@@ -115,7 +115,7 @@ func TestEveryTwoSidedProbeDeliversItsPayload(t *testing.T) {
 	t.Setenv("UCX_LOG_LEVEL", "error")
 	for _, m := range lab.MPIs(t) {
 		for _, ranks := range []int{2, 3} {
-			output := launch(t, m, ranks, "probes", "")
+			output := startRanks(t, m, ranks, "probes", "")
 			if strings.Count(output, "passed: "+m.Version) != ranks || !strings.Contains(output, "UCX_LOG_LEVEL:error") {
 				t.Errorf("%s did not pass on %d ranks, with its variables", m.Name, ranks)
 			}
@@ -145,7 +145,7 @@ func takeSignals(rank) (err error) {
 
 func TestGoKeepsItsSignalHandlers(t *testing.T) {
 	for _, m := range lab.MPIs(t) {
-		if strings.Count(launch(t, m, 2, "signals", ""), "passed: ") != 2 {
+		if strings.Count(startRanks(t, m, 2, "signals", ""), "passed: ") != 2 {
 			t.Errorf("%s failed", m.Name)
 		}
 	}
@@ -163,7 +163,7 @@ func truncate(r rank) error {
 
 func TestAnMPIErrorNamesTheCallThePeerAndTheCause(t *testing.T) {
 	for _, m := range lab.MPIs(t) {
-		output := launch(t, m, 2, "truncation", "")
+		output := startRanks(t, m, 2, "truncation", "")
 		if !strings.Contains(output, "failed: rank 0: MPI_Waitall failed: ") || !strings.Contains(output, "truncated") {
 			t.Errorf("%s gave no such error", m.Name)
 		}
@@ -177,7 +177,7 @@ func TestTheStandardABI(t *testing.T) {
 		"signals":    "passed: MPICH 5",
 		"truncation": "failed: rank 0: MPI_Waitall failed: ",
 	} {
-		output := launch(t, m, 2, part, m.Library)
+		output := startRanks(t, m, 2, part, m.Library)
 		if !strings.Contains(output, want) || strings.Contains(output, "failed") != strings.Contains(output, "truncated") {
 			t.Errorf("%s did not print %q", part, want)
 		}

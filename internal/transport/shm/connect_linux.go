@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/mpibench/mpibench/internal/base/sys"
 	"github.com/mpibench/mpibench/internal/transport"
 )
 
@@ -69,7 +70,7 @@ func (t *Transport) join(rank int, conn *net.UnixConn, ring int) (*peer, error) 
 	if err := p.tryReach(conn); err != nil {
 		return nil, err
 	}
-	p.socket, err = transport.Detach(conn)
+	p.socket, err = sys.Detach(conn)
 	return p, err
 }
 

@@ -1,6 +1,3 @@
-// Package tcp moves messages over non-blocking sockets, with one system call for each.
-//
-// Both ends know every message's length, so nothing but the payload is sent. An empty message is one byte.
 package tcp
 
 import (
@@ -10,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/mpibench/mpibench/internal/base/sys"
 	"github.com/mpibench/mpibench/internal/handshake"
 	"github.com/mpibench/mpibench/internal/transport"
 )
@@ -46,6 +44,11 @@ func New(config transport.Config, identity handshake.Identity, ports handshake.P
 	return &Transport{config: config, identity: identity, ports: ports, peers: make([]*peer, config.Ranks)}
 }
 
+func open(setup transport.Setup) (transport.Transport, error) {
+	ports, err := handshake.ParsePorts(setup.Network.PortRange)
+	return New(setup.Config, setup.Identity, ports), err
+}
+
 // Offer implements transport.Transport.
 func (t *Transport) Offer(peers []int) (_ map[int]transport.Address, err error) {
 	t.listener, err = t.identity.Listen(t.ports)
@@ -62,7 +65,7 @@ func (t *Transport) Connect(peers map[int]transport.Address) error {
 		return err
 	}
 	for rank, conn := range conns { // Go has set TCP_NODELAY
-		fd, err := transport.Detach(conn)
+		fd, err := sys.Detach(conn)
 		if err != nil {
 			return &transport.PeerError{Peer: rank, Err: err}
 		}
@@ -108,11 +111,13 @@ func (t *Transport) Poll() (transport.State, error) {
 		if sent || received {
 			state = transport.Moving
 		}
-		if p.busy = !p.sends.Empty() || !p.receives.Empty(); p.busy {
+		p.busy = !p.sends.Empty() || !p.receives.Empty()
+		if p.busy {
 			still = append(still, p)
 		}
 	}
-	if t.busy = still; len(still) == 0 {
+	t.busy = still
+	if len(still) == 0 {
 		state = transport.Done
 	}
 	return state, t.err

@@ -76,7 +76,8 @@ func startProcess(t *testing.T, test string) *process {
 	cmd.Env, cmd.Stderr, cmd.ExtraFiles = append(os.Environ(), rankVariable+"=1", "GOGC=off"), os.Stderr, []*os.File{theirs}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	orders, err := cmd.StdinPipe()
-	if err = errors.Join(err, cmd.Start(), answers.SetReadDeadline(time.Now().Add(hangLimit))); err != nil {
+	err = errors.Join(err, cmd.Start(), answers.SetReadDeadline(time.Now().Add(hangLimit)))
+	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
@@ -170,10 +171,12 @@ func serve(open Open) {
 
 func (r *rank) open(open Open, order message) (_ map[int]transport.Address, err error) {
 	r.Config = order.Config
-	if r.transport, err = open(order.Config, order.Secret); err != nil {
+	r.transport, err = open(order.Config, order.Secret)
+	if err != nil {
 		return nil, err
 	}
-	if r.memory, err = r.transport.Allocate(memoryBytes); err != nil {
+	r.memory, err = r.transport.Allocate(memoryBytes)
+	if err != nil {
 		return nil, fmt.Errorf("allocating: %w", err)
 	}
 	r.engine = engine.New(r.transport, r.memory, order.Wait, new(engine.Pulse))

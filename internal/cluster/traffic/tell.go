@@ -1,0 +1,119 @@
+// Package traffic tells from hosts' counters which network and which interface carried a launch's bytes.
+// An MPI library does not say which it uses, and an address does not decide the interface.
+package traffic
+
+import "github.com/mpibench/mpibench/results"
+
+const (
+	// envelopeBytes is less than any library and network together add to a message.
+	envelopeBytes = 16
+	// A point that sent less than both of these is lost among other programs' packets.
+	leastMessages, leastBytes = 100, 128 << 10
+	// A network carried a point if it saw this share of the point's traffic, and did not if it saw
+	// under the next. In between, nothing is claimed.
+	carried, quiet = 0.5, 0.1
+	// The most that one packet holds.
+	tcpPacketBytes, rdmaPacketBytes = 64 << 10, 4096
+)
+
+// Tell returns the network that carried one sample of a point, or nothing where that cannot be told.
+// hosts are those that took part, once each. changes are the rises of their counters, with Host
+// set, over a span that includes the sample.
+func Tell(point *results.Point, sample results.Sample, hosts []results.Host, changes []results.Counter) results.Carrier {
+	messages := float64(sample.Iterations) * float64(point.Messages)
+	sent := messages * float64(point.Size+envelopeBytes)
+	if len(hosts) == 0 || messages < leastMessages && sent < leastBytes {
+		return results.Carrier{}
+	}
+	seen := gather(hosts, changes)
+	segments := sent / tcpPacketBytes
+	if point.Window == 0 {
+		segments = max(segments, messages) // only the messages of a window can share a segment
+	}
+	tcp, rdma := seen.interfaces, seen.ports
+	if len(hosts) == 1 {
+		tcp = seen.loopback // a host reaches all of its own addresses through it
+	}
+	if tcp.bytes >= carried*sent && seen.segments >= carried*segments {
+		// An IPoIB port counts the TCP above it too, with headers of its own.
+		const withHeaders = 3
+		if rdma.bytes >= carried*sent && (rdma.busiest.Software || rdma.bytes > withHeaders*tcp.bytes) {
+			return results.Carrier{}
+		}
+		return tcp.carrier()
+	}
+	if rdma.bytes >= carried*sent && (!rdma.busiest.Software || seen.softwarePackets >= carried*messages) {
+		return rdma.carrier()
+	}
+	if len(hosts) == 1 && seen.loopback.bytes+seen.interfaces.bytes+rdma.bytes < quiet*sent {
+		return results.Carrier{Network: results.PathShm}
+	}
+	return results.Carrier{}
+}
+
+// evidence is what all hosts sent, by kind of network.
+type evidence struct {
+	loopback, interfaces, ports volume
+	segments, softwarePackets   float64
+}
+
+// volume is what the devices of one kind sent.
+type volume struct {
+	bytes float64
+	// busiest is the device that sent most. elsewhere is what the others on its host sent.
+	busiest         results.Carrier
+	most, elsewhere float64
+}
+
+// carrier names no line rate for traffic that was striped over several devices.
+func (t volume) carrier() results.Carrier {
+	if t.elsewhere > quiet*t.most {
+		t.busiest.LineRateMbit = 0
+	}
+	return t.busiest
+}
+
+func (t *volume) add(device results.Carrier, bytes float64) {
+	t.merge(volume{bytes: bytes, busiest: device, most: bytes})
+	t.elsewhere = t.bytes - t.most
+}
+
+func (t *volume) merge(other volume) {
+	t.bytes += other.bytes
+	if other.most > t.most {
+		t.busiest, t.most, t.elsewhere = other.busiest, other.most, other.elsewhere
+	}
+}
+
+func gather(hosts []results.Host, changes []results.Counter) (seen evidence) {
+	rises := map[[3]string]float64{}
+	for _, c := range changes {
+		rises[[3]string{c.Host, c.Device, c.Name}] = float64(c.Value)
+	}
+	for _, host := range hosts {
+		rise := func(device, name string) float64 { return rises[[3]string{host.Name, device, name}] }
+		var interfaces, ports volume
+		for _, i := range host.Interfaces {
+			device := results.Carrier{Network: results.PathTCP, Device: i.Name, LineRateMbit: i.SpeedMbit}
+			if i.Kind == "loopback" {
+				seen.loopback.add(device, rise(i.Name, "tx_bytes"))
+			} else if i.Master == "" && len(i.Addresses) > 0 { // a bond counts its members' bytes again
+				interfaces.add(device, rise(i.Name, "tx_bytes"))
+			}
+		}
+		for _, p := range host.RDMAPorts {
+			device := results.Carrier{Network: results.PathRDMA, Device: p.Name(), LineRateMbit: p.SpeedMbit}
+			bytes := max(rise(p.Name(), "port_xmit_bytes"), rise(p.Name(), "tx_bytes"))
+			if p.Kind == results.PortSoftware { // Soft-RoCE counts only packets
+				packets := rise(p.Name(), "sent_pkts")
+				seen.softwarePackets += packets
+				device.Software, device.LineRateMbit, bytes = true, 0, packets*rdmaPacketBytes
+			}
+			ports.add(device, bytes)
+		}
+		seen.interfaces.merge(interfaces)
+		seen.ports.merge(ports)
+		seen.segments += rise("tcp", "segments_out")
+	}
+	return seen
+}

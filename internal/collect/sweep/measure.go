@@ -1,0 +1,204 @@
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/collect"
+	"github.com/mpibench/mpibench/internal/job"
+	"github.com/mpibench/mpibench/internal/judge/carrier"
+	"github.com/mpibench/mpibench/results"
+)
+
+// Observer is called between timed spans, when the result is whole and may be saved. An error ends the run.
+type Observer func(done float64, next string) error
+
+// measuring is a run in progress.
+type measuring struct {
+	*Run
+	observe  Observer
+	deadline time.Time
+	total    int
+	tally    tally
+}
+
+// Measure makes every launch. Whatever the outcome, the result holds the finished points and says whether it is complete.
+func (r *Run) Measure(ctx context.Context, observe Observer) (err error) {
+	start := time.Now()
+	m := &measuring{Run: r, observe: observe, deadline: start.Add(r.plan.Budget), total: remaining(r.Groups...)}
+	for repeat := 0; repeat < r.plan.Repeats && err == nil; repeat++ {
+		for _, g := range r.Groups {
+			if err == nil && remaining(g) > 0 {
+				err = m.launch(ctx, g)
+			}
+		}
+	}
+	if err != nil {
+		err = cmp.Or(context.Cause(ctx), err)
+	} else {
+		err = r.requireFigure()
+	}
+	collect.Conclude(r.Result, err)
+	r.conclude(m.tally, time.Since(start))
+	return err
+}
+
+// requireFigure fails a run that skipped every point.
+func (r *Run) requireFigure() error {
+	points := r.Result.Points
+	if len(points) == 0 || slices.ContainsFunc(points, func(p results.Point) bool { return p.Status == results.StatusOK }) {
+		return nil
+	}
+	return fmt.Errorf("nothing was measured, since every point was skipped; for %s, %s", points[0].Probe, points[0].Reason)
+}
+
+// remaining counts the samples that groups have yet to take.
+func remaining(groups ...*Group) (n int) {
+	for _, g := range groups {
+		for _, it := range g.items {
+			n += it.left
+		}
+	}
+	return n
+}
+
+func (m *measuring) launch(ctx context.Context, g *Group) (err error) {
+	if err := m.announce(g, "starting"); err != nil {
+		return err
+	}
+	start := time.Now()
+	l, err := job.Start(ctx, m.cluster, g.spec)
+	if err != nil {
+		return fmt.Errorf("starting %s: %w", g.Path, err)
+	}
+	g.started++
+	g.overhead = time.Since(start)
+	l.Record.ID = len(m.Result.Launches)
+	m.Result.Launches = append(m.Result.Launches, l.Record)
+	defer func() {
+		closing := time.Now()
+		if closeErr := l.Close(ctx); err == nil && closeErr != nil {
+			err = m.badEnding(ctx, g, closeErr)
+		}
+		m.noteDetours(g, l.Detours)
+		g.overhead += time.Since(closing)
+		m.tally.launching += g.overhead
+		m.Result.Launches[l.Record.ID] = l.Record
+	}()
+
+	// A skipped point is considered again, in case the last forecast was made in a bad moment.
+	if slices.ContainsFunc(g.items, func(it *item) bool { return !it.measured() }) {
+		speed, err := l.Pilot(ctx)
+		if err != nil {
+			return err
+		}
+		g.forecast(speed, m.share(), m.plan.Window > 0 || m.plan.Iterations > 0)
+		g.chooseHeadline(m.timeFor(g))
+	}
+	for _, it := range g.items {
+		if err := m.point(ctx, l, g, it); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *measuring) announce(g *Group, what string) error {
+	done := 1 - float64(remaining(m.Groups...))/float64(m.total)
+	return m.observe(done, fmt.Sprintf("%s %s", g.Path, what))
+}
+
+func (m *measuring) point(ctx context.Context, l *job.Launch, g *Group, it *item) error {
+	if reason := m.reasonToSkip(g, it); reason != "" {
+		skipped := l.Point(it.Point)
+		skipped.Window = 0
+		skipped.Status, skipped.Reason, skipped.Messages = results.StatusSkipped, reason, 0
+		m.place(g, it, skipped)
+		it.left--
+		return nil
+	}
+	if err := m.announce(g, it.Probe+" "+units.Bytes(it.Size)); err != nil {
+		return err
+	}
+	start, share := time.Now(), m.share()
+	got, err := l.Measure(ctx, job.Request{
+		Probe: it.Probe, Size: it.Size, Buffers: it.Buffers, Window: it.Window,
+		Share: share, UntilSteady: true, Iterations: m.plan.Iterations,
+	})
+	if err != nil {
+		return err
+	}
+	g.learn(it, got, max(time.Since(start)-max(share, 2*got.Iteration), got.Overhead))
+	m.tally.count(g, got, m.plan.Iterations == 0 && share <= leastShare)
+
+	sample := got.Samples[0]
+	sample.Launch, got.Samples = l.Record.ID, nil
+	if !it.measured() {
+		m.place(g, it, got.Point)
+	}
+	it.left, it.carriers = it.left-1, append(it.carriers, got.Carrier)
+	point := &m.Result.Points[it.index]
+	point.Samples, point.Carrier = append(point.Samples, sample), carrier.Agree(it.carriers...)
+	return nil
+}
+
+// place puts an item's point in the result, in place of one that was skipped.
+func (m *measuring) place(g *Group, it *item, point results.Point) {
+	if g.started > 1 {
+		m.Result.Points[it.index] = point
+		return
+	}
+	it.index, m.Result.Points = len(m.Result.Points), append(m.Result.Points, point)
+}
+
+func (m *measuring) reasonToSkip(g *Group, it *item) string {
+	if it.Definition().WatchesMemory && g.Wait == results.WaitBlock {
+		return "an RDMA write wakes nobody, so it cannot be waited for with --wait block"
+	}
+	if d := it.demand(); m.plan.Iterations == 0 && !d.fits(m.limit(g)) {
+		return fmt.Sprintf("it needs about %v of each launch on this path; raise --budget", (d.floor + d.overhead).Round(10*time.Millisecond))
+	}
+	return ""
+}
+
+// timeLeft is what the budget leaves for points, once the launches to come have started and ended.
+func (m *measuring) timeLeft() time.Duration {
+	left := time.Until(m.deadline)
+	for _, g := range m.Groups {
+		if remaining(g) > 0 {
+			left -= time.Duration(g.Launches-g.started) * cmp.Or(g.overhead, m.Groups[0].overhead)
+		}
+	}
+	return left
+}
+
+// timeFor is a group's own part of the time left, so that a slow path cannot use up a fast one's.
+func (m *measuring) timeFor(g *Group) time.Duration {
+	return m.timeLeft() / time.Duration(max(remaining(m.Groups...), 1)) * time.Duration(remaining(g))
+}
+
+// limit is the most that one of a group's points may cost.
+func (m *measuring) limit(g *Group) time.Duration { return maxPointCost(g.demands(), m.timeFor(g)) }
+
+func (m *measuring) share() time.Duration {
+	var all []demand
+	for _, g := range m.Groups {
+		limit := m.limit(g)
+		all = append(all, slices.DeleteFunc(g.demands(), func(d demand) bool { return !d.fits(limit) })...)
+	}
+	return fairShare(all, m.timeLeft())
+}
+
+// badEnding forgives a library that cannot finalise, as MPICH 4.0 over TCP sometimes cannot.
+func (m *measuring) badEnding(ctx context.Context, g *Group, err error) error {
+	if !g.Driver.Library || ctx.Err() != nil {
+		return fmt.Errorf("ending %s: %w", g.Path, err)
+	}
+	m.note(results.SeverityWarn, "finalize-failed", fmt.Sprintf("MPI_Finalize did not end: %v.", err),
+		"The figures were finished and verified before that. Applications may hang at their end too; try a newer library.")
+	return nil
+}

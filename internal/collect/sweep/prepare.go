@@ -1,0 +1,193 @@
+package sweep
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mpibench/mpibench/internal/base/version"
+	"github.com/mpibench/mpibench/internal/cluster"
+	"github.com/mpibench/mpibench/internal/job"
+	"github.com/mpibench/mpibench/internal/rank/worker"
+	"github.com/mpibench/mpibench/internal/schedule"
+	"github.com/mpibench/mpibench/internal/transport"
+	"github.com/mpibench/mpibench/internal/transport/paths"
+	"github.com/mpibench/mpibench/results"
+)
+
+// Run is a plan that has been found possible on a cluster.
+type Run struct {
+	// Result holds the resolved plan and the hosts from the start, and grows as Measure goes.
+	Result *results.Result
+	// Groups are launched in turn, once for each repeat.
+	Groups []*Group
+
+	cluster *cluster.Cluster
+	plan    *results.Plan
+	// nothingToRun is the error if no path can run any probe.
+	nothingToRun error
+}
+
+// Group is the launches of one path on one placement of ranks.
+type Group struct {
+	job.Layout
+	Launches int
+
+	spec  job.LaunchSpec
+	items []*item
+	// started counts the launches so far. overhead is what the latest one spent outside its points.
+	started  int
+	overhead time.Duration
+	// detoured is set once a launch's traffic has taken another interface than its ranks'.
+	detoured bool
+}
+
+// Prepare resolves a plan, or says why it cannot run. It sends no load.
+func Prepare(ctx context.Context, agents *cluster.Cluster, plan results.Plan) (*Run, error) {
+	if err := agents.Err(); err != nil {
+		return nil, err
+	}
+	r := &Run{cluster: agents, plan: &plan, nothingToRun: errors.New("the plan has no probes")}
+	r.Result = &results.Result{Kind: results.KindRun, Tool: version.Tool(), Started: time.Now().UTC(), Plan: r.plan}
+	plan.Hosts = agents.Start.Hosts
+	for _, host := range agents.Hosts() {
+		r.Result.Hosts = append(r.Result.Hosts, host.Inventory)
+	}
+	placed, err := placements(agents, r.plan)
+	if err != nil {
+		return nil, err
+	}
+	if len(placed) == 1 && len(plan.HostCounts) == 0 && plan.RanksPerHost == 0 {
+		plan.Ranks = len(placed[0])
+	}
+	if len(plan.Paths) == 0 {
+		largest := slices.MaxFunc(placed, func(a, b []*cluster.Node) int { return len(a) - len(b) })
+		if err := r.useDefaultPaths(largest); err != nil {
+			return nil, err
+		}
+	}
+	if err := r.chooseNetwork(ctx); err != nil {
+		return nil, err
+	}
+	for _, nodes := range placed {
+		r.warnOfSlots(nodes)
+		for _, path := range plan.Paths {
+			if err := r.addGroup(path, nodes); err != nil {
+				return nil, fmt.Errorf("path %s: %w", path, err)
+			}
+		}
+	}
+	warned := map[results.Path]bool{}
+	for _, g := range slices.Backward(r.Groups) { // the largest placement's warnings cover the smaller ones
+		if !warned[g.Path] {
+			r.warnOfLayout(g)
+		}
+		warned[g.Path] = true
+	}
+	if len(r.Groups) == 0 {
+		return nil, r.nothingToRun
+	}
+	return r, nil
+}
+
+// useDefaultPaths gives the plan every default path that the hosts have.
+func (r *Run) useDefaultPaths(nodes []*cluster.Node) error {
+	defaults, err := paths.TryDefaults(r.plan.Network, len(r.Result.Hosts) == 1, func(d *transport.Driver) error {
+		_, err := job.Choose(r.cluster, d, nodes)
+		return err
+	})
+	for _, d := range defaults.Usable {
+		r.plan.Paths = append(r.plan.Paths, d.Path)
+	}
+	for _, d := range defaults.Unusable {
+		r.note(results.SeverityInfo, string(d.Path)+"-not-measured", fmt.Sprintf("%s was not measured: %v.", d.Title, d.Why), "")
+	}
+	return err
+}
+
+func (r *Run) chooseNetwork(ctx context.Context) error {
+	mayUseIP := func(path results.Path) bool { return paths.Find(path).UsesIP || paths.Find(path).Within != nil }
+	if !slices.ContainsFunc(r.plan.Paths, mayUseIP) {
+		return nil
+	}
+	choice, err := r.cluster.ChooseNetwork(ctx, false)
+	if err != nil || len(r.Result.Hosts) == 1 {
+		return err
+	}
+	r.note(results.SeverityInfo, "network", fmt.Sprintf("TCP uses %s: %s.", choice.Name, choice.Reason), "")
+	if len(choice.Rejected) > 0 {
+		r.note(results.SeverityWarn, "network-passed-over", "A network that looked better was passed over: "+strings.Join(choice.Rejected, "; ")+".",
+			"Repair it, or name a network with --interface.")
+	}
+	return nil
+}
+
+func (r *Run) addGroup(path results.Path, nodes []*cluster.Node) (err error) {
+	g := &Group{Launches: r.plan.Repeats, spec: job.LaunchSpec{
+		Path: path, Nodes: nodes,
+		Wait: r.plan.Wait, Streams: r.plan.Streams, Window: r.plan.Window, CPUs: r.plan.CPUs,
+	}}
+	if !paths.Find(path).NeedsOwnAgents() {
+		g.spec.Nodes = byHost(nodes)
+	} else if r.cluster.Outer {
+		g.Launches = 1
+	}
+	g.spec.Sweeps = r.sweepsFor(path, g.spec.Nodes)
+	if len(g.spec.Sweeps) == 0 {
+		r.note(results.SeverityInfo, "path-not-measured", fmt.Sprintf("%s was not measured: it can run none of the probes.", path), "")
+		return nil
+	}
+	g.Layout, err = job.Lay(r.cluster, g.spec)
+	if err != nil {
+		return err
+	}
+	g.spec.Sweeps = slices.DeleteFunc(slices.Clone(g.Sweeps), func(s results.Sweep) bool { return r.hasCurve(g, s) })
+	if len(g.spec.Sweeps) == 0 {
+		return nil
+	}
+	for _, sweep := range g.spec.Sweeps {
+		for _, point := range worker.Points(sweep) {
+			g.items = append(g.items, &item{Point: point, left: g.Launches})
+		}
+	}
+	r.Groups = append(r.Groups, g)
+	return nil
+}
+
+// hasCurve reports whether an earlier group measures this curve. A pair's curve is the same on any number of hosts.
+func (r *Run) hasCurve(g *Group, sweep results.Sweep) bool {
+	point := worker.Point{Probe: sweep.Probe}
+	this := g.Point(point)
+	return slices.ContainsFunc(r.Groups, func(earlier *Group) bool {
+		that := earlier.Point(point)
+		return that.Path == this.Path && that.Ranks == this.Ranks && that.Hosts == this.Hosts
+	})
+}
+
+// sweepsFor applies the plan's buffers to each probe that has a payload, and leaves out those that a path cannot run.
+func (r *Run) sweepsFor(path results.Path, nodes []*cluster.Node) []results.Sweep {
+	skipped := map[string][]string{} // probes, by the reason
+	var sweeps []results.Sweep
+	for _, s := range r.plan.Probes {
+		probe, _ := schedule.Find(s.Probe)
+		if r.plan.Buffers == results.BuffersRewritten && probe.SizeStep > 0 {
+			s.Rewritten = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Sizes, s.Rewritten))))
+			s.Sizes = nil
+		}
+		if err := job.CanRun(path, nodes, s); err != nil {
+			skipped[err.Error()] = append(skipped[err.Error()], s.Probe)
+		} else {
+			sweeps = append(sweeps, s)
+		}
+	}
+	for _, reason := range slices.Sorted(maps.Keys(skipped)) {
+		message := fmt.Sprintf("%s cannot run %s: %s", path, strings.Join(skipped[reason], ", "), reason)
+		r.note(results.SeverityInfo, "probes-not-measured", message+".", "")
+		r.nothingToRun = fmt.Errorf("%s; name another path, such as --path rdma for one-sided probes", message)
+	}
+	return sweeps
+}

@@ -1,0 +1,36 @@
+package worker
+
+import (
+	"github.com/mpibench/mpibench/internal/handshake"
+	"github.com/mpibench/mpibench/internal/transport"
+	"github.com/mpibench/mpibench/internal/transport/paths"
+	"github.com/mpibench/mpibench/results"
+)
+
+func (w *worker) openTransport(s *stream) (transport.Transport, error) {
+	if w.RDMA != nil {
+		s.used.RDMA = new(*w.RDMA) // each stream completes its own copy
+	}
+	setup := transport.Setup{
+		Config: transport.Config{Rank: w.Rank, Ranks: len(w.Hosts), Sleeps: w.Wait != results.WaitSpin, Timeout: w.Timeout},
+		Hosts:  w.Hosts, Network: w.Network, Used: &s.used,
+		Identity: handshake.Identity{Secret: w.Secret, From: w.Address, Device: w.Device},
+	}
+	if w.Between != "" {
+		setup.Between = paths.Find(w.Between)
+	}
+	return paths.Find(w.Path).Open(setup)
+}
+
+// traffic adds up the payload that has crossed an interface, which is that to and from other hosts.
+func (w *worker) traffic() (total transport.Traffic) {
+	for _, s := range w.streams {
+		metered, ok := s.transport.(transport.Metered)
+		for peer, host := range w.Hosts {
+			if ok && host != w.Hosts[w.Rank] {
+				total.Add(metered.Traffic(peer))
+			}
+		}
+	}
+	return total
+}
