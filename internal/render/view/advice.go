@@ -2,28 +2,28 @@ package view
 
 import (
 	"fmt"
-	"math"
-	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/advise"
 	"github.com/mpibench/mpibench/internal/render/page"
 	"github.com/mpibench/mpibench/results"
 )
 
-// Advice is the page that an architect signs: the verdict, what it rests on, and what weakens it.
+var adviceTones = map[advise.Verdict]page.Tone{
+	advise.BuyRDMA: page.Good, advise.KeepStandard: page.Good, advise.MeasureFirst: page.Warn,
+}
+
+// Advice shows the verdict, what it rests on, and what weakens it.
 func Advice(a *advise.Advice) page.Document {
 	d := page.Document{Title: "Does RDMA pay for " + a.Workload + "?"}
-	tone := map[advise.Verdict]page.Tone{advise.BuyRDMA: page.Good, advise.KeepStandard: page.Good, advise.MeasureFirst: page.Warn}[a.Verdict]
-	d.Add(page.Notice{Tone: tone, Label: strings.ToUpper(string(a.Verdict)), Lines: []string{a.Summary}})
+	label := strings.ToUpper(string(a.Verdict))
+	d.Add(page.Notice{Tone: adviceTones[a.Verdict], Label: label, Lines: []string{a.Summary}})
 	var first, warnings []results.Finding
 	var notes page.List
 	for _, f := range a.Findings {
 		switch {
-		case slices.Contains([]string{"stand-in", "assumed-workload", "network-assumed", "different-programs", "ceiling-only", "one-host"}, f.Code):
-			first = append(first, f) // these change what the verdict means
+		case advise.QualifiesVerdict(f):
+			first = append(first, f)
 		case f.Severity == results.SeverityInfo:
 			notes = append(notes, strings.TrimSpace(f.Message+" "+f.Advice))
 		default:
@@ -49,56 +49,10 @@ func Advice(a *advise.Advice) page.Document {
 	}
 	d.Add(page.Heading("Inputs"), adviceInputs(a), page.Heading("Limits"))
 	d.Add(Findings(warnings)...)
-	d.Add(append(notes, "A range is a rule of thumb, not a confidence interval. The model was checked on two-rank runs "+
-		"over TCP links of different rates, and not on RDMA hardware. Start-up, queueing and storage are not costed."))
+	d.Add(append(notes, "A range is a rule of thumb, not a confidence interval. "+
+		"The model was checked on two-rank runs over TCP links of different rates, and not on RDMA hardware. "+
+		"Start-up, queueing and storage are not costed."))
 	return d
-}
-
-// known writes a figure, and nothing for one that is not known.
-func known(n advise.Number, write func(advise.Number) string) string {
-	if !n.Known() {
-		return ""
-	}
-	return write(n)
-}
-
-func between(low, high advise.Number, write func(advise.Number) string) string {
-	switch {
-	case low == high || !high.Known() && (!low.Known() || low == 0):
-		return ""
-	case !high.Known():
-		return write(low) + " or more"
-	case !low.Known() || low == 0:
-		return "up to " + write(high)
-	}
-	return write(low) + " to " + write(high)
-}
-
-// ranged writes an estimate with its range, or as much of that as is known.
-func ranged(n, low, high advise.Number, write func(advise.Number) string) string {
-	estimate, around := known(n, write), between(low, high, write)
-	if estimate == "" || around == "" {
-		return estimate + around
-	}
-	return estimate + " (" + around + ")"
-}
-
-// clock returns one unit for all of a page's times, and what writes them in it.
-func clock(a *advise.Advice) (unit string, write func(advise.Number) string) {
-	size := 1.0
-	switch unit = "s"; {
-	case a.Standard.SecondsLow >= 3*3600:
-		unit, size = "h", 3600
-	case a.Standard.SecondsLow >= 600:
-		unit, size = "min", 60
-	}
-	least := math.Pow(10, math.Floor(math.Log10(float64(a.Standard.SecondsLow)/size))-3)
-	return unit, func(seconds advise.Number) string {
-		if v := float64(seconds) / size; v >= least || seconds < 1e-9 {
-			return units.Number(math.Round(v*1e9) / 1e9)
-		}
-		return "<" + strconv.FormatFloat(least, 'g', 1, 64)
-	}
 }
 
 func timeBasis(o advise.Option) string {
@@ -112,8 +66,8 @@ func timeBasis(o advise.Option) string {
 }
 
 func adviceSides(a *advise.Advice) page.Table {
-	unit, inUnit := clock(a)
-	table := page.Table{Columns: []page.Column{{Heading: "One job"}, {Heading: "Standard", Numeric: true}, {Heading: "RDMA", Numeric: true}}}
+	unit, inUnit := timeUnit(a)
+	table := page.Table{Columns: append(headed("One job"), figuresHeaded("Standard", "RDMA")...)}
 	if a.RDMA.StandIn != "" {
 		table.Columns[2].Heading = "RDMA stand-in"
 	}
@@ -128,19 +82,16 @@ func adviceSides(a *advise.Advice) page.Table {
 	row("Transfer ("+unit+")", func(o advise.Option) string { return known(o.Transfer, inUnit) })
 	row("Waiting ("+unit+")", func(o advise.Option) string { return known(o.Waiting, inUnit) })
 	row("Run time ("+unit+")", func(o advise.Option) string { return known(o.Seconds, inUnit) })
-	row("Range of run time ("+unit+")", func(o advise.Option) string { return between(o.SecondsLow, o.SecondsHigh, inUnit) })
+	row("Range of run time ("+unit+")", func(o advise.Option) string {
+		return between(o.SecondsLow, o.SecondsHigh, inUnit)
+	})
 	row("Price per node-hour", func(o advise.Option) string { return known(o.Price, advise.Money) })
 	row("Cost per job", func(o advise.Option) string { return known(o.Cost, advise.Money) })
 	row("Range of cost", func(o advise.Option) string { return between(o.CostLow, o.CostHigh, advise.Money) })
 	return table
 }
 
-func nodesOf(o advise.Option) string {
-	if o.Nodes == 0 {
-		return ""
-	}
-	return strconv.Itoa(o.Nodes)
-}
+func nodesOf(o advise.Option) string { return unlessZero(o.Nodes) }
 
 func adviceFacts(a *advise.Advice) page.Facts {
 	var facts page.Facts
@@ -149,7 +100,7 @@ func adviceFacts(a *advise.Advice) page.Facts {
 			facts = append(facts, page.Fact{Name: name, Value: value + after})
 		}
 	}
-	unit, inUnit := clock(a)
+	unit, inUnit := timeUnit(a)
 	if a.Standard.Nodes == a.RDMA.Nodes {
 		add("Speed-up on RDMA", ranged(a.Speedup, a.SpeedupLow, a.SpeedupHigh, advise.Times), "")
 	}
@@ -164,7 +115,8 @@ func adviceFacts(a *advise.Advice) page.Facts {
 	price := func(of advise.Number) string {
 		return ranged(a.BreakEvenRatio*of, a.BreakEvenRatioLow*of, a.BreakEvenRatioHigh*of, advise.Money)
 	}
-	add("Break-even ratio", ranged(a.BreakEvenRatio, a.BreakEvenRatioLow, a.BreakEvenRatioHigh, advise.Times), " the price of a standard node")
+	add("Break-even ratio", ranged(a.BreakEvenRatio, a.BreakEvenRatioLow, a.BreakEvenRatioHigh, advise.Times),
+		" the price of a standard node")
 	p := a.OnPremises
 	if p == nil {
 		add("Break-even price", price(a.Standard.Price), " for an RDMA node-hour")
@@ -189,27 +141,37 @@ func payback(p *advise.OnPremises) string {
 }
 
 func adviceOptions(a *advise.Advice) page.Table {
-	unit, inUnit := clock(a)
-	table := page.Table{Columns: []page.Column{{Heading: "Network"}, {Heading: "Nodes", Numeric: true}, {Heading: "Run time (" + unit + ")", Numeric: true}}}
+	unit, inUnit := timeUnit(a)
+	isCheapest := func(o advise.Option) bool {
+		c := a.Cheapest
+		return c != nil && c.Role == o.Role && c.Nodes == o.Nodes && c.Cost == o.Cost
+	}
+	cost := rightColumn("Node-hours", func(o advise.Option) string { return known(o.NodeHours, advise.Money) })
 	if a.Standard.Price.Known() {
-		table.Columns = append(table.Columns, page.Column{Heading: "Cost per job", Numeric: true})
-	} else {
-		table.Columns = append(table.Columns, page.Column{Heading: "Node-hours", Numeric: true})
+		cost = rightColumn("Cost per job", func(o advise.Option) string {
+			return ranged(o.Cost, o.CostLow, o.CostHigh, advise.Money)
+		})
 	}
+	columns := []columnOf[advise.Option]{
+		textColumn("Network", func(o advise.Option) string {
+			if isCheapest(o) {
+				return string(o.Role) + " (cheapest)"
+			}
+			return string(o.Role)
+		}),
+		rightColumn("Nodes", nodesOf),
+		rightColumn("Run time ("+unit+")", func(o advise.Option) string {
+			return ranged(o.Seconds, o.SecondsLow, o.SecondsHigh, inUnit)
+		}),
+		cost,
+	}
+	caption := ""
 	if a.DeadlineSeconds.Known() {
-		table.Caption = fmt.Sprintf("The deadline is %s %s", inUnit(a.DeadlineSeconds), unit)
-		table.Columns = append(table.Columns, page.Column{Heading: "In time"})
+		caption = fmt.Sprintf("The deadline is %s %s", inUnit(a.DeadlineSeconds), unit)
+		inTime := textColumn("In time", func(o advise.Option) string { return string(o.MeetsDeadline) })
+		columns = append(columns, inTime)
 	}
-	for _, o := range a.Options {
-		row := []string{string(o.Role), nodesOf(o), ranged(o.Seconds, o.SecondsLow, o.SecondsHigh, inUnit), known(o.NodeHours, advise.Money), string(o.MeetsDeadline)}
-		if a.Standard.Price.Known() {
-			row[3] = ranged(o.Cost, o.CostLow, o.CostHigh, advise.Money)
-		}
-		tone := page.Plain
-		if c := a.Cheapest; c != nil && c.Role == o.Role && c.Nodes == o.Nodes && c.Cost == o.Cost {
-			tone, row[0] = page.Good, row[0]+" (cheapest)"
-		}
-		table.Rows, table.Tones = append(table.Rows, row[:len(table.Columns)]), append(table.Tones, tone)
-	}
+	table := tabulate(caption, a.Options, columns...)
+	table.Tones = tonesWhere(a.Options, isCheapest, page.Good)
 	return table
 }

@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"github.com/mpibench/mpibench/internal/judge/advise"
@@ -15,26 +16,34 @@ func adviceChart(a *advise.Advice) (page.Chart, bool) {
 		return page.Chart{}, false
 	}
 	chart := page.Chart{
-		Name: "cost-against-price", Title: "Cost of a job against the price of an RDMA node", Note: "RDMA pays where its line is the lower. Bands are the ranges.",
-		X: page.Axis{Label: "Price of an RDMA node-hour"}, Y: page.Axis{Label: "Cost per job", FromZero: true},
+		Name: "cost-against-price", Title: "Cost of a job against the price of an RDMA node",
+		Note: "RDMA pays where its line is the lower. Bands are the ranges.",
+		X:    page.Axis{Label: "Price of an RDMA node-hour"}, Y: page.Axis{Label: "Cost per job", FromZero: true},
 	}
 	price, licence, perNodeSecond := a.Standard.Price, advise.Number(0), advise.Number(1.0/3600)
-	axis, write := price, advise.Money
+	axisScale, write := price, advise.Money
 	if a.Licence.Known() {
 		licence = a.Licence
 	}
 	switch {
 	case !price.Known():
-		price, axis, write, perNodeSecond = 1, 1, advise.Times, 1/(a.Standard.Seconds*advise.Number(a.Standard.Nodes))
+		price, axisScale, write = 1, 1, advise.Times
+		perNodeSecond = 1 / (a.Standard.Seconds * advise.Number(a.Standard.Nodes))
 		chart.X.Label, chart.Y.Label = "Price of an RDMA node (standard = 1)", "Cost per job (standard = 1)"
 	case a.OnPremises != nil:
-		axis, chart.X.Label = a.OnPremises.StandardPurchase, "Purchase price of an RDMA node"
+		axisScale = a.OnPremises.StandardPurchase
+		chart.X.Label = "Purchase price of an RDMA node"
 	}
-	least, most := min(1, a.BreakEvenRatioLow), max(a.BreakEvenRatio, min(a.BreakEvenRatioHigh, 2*a.BreakEvenRatio), 1.25)
-	chart.Marks = []page.Mark{{Label: "break-even " + write(a.BreakEvenRatio*axis), At: float64(a.BreakEvenRatio * axis)}}
+	least := min(1, a.BreakEvenRatioLow)
+	most := max(a.BreakEvenRatio, min(a.BreakEvenRatioHigh, 2*a.BreakEvenRatio), 1.25)
+	mark := func(name string, ratio advise.Number) {
+		at := ratio * axisScale
+		chart.Marks = append(chart.Marks, page.Mark{Label: name + " " + write(at), At: float64(at)})
+	}
+	mark("break-even", a.BreakEvenRatio)
 	if a.PriceRatio.Known() {
 		least, most = min(least, a.PriceRatio), max(most, a.PriceRatio)
-		chart.Marks = append(chart.Marks, page.Mark{Label: "your price " + write(a.PriceRatio*axis), At: float64(a.PriceRatio * axis)})
+		mark("your price", a.PriceRatio)
 	}
 	for _, o := range []advise.Option{a.Standard, a.RDMA} {
 		line := page.Line{Label: "Standard, " + timeBasis(o)}
@@ -48,7 +57,8 @@ func adviceChart(a *advise.Advice) (page.Chart, bool) {
 			}
 			rate *= advise.Number(o.Nodes) * perNodeSecond
 			line.Points = append(line.Points, page.Point{
-				X: float64(ratio * axis), Y: float64(rate * o.Seconds), Low: float64(rate * o.SecondsLow), High: float64(rate * o.SecondsHigh),
+				X: float64(ratio * axisScale), Y: float64(rate * o.Seconds),
+				Low: float64(rate * o.SecondsLow), High: float64(rate * o.SecondsHigh),
 			})
 		}
 		chart.Lines = append(chart.Lines, line)
@@ -57,17 +67,25 @@ func adviceChart(a *advise.Advice) (page.Chart, bool) {
 }
 
 func adviceTraffic(a *advise.Advice) page.Table {
-	unit, inUnit := clock(a)
-	table := page.Table{Caption: "What the curves give for the rank that sets the pace", Columns: []page.Column{
-		{Heading: "Call"}, {Heading: "Count", Numeric: true}, {Heading: "Mean size (B)", Numeric: true},
-		{Heading: "Standard (" + unit + ")", Numeric: true}, {Heading: "RDMA (" + unit + ")", Numeric: true}, {Heading: "Curve"},
-	}}
+	unit, inUnit := timeUnit(a)
+	table := page.Table{Caption: "What the curves give for the rank that sets the pace", Columns: slices.Concat(
+		headed("Call"),
+		figuresHeaded("Count", "Mean size (B)", "Standard ("+unit+")", "RDMA ("+unit+")"),
+		headed("Curve"),
+	)}
 	for _, t := range a.Traffic {
-		curve := map[[2]bool]string{
-			{false, false}: "measured", {true, true}: "modelled", {true, false}: "modelled on standard", {false, true}: "modelled on RDMA",
-		}[[2]bool{t.Standard.Modelled, t.RDMA.Modelled}]
+		curve := "measured"
+		switch {
+		case t.Standard.Modelled && t.RDMA.Modelled:
+			curve = "modelled"
+		case t.Standard.Modelled:
+			curve = "modelled on standard"
+		case t.RDMA.Modelled:
+			curve = "modelled on RDMA"
+		}
 		table.Rows = append(table.Rows, []string{
-			string(t.Op), wholeNumber(t.Count), wholeNumber(t.MeanBytes), inUnit(advise.Number(t.Standard.Seconds)), inUnit(advise.Number(t.RDMA.Seconds)), curve,
+			string(t.Op), wholeNumber(t.Count), wholeNumber(t.MeanBytes),
+			inUnit(advise.Number(t.Standard.Seconds)), inUnit(advise.Number(t.RDMA.Seconds)), curve,
 		})
 	}
 	return table
@@ -83,17 +101,18 @@ func adviceInputs(a *advise.Advice) page.Facts {
 
 // AdviceRows is each way to run the job, for CSV.
 func AdviceRows(a *advise.Advice) page.Table {
-	var table page.Table
-	for _, heading := range []string{"role", "network", "stand_in", "measured", "meets_deadline", "verdict"} {
-		table.Columns = append(table.Columns, page.Column{Heading: heading})
-	}
-	for _, heading := range []string{"nodes", "ranks", "seconds", "seconds_low", "seconds_high", "cost_per_job", "cost_per_job_low", "cost_per_job_high"} {
-		table.Columns = append(table.Columns, page.Column{Heading: heading, Numeric: true})
-	}
+	table := page.Table{Columns: headed(
+		"role", "network", "stand_in", "measured", "meets_deadline", "verdict", "nodes", "ranks",
+		"seconds", "seconds_low", "seconds_high", "cost_per_job", "cost_per_job_low", "cost_per_job_high",
+	)}
+	exactly := func(n advise.Number) string { return strconv.FormatFloat(float64(n), 'g', 8, 64) }
 	for _, o := range a.Options {
-		row := []string{string(o.Role), o.Network, o.StandIn, strconv.FormatBool(o.Measured), string(o.MeetsDeadline), string(a.Verdict), nodesOf(o), strconv.Itoa(o.Ranks)}
+		row := []string{
+			string(o.Role), o.Network, o.StandIn, strconv.FormatBool(o.Measured), string(o.MeetsDeadline),
+			string(a.Verdict), nodesOf(o), strconv.Itoa(o.Ranks),
+		}
 		for _, n := range []advise.Number{o.Seconds, o.SecondsLow, o.SecondsHigh, o.Cost, o.CostLow, o.CostHigh} {
-			row = append(row, known(n, func(n advise.Number) string { return strconv.FormatFloat(float64(n), 'g', 8, 64) }))
+			row = append(row, known(n, exactly))
 		}
 		table.Rows = append(table.Rows, row)
 	}

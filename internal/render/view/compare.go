@@ -49,7 +49,8 @@ func Comparison(c *compare.Comparison) page.Document {
 func comparisonRanges(c *compare.Comparison, verdict compare.Verdict) page.Table {
 	const intervalColumn = 3
 	table := page.Table{Columns: []page.Column{
-		{Heading: "Figure"}, {Heading: "Sizes"}, {Heading: "Change", Numeric: true}, {Heading: "95% interval"}, {Heading: "For example"},
+		{Heading: "Figure"}, {Heading: "Sizes"}, {Heading: "Change", Numeric: true},
+		{Heading: "95% interval"}, {Heading: "For example"},
 	}}
 	intervals := false
 	for _, curve := range c.Curves {
@@ -64,7 +65,8 @@ func comparisonRanges(c *compare.Comparison, verdict compare.Verdict) page.Table
 			}
 			intervals = intervals || r.Low != nil
 			table.Rows = append(table.Rows, []string{
-				curve.Title(), comparisonSizes(curve, r.From, r.To), compare.Percent(r.Change), comparisonInterval(r.Estimate), example,
+				curve.Title(), comparisonSizes(curve, r.From, r.To), compare.Percent(r.Change),
+				comparisonInterval(r.Estimate), example,
 			})
 		}
 	}

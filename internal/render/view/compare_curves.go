@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -41,7 +42,7 @@ func comparisonOverlay(c *compare.Comparison, curve compare.Curve) page.Chart {
 	}
 	return page.Chart{
 		Name: "compare " + curve.Name, Title: curve.Title(), Note: "The median launch at each size.",
-		X: page.Axis{Label: "Message size", Scale: page.Bytes}, Y: y, Lines: []page.Line{before, after},
+		X: sizeAxis, Y: y, Lines: []page.Line{before, after},
 	}
 }
 
@@ -63,7 +64,7 @@ func comparisonRatio(curve compare.Curve) page.Chart {
 	}
 	return page.Chart{
 		Name: "ratio " + curve.Name, Title: curve.Title() + ": " + string(curve.Verdict), Note: note + worse,
-		X: page.Axis{Label: "Message size", Scale: page.Bytes}, Y: page.Axis{Label: "New / old"}, Lines: []page.Line{line},
+		X: sizeAxis, Y: page.Axis{Label: "New / old"}, Lines: []page.Line{line},
 		Marks: []page.Mark{
 			{Label: fmt.Sprintf("+%g%%", limit), At: 1 + limit/100, Level: true},
 			{Label: fmt.Sprintf("-%g%%", limit), At: 1 - limit/100, Level: true},
@@ -72,16 +73,15 @@ func comparisonRatio(curve compare.Curve) page.Chart {
 }
 
 func comparisonPoints(c *compare.Comparison) page.Table {
-	table := page.Table{Columns: []page.Column{
-		{Heading: "Figure"}, {Heading: "Size", Numeric: true}, {Heading: "Old", Numeric: true}, {Heading: "New", Numeric: true}, {Heading: "Unit"},
-		{Heading: "Change", Numeric: true}, {Heading: "95% interval"}, {Heading: "Launches"}, {Heading: "Verdict"},
-	}}
+	table := page.Table{Columns: slices.Concat(headed("Figure"), figuresHeaded("Size", "Old", "New"),
+		headed("Unit"), figuresHeaded("Change"), headed("95% interval", "Launches", "Verdict"))}
 	for _, curve := range c.Curves {
 		for _, p := range curve.Points {
 			table.Tones = append(table.Tones, comparisonTones[p.Verdict])
 			table.Rows = append(table.Rows, []string{
-				curve.Title(), comparisonSizes(curve, p.Size, p.Size), units.Number(p.Old), units.Number(p.New), string(curve.Unit),
-				compare.Percent(p.Change), p.Interval(), fmt.Sprintf("%d, %d", p.OldLaunches, p.NewLaunches), string(p.Verdict),
+				curve.Title(), comparisonSizes(curve, p.Size, p.Size), units.Number(p.Old), units.Number(p.New),
+				string(curve.Unit), compare.Percent(p.Change), p.Interval(),
+				fmt.Sprintf("%d, %d", p.OldLaunches, p.NewLaunches), string(p.Verdict),
 			})
 		}
 	}
@@ -94,18 +94,16 @@ func ComparisonRows(c *compare.Comparison) page.Table {
 	if len(c.Curves) == 0 {
 		table := page.Table{Columns: headed("verdict", "code", "hosts", "message")}
 		for _, host := range c.Hosts {
-			table.Rows = append(table.Rows, []string{string(host.Verdict), host.Code, strings.Join(host.Hosts, " "), host.Message})
+			row := []string{string(host.Verdict), host.Code, strings.Join(host.Hosts, " "), host.Message}
+			table.Rows = append(table.Rows, row)
 		}
 		return table
 	}
 	table := page.Table{Columns: headed("name", "probe", "path", "ranks", "size_bytes", "unit", "verdict",
 		"old_value", "new_value", "change_percent", "low_percent", "high_percent", "old_launches", "new_launches")}
 	add := func(name string, s results.Series, size int, rest ...string) {
-		ranks := ""
-		if s.Ranks > 0 {
-			ranks = strconv.Itoa(s.Ranks)
-		}
-		table.Rows = append(table.Rows, append([]string{name, s.Probe, string(s.Path), ranks, strconv.Itoa(size), string(s.Unit)}, rest...))
+		row := []string{name, s.Probe, string(s.Path), unlessZero(s.Ranks), strconv.Itoa(size), string(s.Unit)}
+		table.Rows = append(table.Rows, append(row, rest...))
 	}
 	number := func(v *float64) string {
 		if v == nil {
@@ -116,7 +114,8 @@ func ComparisonRows(c *compare.Comparison) page.Table {
 	for _, curve := range c.Curves {
 		for _, p := range curve.Points {
 			add(curve.Title(), curve.Series, p.Size, string(p.Verdict), number(&p.Old), number(&p.New),
-				number(&p.Change), number(p.Low), number(p.High), strconv.Itoa(p.OldLaunches), strconv.Itoa(p.NewLaunches))
+				number(&p.Change), number(p.Low), number(p.High),
+				strconv.Itoa(p.OldLaunches), strconv.Itoa(p.NewLaunches))
 		}
 	}
 	for _, m := range c.Missing {

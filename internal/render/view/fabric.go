@@ -122,7 +122,8 @@ func adapterTable(host results.Host) page.Table {
 		}
 	}
 	for _, f := range host.Interfaces {
-		all = append(all, adapter{f.Name, f.Driver, f.Firmware, numaNode(f.NUMANode), pcieLink(f.PCI), interfaceNotes(f)})
+		notes := interfaceNotes(f)
+		all = append(all, adapter{f.Name, f.Driver, f.Firmware, numaNode(f.NUMANode), pcieLink(f.PCI), notes})
 	}
 	return tabulate("Adapters", slices.DeleteFunc(all, func(a adapter) bool { return a == adapter{name: a.name} }),
 		textColumn("Name", func(a adapter) string { return a.name }),

@@ -34,8 +34,9 @@ func Profile(p *profile.Profile, folder string) page.Document {
 		allMPI += r.MPI
 	}
 	library, _, _ := strings.Cut(p.Library, ",")
+	party := units.Count(p.WorldSize, "rank") + " on " + units.Count(p.Hosts(), "host")
 	d.Add(page.Facts{
-		{Name: "Job", Value: units.Count(p.WorldSize, "rank") + " on " + units.Count(p.Hosts(), "host") + ", " + library},
+		{Name: "Job", Value: party + ", " + library},
 		{Name: "Run time", Value: durationWords(wall) + ", from MPI_Init to MPI_Finalize"},
 		{Name: "Time in MPI", Value: fmt.Sprintf("%s over all ranks; %s on rank %d, which computes longest",
 			percentOf(allMPI, allWall), percentOf(busiest.MPI, busiest.Wall), busiest.Rank)},

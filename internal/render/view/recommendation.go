@@ -29,14 +29,13 @@ func recommendation(r *results.Result) []page.Block {
 	if outlook.RDMA.Origin == workload.Assumed {
 		against = outlook.RDMA.Name + ", since this run measured no RDMA hardware between hosts"
 	}
-	table := page.Table{Columns: []page.Column{
-		{Heading: "Assumed workload"}, {Heading: "Job", Numeric: true},
-		{Heading: "Break-even ratio", Numeric: true}, {Heading: "Range", Numeric: true},
-	}}
+	table := page.Table{Columns: headed("Assumed workload")}
+	table.Columns = append(table.Columns, figuresHeaded("Job", "Break-even ratio", "Range")...)
 	for _, example := range outlook.Examples {
 		ratio, spread := "", "sizes not measured"
 		if a := example.Advice; a != nil {
-			ratio, spread = advise.Times(a.BreakEvenRatio), between(a.BreakEvenRatioLow, a.BreakEvenRatioHigh, advise.Times)
+			ratio = advise.Times(a.BreakEvenRatio)
+			spread = between(a.BreakEvenRatioLow, a.BreakEvenRatioHigh, advise.Times)
 		}
 		table.Rows = append(table.Rows, []string{example.Name, units.Count(example.Nodes, "node"), ratio, spread})
 	}
@@ -75,8 +74,8 @@ func shortRecommendation(r *results.Result) []page.Block {
 
 // howToGetRecommendation is empty unless a run measured one host only.
 func howToGetRecommendation(r *results.Result) []page.Block {
-	severalHosts := len(r.Hosts) > 1 || slices.ContainsFunc(r.Points, func(p results.Point) bool { return p.Hosts != 1 })
-	if r.Kind != results.KindRun || len(r.Points) == 0 || severalHosts {
+	betweenHosts := slices.ContainsFunc(r.Points, func(p results.Point) bool { return p.Hosts != 1 })
+	if r.Kind != results.KindRun || len(r.Points) == 0 || len(r.Hosts) > 1 || betweenHosts {
 		return nil
 	}
 	return []page.Block{

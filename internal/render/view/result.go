@@ -14,9 +14,10 @@ import (
 
 // overlay is the results of one report, with their curves.
 type overlay struct {
-	results []*results.Result
-	names   []string
-	curves  []curves.Curve
+	results   []*results.Result
+	names     []string
+	curves    []curves.Curve
+	headlines []curves.Headline
 	// byPath holds the curves of each path of each result.
 	byPath map[resultPath][]curves.Curve
 	// colours keeps a path of a result in one colour on every chart.
@@ -32,7 +33,11 @@ type resultPath struct {
 func pathOf(c curves.Curve) resultPath { return resultPath{c.Source, c.Path} }
 
 func newOverlay(rs ...*results.Result) overlay {
-	o := overlay{rs, curves.Names(rs), curves.Of(rs...), map[resultPath][]curves.Curve{}, map[resultPath]int{}}
+	all := curves.Of(rs...)
+	o := overlay{
+		results: rs, names: curves.Names(rs), curves: all, headlines: curves.Headlines(all, len(rs) > 1),
+		byPath: map[resultPath][]curves.Curve{}, colours: map[resultPath]int{},
+	}
 	for i, same := range curves.Group(o.curves, pathOf) {
 		o.byPath[pathOf(same[0])] = same
 		o.colours[pathOf(same[0])] = i + 1
@@ -60,8 +65,7 @@ func (o overlay) fullReport(advice []page.Block) page.Full {
 		summary.Caption = o.whereMeasured()
 	}
 	full = append(full, summary)
-	paths := o.pathSummaries()
-	if slices.ContainsFunc(paths, func(s pathSummary) bool { return s.rewritten.MBPerS > 0 }) {
+	if slices.ContainsFunc(o.headlines, func(h curves.Headline) bool { return h.Rewritten.MBPerS > 0 }) {
 		full = append(full, page.Paragraph(rewrittenKey))
 	}
 	full = append(full, o.leadingCurves())
@@ -77,8 +81,9 @@ func (o overlay) fullReport(advice []page.Block) page.Full {
 		full = append(full, page.Details{Summary: units.Count(len(notes), "note"), Blocks: notes})
 	}
 	full = append(full, page.Details{Summary: "What ran, and where", Blocks: o.allFacts()})
-	if paths != nil {
-		full = append(full, page.Details{Summary: "Every curve", Blocks: []page.Block{everyCurveTable("", o.curves), page.Paragraph(everyCurveKey)}})
+	if o.headlines != nil {
+		table := []page.Block{everyCurveTable("", o.curves), page.Paragraph(everyCurveKey)}
+		full = append(full, page.Details{Summary: "Every curve", Blocks: table})
 	} else if len(o.curves) > 0 {
 		full = append(full, page.Paragraph(everyCurveKey))
 	}
@@ -135,25 +140,15 @@ func (o overlay) findings() []results.Finding {
 			findings = append(findings, f)
 		}
 	}
-	said := slices.ContainsFunc(findings, func(f results.Finding) bool { return strings.Contains(f.Code, "software") })
-	if !said && slices.ContainsFunc(o.curves, func(c curves.Curve) bool { return c.Software }) {
-		findings = append(findings, results.Finding{
-			Severity: results.SeverityWarn,
-			Message:  "Figures marked " + curves.SoftwareLabel + " come from a device that the kernel emulates. They say nothing about RDMA hardware.",
-		})
-	}
-	if len(o.curves) == 0 {
-		findings = append(findings, results.Finding{Severity: results.SeverityWarn, Message: "No figure was measured."})
-	}
-	return append(findings, o.unsteady()...)
+	return append(findings, curves.Doubts(o.curves, o.headlines, findings)...)
 }
 
 // notMeasured lists the points that have no figure, a row for each curve and reason.
 func (o overlay) notMeasured() []page.Block {
-	table := page.Table{Columns: []page.Column{{Heading: "Probe"}, {Heading: "Path"}, {Heading: "Sizes"}, {Heading: "Why"}}}
+	table := page.Table{Columns: headed("Probe", "Path", "Sizes", "Why")}
 	for i, r := range o.results {
 		for _, c := range r.Curves() {
-			missing := slices.DeleteFunc(slices.Clone(c.Points), func(p results.Point) bool { return len(p.Values()) > 0 })
+			missing := where(c.Points, func(p results.Point) bool { return len(p.Values()) == 0 })
 			path := string(c.Path)
 			if r.Plan != nil && len(r.Plan.HostCounts) > 1 {
 				path += ", " + units.Count(c.Hosts, "host")
@@ -164,37 +159,32 @@ func (o overlay) notMeasured() []page.Block {
 				if first.Reason != last.Reason {
 					why = "at " + units.Bytes(last.Size) + ", " + why
 				}
-				table.Rows = append(table.Rows, []string{c.Probe, o.about(i, path), sizeSpan(first, last, len(same)), why})
+				table.Rows = append(table.Rows, []string{c.Probe, o.about(i, path), sizeSpan(same), why})
 			}
 		}
 	}
 	if table.Rows == nil {
 		return nil
 	}
-	for i := len(table.Rows) - 1; i > 0; i-- {
-		if why := &table.Rows[i][3]; *why == table.Rows[i-1][3] {
-			*why = "the same"
-		}
-	}
+	replaceRepeats(table, len(table.Columns)-1, "the same")
 	return []page.Block{page.Heading("Not measured"), table}
 }
 
-// reasonWithoutFigures is the same for reasons that differ only in a time or an amount.
+// reasonWithoutFigures drops the numbers from a reason, so that reasons which differ only in those are grouped.
 func reasonWithoutFigures(p results.Point) string {
 	return strings.Join(slices.DeleteFunc(strings.Fields(p.Reason), func(word string) bool {
 		return strings.ContainsAny(word, "0123456789")
 	}), " ")
 }
 
-// sizeSpan describes the sizes of so many points, from the first to the last.
-func sizeSpan(first, last results.Point, count int) string {
-	switch {
-	case first.Probe == "barrier":
-		return ""
-	case count == 1:
-		return units.Bytes(first.Size)
-	case count == 2:
+// sizeSpan describes the sizes of points that rise by size.
+func sizeSpan(points []results.Point) string {
+	first, last := points[0], points[len(points)-1]
+	switch len(points) {
+	case 1:
+		return sizeWords(first.Probe, first.Size)
+	case 2:
 		return units.Bytes(first.Size) + " and " + units.Bytes(last.Size)
 	}
-	return fmt.Sprintf("%d from %s to %s", count, units.Bytes(first.Size), units.Bytes(last.Size))
+	return fmt.Sprintf("%d from %s to %s", len(points), units.Bytes(first.Size), units.Bytes(last.Size))
 }

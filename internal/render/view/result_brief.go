@@ -15,6 +15,9 @@ const (
 	briefPoints, briefSizes = 250, 5
 	// Beyond sideBySide curves, a table has room only for their figures.
 	sideBySide = 3
+
+	spreadKey   = "A figure is the median launch. Spread is the width of the interval across launches."
+	thinnedNote = "Some sizes are left out here. The HTML page and --format csv have them all."
 )
 
 // briefFigures are the tables for a terminal.
@@ -27,33 +30,36 @@ func (o overlay) briefFigures() []page.Block {
 		case first.Collective():
 			collectives = append(collectives, group...)
 		case len(group) == 1:
-			columns := append([]pointColumn{
-				rightColumn("Size", pointSize), figureColumn(quantityOf(first), curves.Point.Value), rightColumn("Spread", pointSpread),
-			}, extraColumns(first)...)
-			blocks = append(blocks, tabulate(briefCaption(probeTitle(first.Probe)+" on "+first.Label, group), first.Points, columns...))
+			caption := briefCaption(probeTitle(first.Probe)+" on "+first.Label, group)
+			blocks = append(blocks, tabulate(caption, first.Points, briefColumns(first)...))
 		default:
 			blocks = append(blocks, comparisonTable(group), tailTable(group))
 		}
 	}
 	blocks = append(blocks, collectiveTables(collectives)...)
 	if slices.ContainsFunc(o.curves, func(c curves.Curve) bool { return c.Points[0].HasInterval() }) {
-		blocks = append(blocks, page.Paragraph("A figure is the median launch. Spread is the width of the interval across launches."))
+		blocks = append(blocks, page.Paragraph(spreadKey))
 	}
 	if thinned {
-		blocks = append(blocks, page.Paragraph("Some sizes are left out here. The HTML page and --format csv have them all."))
+		blocks = append(blocks, page.Paragraph(thinnedNote))
 	}
 	return blocks
 }
 
+func briefColumns(c curves.Curve) []pointColumn {
+	figure := figureColumn(quantityOf(c), curves.Point.Value)
+	return append([]pointColumn{sizeColumn, figure, spreadColumn}, extraColumns(c)...)
+}
+
+// thinned returns the curves to show, and whether any of them lost sizes.
 func (o overlay) thinned() (shown []curves.Curve, thinned bool) {
-	points := 0
-	for _, c := range o.curves {
-		points += len(c.Points)
+	if countPoints(o.curves) <= briefPoints {
+		return o.curves, false
 	}
 	shown = slices.Clone(o.curves)
 	for _, group := range curves.ByProbe(shown) {
 		sizes := allSizes(group)
-		if probe := group[0].Probe; points <= briefPoints || len(sizes) <= briefSizes || probe == "latency" || probe == "bandwidth" {
+		if len(sizes) <= briefSizes || slices.ContainsFunc(group, curves.Curve.InHeadline) {
 			continue
 		}
 		thinned = true
@@ -62,7 +68,7 @@ func (o overlay) thinned() (shown []curves.Curve, thinned bool) {
 			kept[sizes[i*(len(sizes)-1)/(briefSizes-1)]] = true
 		}
 		for i, c := range group {
-			if some := slices.DeleteFunc(slices.Clone(c.Points), func(p curves.Point) bool { return !kept[p.Size] }); len(some) > 0 {
+			if some := where(c.Points, func(p curves.Point) bool { return kept[p.Size] }); len(some) > 0 {
 				group[i].Points = some
 			}
 		}
@@ -83,15 +89,10 @@ func comparisonTable(group []curves.Curve) page.Table {
 	for _, c := range group {
 		own := []pointColumn{figureColumn(fmt.Sprintf("%s (%s)", c.Label, c.Unit), curves.Point.Value)}
 		if len(group) <= sideBySide {
-			own = append(own, rightColumn("spread", pointSpread), figureColumn("CPU (s/GB)", curves.Point.CPUSecondsPerGB))
+			own = append(own, rightColumn("spread", pointSpread), cpuCostColumn)
 		}
 		for _, column := range own {
-			columns = append(columns, columnOf[int]{column.Column, func(size int) string {
-				if p, ok := c.At(size); ok {
-					return column.cell(p)
-				}
-				return ""
-			}})
+			columns = append(columns, through(c.At, column))
 		}
 	}
 	return tabulate(briefCaption(probeTitle(group[0].Probe), group), allSizes(group), columns...)
@@ -99,10 +100,11 @@ func comparisonTable(group []curves.Curve) page.Table {
 
 // tailTable gives each curve's tail for small messages. It has no columns for a probe without tails.
 func tailTable(group []curves.Curve) page.Table {
-	timed := slices.DeleteFunc(slices.Clone(group), func(c curves.Curve) bool { return c.Small().Tail(0.5) == 0 })
+	timed := where(group, func(c curves.Curve) bool { return c.Small().Tail(0.5) > 0 })
 	columns := []columnOf[curves.Curve]{textColumn("Path", func(c curves.Curve) string { return c.Label })}
-	for _, column := range append([]pointColumn{rightColumn("Size", pointSize)}, tailColumns()...) {
-		columns = append(columns, columnOf[curves.Curve]{column.Column, func(c curves.Curve) string { return column.cell(c.Small()) }})
+	small := func(c curves.Curve) (curves.Point, bool) { return c.Small(), true }
+	for _, column := range append([]pointColumn{sizeColumn}, tailColumns...) {
+		columns = append(columns, through(small, column))
 	}
 	return tabulate(probeTitle(group[0].Probe)+", each message timed alone", timed, columns...)
 }
@@ -111,7 +113,8 @@ func tailTable(group []curves.Curve) page.Table {
 // there are many, or one path has several: from several results, or for several numbers of hosts.
 func collectiveTables(all []curves.Curve) []page.Block {
 	paths := curves.Group(all, func(c curves.Curve) string { return c.Label })
-	if len(paths) > sideBySide || len(paths) > len(curves.Group(all, func(c curves.Curve) results.Path { return c.Path })) {
+	pathTwice := len(paths) > len(curves.Group(all, func(c curves.Curve) results.Path { return c.Path }))
+	if len(paths) > sideBySide || pathTwice {
 		return []page.Block{collectiveComparison(all, paths)}
 	}
 	var blocks []page.Block
@@ -120,18 +123,11 @@ func collectiveTables(all []curves.Curve) []page.Block {
 		for _, c := range path {
 			points = append(points, c.Points...)
 		}
-		previous := ""
-		columns := append([]pointColumn{
-			textColumn("Probe", func(p curves.Point) string {
-				if p.Probe == previous {
-					return ""
-				}
-				previous = p.Probe
-				return p.Probe
-			}),
-			rightColumn("Size", pointSize), figureColumn("Time (us)", curves.Point.Value), rightColumn("Spread", pointSpread),
-		}, extraColumns(path[0])...)
-		blocks = append(blocks, tabulate(briefCaption("Collectives on "+path[0].Label, path), points, columns...))
+		probe := textColumn("Probe", func(p curves.Point) string { return p.Probe })
+		columns := slices.Insert(briefColumns(path[0]), 0, probe)
+		table := tabulate(briefCaption("Collectives on "+path[0].Label, path), points, columns...)
+		replaceRepeats(table, 0, "")
+		blocks = append(blocks, table)
 	}
 	return blocks
 }
@@ -147,12 +143,10 @@ func collectiveComparison(all []curves.Curve, paths [][]curves.Curve) page.Table
 			places = append(places, place{group[0].Probe, size})
 		}
 	}
-	columns := []columnOf[place]{textColumn("Probe", func(at place) string { return at.probe }), rightColumn("Size", func(at place) string {
-		if at.probe == "barrier" {
-			return ""
-		}
-		return units.Bytes(at.size)
-	})}
+	columns := []columnOf[place]{
+		textColumn("Probe", func(at place) string { return at.probe }),
+		rightColumn("Size", func(at place) string { return sizeWords(at.probe, at.size) }),
+	}
 	for _, path := range paths {
 		columns = append(columns, figureColumn(path[0].Label+" (us)", func(at place) float64 {
 			for _, c := range path {

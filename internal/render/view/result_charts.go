@@ -11,6 +11,13 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
+var sizeAxis = page.Axis{Label: "Message size", Scale: page.Bytes}
+
+// plotted places a figure and its interval on a chart.
+func plotted(x float64, p curves.Point) page.Point {
+	return page.Point{X: x, Y: p.Value(), Low: p.Low, High: p.High}
+}
+
 // chartColours returns each curve's colour: that of its path, unless the chart has a path twice.
 func (o overlay) chartColours(group []curves.Curve) []int {
 	pathTwice := len(curves.Group(group, pathOf)) < len(group)
@@ -24,7 +31,7 @@ func (o overlay) chartColours(group []curves.Curve) []int {
 	return colours
 }
 
-// chartNote says what a saved chart must not lose: who took part, and what the band means.
+// chartNote says who took part and what the band means, since a chart may be shown without its page.
 func (o overlay) chartNote(group []curves.Curve, party bool) string {
 	var parts []string
 	if party && len(curves.Group(group, curves.Curve.Party)) == 1 && group[0].Party() != "" {
@@ -50,13 +57,13 @@ func whichIsBetter(unit results.Unit) string {
 func (o overlay) sizeChart(group []curves.Curve) page.Chart {
 	chart := page.Chart{
 		Name: group[0].Probe, Title: probeTitle(group[0].Probe) + " by message size", Note: o.chartNote(group, true),
-		X: page.Axis{Label: "Message size", Scale: page.Bytes}, Y: page.Axis{Label: quantityOf(group[0]), Scale: page.Log},
+		X: sizeAxis, Y: page.Axis{Label: quantityOf(group[0]), Scale: page.Log},
 	}
 	colours := o.chartColours(group)
 	for i, c := range group {
 		line := page.Line{Label: c.Label, Colour: colours[i]}
 		for _, p := range c.Points {
-			line.Points = append(line.Points, page.Point{X: float64(p.Size), Y: p.Value(), Low: p.Low, High: p.High})
+			line.Points = append(line.Points, plotted(float64(p.Size), p))
 		}
 		chart.Lines = append(chart.Lines, line)
 		mark := page.Mark{Label: "line rate, " + units.BitRate(c.LineRate()*8), At: c.LineRate(), Level: true}
@@ -72,7 +79,7 @@ func (o overlay) tailChart(group []curves.Curve) page.Chart {
 	chart := page.Chart{
 		Name: group[0].Probe + "-tail", Title: probeTitle(group[0].Probe) + ": typical and slow messages",
 		Note: "Each round trip was timed alone. One in 100 took longer than p99.",
-		X:    page.Axis{Label: "Message size", Scale: page.Bytes}, Y: page.Axis{Label: quantityOf(group[0]), Scale: page.Log},
+		X:    sizeAxis, Y: page.Axis{Label: quantityOf(group[0]), Scale: page.Log},
 	}
 	colours := o.chartColours(group)
 	for i, c := range group {
@@ -99,8 +106,10 @@ func (o overlay) scalingChart(group []curves.Curve) page.Chart {
 		noun, count = "ranks", func(c curves.Curve) int { return c.Ranks }
 	}
 	chart := page.Chart{
-		Name: group[0].Probe + "-scaling", Title: probeTitle(group[0].Probe) + " by number of " + noun, Note: o.chartNote(group, false),
-		X: page.Axis{Label: "Number of " + noun, Scale: page.Count}, Y: page.Axis{Label: quantityOf(group[0]), Scale: page.Log},
+		Name: group[0].Probe + "-scaling", Title: probeTitle(group[0].Probe) + " by number of " + noun,
+		Note: o.chartNote(group, false),
+		X:    page.Axis{Label: "Number of " + noun, Scale: page.Count},
+		Y:    page.Axis{Label: quantityOf(group[0]), Scale: page.Log},
 	}
 	for i, sweep := range o.sweeps(group, count) {
 		first := sweep[0]
@@ -108,13 +117,10 @@ func (o overlay) scalingChart(group []curves.Curve) page.Chart {
 		label := curves.Labels([]curves.Curve{first}, len(o.results) > 1 && first.Source == sweep[1].Source)[0]
 		sizes := allSizes(sweep)
 		for j, size := range slices.Compact([]int{first.Small().Size, sizes[len(sizes)-1]}) {
-			line := page.Line{Label: label, Colour: i + 1, Dashed: j > 0}
-			if first.Probe != "barrier" {
-				line.Label += ", " + units.Bytes(size)
-			}
+			line := page.Line{Label: joinKnown(", ", label, sizeWords(first.Probe, size)), Colour: i + 1, Dashed: j > 0}
 			for _, c := range sweep {
 				if p, ok := c.At(size); ok {
-					line.Points = append(line.Points, page.Point{X: float64(count(c)), Y: p.Value(), Low: p.Low, High: p.High})
+					line.Points = append(line.Points, plotted(float64(count(c)), p))
 				}
 			}
 			chart.Lines = append(chart.Lines, line)
@@ -123,9 +129,10 @@ func (o overlay) scalingChart(group []curves.Curve) page.Chart {
 	return chart
 }
 
-// sweeps gathers curves that differ only in their count, rising. They may come from a result each.
+// sweeps groups the curves that differ only in their count, and sorts each group by it.
+// The curves of a group come from one result, or each from another.
 func (o overlay) sweeps(group []curves.Curve, count func(curves.Curve) int) [][]curves.Curve {
-	counted := slices.DeleteFunc(slices.Clone(group), func(c curves.Curve) bool { return count(c) == 0 })
+	counted := where(group, func(c curves.Curve) bool { return count(c) > 0 })
 	slices.SortStableFunc(counted, func(a, b curves.Curve) int { return cmp.Compare(count(a), count(b)) })
 	var all [][]curves.Curve
 	for _, alike := range curves.Group(counted, func(c curves.Curve) results.Series {
@@ -138,5 +145,5 @@ func (o overlay) sweeps(group []curves.Curve, count func(curves.Curve) int) [][]
 		}
 		all = append(all, bySource...)
 	}
-	return slices.DeleteFunc(all, func(sweep []curves.Curve) bool { return count(sweep[0]) == count(sweep[len(sweep)-1]) })
+	return where(all, func(sweep []curves.Curve) bool { return count(sweep[0]) < count(sweep[len(sweep)-1]) })
 }

@@ -97,9 +97,10 @@ func (o overlay) facts(source int) page.Facts {
 
 // widestLaunches returns each path's first launch of those with the most ranks.
 func widestLaunches(r *results.Result) []results.Launch {
+	byRanks := func(a, b results.Launch) int { return len(a.Ranks) - len(b.Ranks) }
 	var widest []results.Launch
 	for _, same := range curves.Group(r.Launches, func(l results.Launch) results.Path { return l.Path }) {
-		widest = append(widest, slices.MaxFunc(same, func(a, b results.Launch) int { return len(a.Ranks) - len(b.Ranks) }))
+		widest = append(widest, slices.MaxFunc(same, byRanks))
 	}
 	return widest
 }
@@ -204,7 +205,7 @@ func rdmaPortWords(r *results.Result, path results.Path) (ports string, traits [
 	if kinds != "" {
 		traits = append(traits, kinds)
 	}
-	if mtus := distinctWords(chosen, func(c results.RDMAChoice) string { return countOrBlank(c.MTU) }); mtus != "" {
+	if mtus := distinctWords(chosen, func(c results.RDMAChoice) string { return unlessZero(c.MTU) }); mtus != "" {
 		traits = append(traits, "MTU "+mtus)
 	}
 	return page.Shorten(distinctWords(chosen, results.RDMAChoice.Name), 120), traits

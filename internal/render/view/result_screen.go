@@ -17,11 +17,11 @@ func Screen(r *results.Result, savedPage string) page.Screen {
 
 	const fewPoints = 10
 	summary := o.summary()
-	if paths := o.pathSummaries(); screen.Curves == nil && countPoints(o.curves) <= fewPoints {
+	if screen.Curves == nil && countPoints(o.curves) <= fewPoints {
 		summary = everyPointTable(o.curves)
-	} else if paths != nil {
-		summary = narrowHeadline(paths)
-		others := slices.DeleteFunc(slices.Clone(o.curves), inHeadline)
+	} else if o.headlines != nil {
+		summary = narrowHeadline(o.headlines)
+		others := slices.DeleteFunc(slices.Clone(o.curves), curves.Curve.InHeadline)
 		screen.Extra = []page.Block{everyCurveTable("Other probes", others)}
 	}
 	summary.Caption = o.whereMeasured()
@@ -32,7 +32,8 @@ func Screen(r *results.Result, savedPage string) page.Screen {
 
 	if !r.Complete {
 		screen.Notices = []page.Notice{{
-			Tone: page.Bad, Label: "INCOMPLETE", Lines: []string{"This run did not finish. The figures are those that it had saved."},
+			Tone: page.Bad, Label: "INCOMPLETE",
+			Lines: []string{"This run did not finish. The figures are those that it had saved."},
 		}}
 	}
 	screen.Notices = append(screen.Notices, findingNotices(o.findings())...)
@@ -59,7 +60,7 @@ func (o overlay) leadingCurves() page.Curves {
 	const minSizes = 3
 	var charts page.Curves
 	for _, group := range curves.ByProbe(o.curves) {
-		group = slices.DeleteFunc(slices.Clone(group), func(c curves.Curve) bool { return len(c.Points) < minSizes })
+		group = where(group, func(c curves.Curve) bool { return len(c.Points) >= minSizes })
 		if len(group) == 0 || len(group) > page.MaxCurveLines || len(charts) == 2 {
 			continue
 		}
@@ -72,23 +73,13 @@ func (o overlay) leadingCurves() page.Curves {
 }
 
 func everyPointTable(all []curves.Curve) page.Table {
-	type row struct {
-		curves.Point
-		label string
-	}
-	var rows []row
-	for _, c := range all {
-		for _, p := range c.Points {
-			rows = append(rows, row{p, c.Label})
-		}
-	}
-	return tabulate("", rows,
-		textColumn("Probe", func(r row) string { return r.Probe }),
-		textColumn("Path", func(r row) string { return r.label }),
-		rightColumn("Size", func(r row) string { return pointSize(r.Point) }),
-		figureColumn("Figure", row.Value),
-		textColumn("Unit", func(r row) string { return string(r.Unit) }),
-		rightColumn("Spread", func(r row) string { return pointSpread(r.Point) }),
-		figureColumn("p99 (us)", func(r row) float64 { return r.Tail(0.99) }),
+	return tabulate("", labelledPoints(all),
+		textColumn("Probe", func(p labelledPoint) string { return p.Probe }),
+		pathColumn,
+		through(labelledPoint.point, sizeColumn),
+		figureColumn("Figure", labelledPoint.Value),
+		textColumn("Unit", func(p labelledPoint) string { return string(p.Unit) }),
+		through(labelledPoint.point, spreadColumn),
+		through(labelledPoint.point, p99Column),
 	)
 }

@@ -11,22 +11,23 @@ import (
 
 // section is one probe on a page: its charts, and its figures.
 func (o overlay) section(group []curves.Curve) []page.Block {
-	const mostUnfolded = 9
+	const maxUnfoldedRows = 9
 	first := group[0]
 	blocks := []page.Block{page.Heading(probeTitle(first.Probe))}
 	if info, ok := probes.Describe(first.Probe); ok {
 		blocks = append(blocks, page.Paragraph(upperFirst(info.Summary)+"."))
 	}
-	// One size makes a poor chart, which is better than a report without any.
-	if len(allSizes(group)) > 1 || first.Probe != "barrier" && !slices.ContainsFunc(o.curves, func(c curves.Curve) bool { return len(c.Points) > 1 }) {
+	// A single size is charted only where the report would otherwise have no chart.
+	onlySingleSizes := countPoints(o.curves) == len(o.curves)
+	if len(allSizes(group)) > 1 || onlySingleSizes && pointSize(first.Points[0]) != "" {
 		blocks = append(blocks, o.sizeChart(group))
 	}
 	blocks = append(blocks, o.tailChart(group), o.scalingChart(group))
-	if points := countPoints(group); points <= mostUnfolded || points == len(group) {
+	if points := countPoints(group); points <= maxUnfoldedRows || points == len(group) {
 		return append(blocks, figureTable(group))
 	}
 	for _, c := range group {
-		summary := strings.TrimSuffix("Figures for "+c.Label+": "+c.Party(), ": ")
+		summary := joinKnown(": ", "Figures for "+c.Label, c.Party())
 		table := tabulate("", c.Points, figureColumns(c)...)
 		blocks = append(blocks, page.Details{Summary: summary, Blocks: []page.Block{table}})
 	}
@@ -56,29 +57,38 @@ func upperFirst(text string) string {
 
 // figureColumns are all that is known of a curve's points. Curves of one probe have the same headings.
 func figureColumns(c curves.Curve) []pointColumn {
-	return slices.Concat([]pointColumn{rightColumn("Size", pointSize), figureColumn(quantityOf(c), curves.Point.Value)},
-		intervalColumns(c.Unit), extraColumns(c), expertColumns(c))
+	return slices.Concat([]pointColumn{sizeColumn, figureColumn(quantityOf(c), curves.Point.Value)},
+		intervalColumns(c.Unit), extraColumns(c), methodColumns(c))
+}
+
+// labelledPoint is a row of a table that has the points of several curves.
+type labelledPoint struct {
+	curves.Point
+	curve *curves.Curve
+}
+
+func (p labelledPoint) point() (curves.Point, bool) { return p.Point, true }
+
+var pathColumn = textColumn("Path", func(p labelledPoint) string { return p.curve.Label })
+
+func labelledPoints(all []curves.Curve) []labelledPoint {
+	var points []labelledPoint
+	for i, c := range all {
+		for _, p := range c.Points {
+			points = append(points, labelledPoint{p, &all[i]})
+		}
+	}
+	return points
 }
 
 // figureTable has a row for each point of a probe's curves.
 func figureTable(group []curves.Curve) page.Table {
-	type row struct {
-		label   string
-		point   curves.Point
-		columns []pointColumn
+	columns := []columnOf[labelledPoint]{pathColumn}
+	for i, column := range figureColumns(group[0]) {
+		cell := func(p labelledPoint) string { return figureColumns(*p.curve)[i].cell(p.Point) }
+		columns = append(columns, columnOf[labelledPoint]{column.Column, cell})
 	}
-	var rows []row
-	for _, c := range group {
-		columns := figureColumns(c)
-		for _, p := range c.Points {
-			rows = append(rows, row{c.Label, p, columns})
-		}
-	}
-	columns := []columnOf[row]{textColumn("Path", func(r row) string { return r.label })}
-	for i, column := range rows[0].columns {
-		columns = append(columns, columnOf[row]{column.Column, func(r row) string { return r.columns[i].cell(r.point) }})
-	}
-	return tabulate("", rows, columns...)
+	return tabulate("", labelledPoints(group), columns...)
 }
 
 // allSizes returns the sizes that any of the curves has, rising.

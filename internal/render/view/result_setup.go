@@ -18,7 +18,7 @@ func machineTable(r *results.Result) page.Table {
 	type alike = []results.Host
 	columns := []columnOf[alike]{
 		textColumn("Processor", func(h alike) string { return h[0].CPUModel }),
-		rightColumn("CPUs", func(h alike) string { return countOrBlank(h[0].CPUs) }),
+		rightColumn("CPUs", func(h alike) string { return unlessZero(h[0].CPUs) }),
 		figureColumn("Memory (GiB)", func(h alike) float64 { return float64(h[0].Memory) / (1 << 30) }),
 		textColumn("Kernel", func(h alike) string { return joinKnown(" ", h[0].Kernel, h[0].Arch) }),
 		textColumn("Governor", func(h alike) string { return h[0].Governor }),
@@ -69,7 +69,7 @@ func placementTable(r *results.Result) page.Table {
 		rightColumn("CPUs", func(p rank) string { return placementCPUs(p.Placement) }),
 		textColumn("Interface", func(p rank) string { return joinKnown(" ", p.Interface, p.Address) }),
 		textColumn("RDMA port", func(p rank) string { return rdmaChoiceWords(p.RDMA) }),
-		rightColumn("Peers", func(p rank) string { return countOrBlank(p.Peers) }),
+		rightColumn("Peers", func(p rank) string { return unlessZero(p.Peers) }),
 		figureColumn("Page size (KiB)", func(p rank) float64 { return float64(p.PageSize >> 10) }),
 		figureColumn("Peak memory (MB)", func(p rank) float64 { return float64(p.PeakMemory) / 1e6 }),
 	)

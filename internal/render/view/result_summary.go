@@ -1,68 +1,73 @@
 package view
 
 import (
-	"fmt"
-	"slices"
-	"strings"
-
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/curves"
 	"github.com/mpibench/mpibench/internal/render/page"
-	"github.com/mpibench/mpibench/results"
 )
 
-// pathSummary is the latency and the bandwidth of one path between two ranks. Either may be missing.
-type pathSummary struct {
-	label   string
-	latency curves.Point
-	stream  curves.Curve
-	peak    curves.Peak
-	// rewritten is the path's peak with rewritten buffers, where stream's were reused.
-	rewritten curves.Peak
+const everyCurveKey = "For a stream, time is from one message to the next. For latency, the peak is size over time; " +
+	"for a collective it is bus bandwidth. A peak is the most among the sizes that were measured."
+
+const rewrittenKey = "Peak sends the same buffers again and again, as OSU does. " +
+	"Rewritten sends fresh data, as an application does."
+
+// summary has a row for each path, or for each curve where neither latency nor bandwidth was measured.
+func (o overlay) summary() page.Table {
+	if o.headlines != nil {
+		return tabulate("", o.headlines, headlineColumns()...)
+	}
+	return everyCurveTable("Every curve", o.curves)
 }
 
-// inHeadline reports whether a curve is one of the two that sum up its path.
-func inHeadline(c curves.Curve) bool {
-	latency := c.Probe == "latency" && c.Unit == results.Microseconds
-	bandwidth := c.Probe == "bandwidth" && c.Unit == results.MBPerSecond
-	return (latency || bandwidth) && c.Statistic == results.StatisticMean
+const (
+	sizeHeading     = "at size"
+	halfPeakHeading = "Half of peak at"
+)
+
+func headlineColumns() []columnOf[curves.Headline] {
+	type row = curves.Headline
+	latency := func(h row) (curves.Point, bool) { return h.Latency, h.Latency.Point != nil }
+	peak := func(h row) (curves.Point, bool) { return h.Peak.Point, h.Peak.MBPerS > 0 }
+	return []columnOf[row]{
+		textColumn("Path", func(h row) string { return h.Label }),
+		through(latency, figureColumn("Latency (us)", curves.Point.Value)),
+		through(latency, rightColumn(sizeHeading, pointSize)),
+		through(latency, p99Column),
+		rightColumn("Peak (MB/s)", func(h row) string { return peakFigure(h.Stream) }),
+		through(peak, rightColumn(sizeHeading, pointSize)),
+		rightColumn(halfPeakHeading, func(h row) string { return halfPeakSize(h.Peak) }),
+		rightColumn("Share of line rate", func(h row) string { return shareOfLine(h.Stream, h.Peak.Point) }),
+		through(peak, cpuCostColumn),
+		figureColumn("Rewritten (MB/s)", func(h row) float64 { return h.Rewritten.MBPerS }),
+		rightColumn(sizeHeading, func(h row) string { return peakSize(h.Rewritten) }),
+	}
 }
 
-func (o overlay) pathSummaries() []pathSummary {
-	type key struct {
-		resultPath
-		hosts  int
-		memory string
-	}
-	var all []pathSummary
-	var firsts []curves.Curve
-	shown := slices.DeleteFunc(slices.Clone(o.curves), func(c curves.Curve) bool { return !inHeadline(c) })
-	for _, ofPath := range curves.Group(shown, func(c curves.Curve) key { return key{pathOf(c), c.Hosts, c.Memory} }) {
-		rows := curves.Group(ofPath, func(c curves.Curve) results.Buffers { return c.Buffers })
-		// A lone stream with rewritten buffers goes beside the reused one. More than that takes a row of its own.
-		var rewritten curves.Peak
-		i := slices.IndexFunc(rows, func(row []curves.Curve) bool { return row[0].Buffers == results.BuffersRewritten })
-		if i >= 0 && len(rows) == 2 && len(rows[i]) == 1 && rows[i][0].Unit == results.MBPerSecond {
-			rewritten = rows[i][0].Peak()
-			rows = slices.Delete(rows, i, i+1)
+// narrowHeadline saves columns, so that the headings usually take one line of a screen.
+func narrowHeadline(paths []curves.Headline) page.Table {
+	var columns []columnOf[curves.Headline]
+	for _, column := range headlineColumns() {
+		if column.Heading == sizeHeading {
+			column.Heading = "at"
 		}
-		for _, row := range rows {
-			s, first := pathSummary{rewritten: rewritten}, row[0]
-			for _, c := range row {
-				first.Software = first.Software || c.Software
-				if c.Unit == results.Microseconds {
-					s.latency = c.Small()
-				} else {
-					s.stream, s.peak = c, c.Peak()
-				}
-			}
-			all, firsts = append(all, s), append(firsts, first)
+		if column.Heading != halfPeakHeading {
+			columns = append(columns, column)
 		}
 	}
-	for i, label := range curves.Labels(firsts, len(o.results) > 1) {
-		all[i].label = label
-	}
-	return all
+	return tabulate("", paths, columns...)
+}
+
+func everyCurveTable(caption string, all []curves.Curve) page.Table {
+	return tabulate(caption, all,
+		textColumn("Probe", func(c curves.Curve) string { return c.Probe }),
+		textColumn("Path", func(c curves.Curve) string { return c.Label }),
+		figureColumn("Time (us)", func(c curves.Curve) float64 { return c.Small().Microseconds() }),
+		rightColumn(sizeHeading, func(c curves.Curve) string { return pointSize(c.Small()) }),
+		rightColumn("Peak (MB/s)", peakFigure),
+		rightColumn(sizeHeading, func(c curves.Curve) string { return peakSize(c.Peak()) }),
+		rightColumn(halfPeakHeading, func(c curves.Curve) string { return halfPeakSize(c.Peak()) }),
+	)
 }
 
 // peakFigure is only a lower bound where the largest sizes were skipped.
@@ -75,27 +80,6 @@ func peakFigure(c curves.Curve) string {
 	default:
 		return units.Number(peak)
 	}
-}
-
-// unsteady warns of headline figures on which the launches disagree, since the headline shows no intervals.
-func (o overlay) unsteady() []results.Finding {
-	const wide = 0.5
-	var figures []string
-	for _, s := range o.pathSummaries() {
-		for _, p := range []curves.Point{s.latency, s.peak.Point} {
-			if p.Point != nil && p.High-p.Low > wide*p.Value() {
-				figures = append(figures, fmt.Sprintf("%s on %s from %s to %s %s", p.Probe, s.label, units.Number(p.Low), units.Number(p.High), p.Unit))
-			}
-		}
-	}
-	if figures == nil {
-		return nil
-	}
-	return []results.Finding{{
-		Severity: results.SeverityInfo,
-		Message:  "Launches differed widely: " + page.Shorten(strings.Join(figures, "; "), 400) + ".",
-		Advice:   "Raise --repeats before you rely on these figures.",
-	}}
 }
 
 func peakSize(peak curves.Peak) string {

@@ -23,8 +23,10 @@ func curvesRun(hosts int, paths ...results.Path) *results.Result {
 	for _, path := range paths {
 		add := func(probe string, unit results.Unit, size int, value float64) {
 			r.Points = append(r.Points, results.Point{
-				Series: results.Series{Probe: probe, Path: path, Ranks: 2, Hosts: hosts, Unit: unit, Statistic: results.StatisticMean},
-				Size:   size, Status: results.StatusOK, Samples: []results.Sample{{Reported: value}},
+				Series: results.Series{
+					Probe: probe, Path: path, Ranks: 2, Hosts: hosts, Unit: unit, Statistic: results.StatisticMean,
+				},
+				Size: size, Status: results.StatusOK, Samples: []results.Sample{{Reported: value}},
 				Carrier: results.Carrier{Network: path},
 			})
 		}
@@ -63,11 +65,12 @@ var smallTerminal = page.Size{Columns: 80, Rows: 24}
 
 func TestTheScreenFitsItsTerminal(t *testing.T) {
 	r := curvesRun(1, results.PathShm, results.PathTCP)
-	r.Warn(results.Finding{Severity: results.SeverityWarn, Message: "The CPUs were busy.", Advice: "Run on idle hosts."})
+	r.Warn(results.Finding{Severity: results.SeverityWarn, Message: "CPUs were busy.", Advice: "Run on idle hosts."})
 	for _, size := range []page.Size{smallTerminal, {Columns: 60, Rows: 30}, {Columns: 200, Rows: 60}} {
 		out := screenText(t, r, size)
-		wantOnce(t, out, "shm 1.00 8 B 9,906 1 MiB", "tcp 10.0 8 B 991 1 MiB", "Latency (us) * shm + tcp", "Bandwidth (MB/s) * shm + tcp",
-			"The CPUs were busy. Run on idle hosts.", "mpibench run --hosts HOST1,HOST2", "out/report.html")
+		wantOnce(t, out, "shm 1.00 8 B 9,906 1 MiB", "tcp 10.0 8 B 991 1 MiB",
+			"Latency (us) * shm + tcp", "Bandwidth (MB/s) * shm + tcp",
+			"CPUs were busy. Run on idle hosts.", "mpibench run --hosts HOST1,HOST2", "out/report.html")
 		if lines := strings.Count(out, "\n"); lines >= size.Rows {
 			t.Errorf("%d lines leave no room for the prompt in %v:\n%s", lines, size, out)
 		}

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/curves"
@@ -26,7 +25,7 @@ func Trend(t trend.Trend, leftOut []string) page.Document {
 	for _, group := range curves.Group(t.Histories, func(h trend.History) string { return h.Probe }) {
 		charts = append(charts, page.Heading(probeTitle(group[0].Probe)))
 		for _, h := range group {
-			for _, track := range trendCharted(t, h) {
+			for _, track := range chartedTracks(t, h) {
 				charts = append(charts, trendChart(t, h, track))
 			}
 		}
@@ -38,32 +37,32 @@ func Trend(t trend.Trend, leftOut []string) page.Document {
 	return doc
 }
 
-// trendMain is the track that stands for a history: large messages for bandwidth, and otherwise small ones.
-func trendMain(h trend.History) trend.Track {
+// mainTrack is the track that stands for a history: large messages for bandwidth, and otherwise small ones.
+func mainTrack(h trend.History) trend.Track {
 	size := h.Small().Size
 	if h.Unit == results.MBPerSecond {
 		size = h.Points[len(h.Points)-1].Size
 	}
-	return trendTrack(h, size)
+	return trackOfSize(h, size)
 }
 
-func trendTrack(h trend.History, size int) trend.Track {
+func trackOfSize(h trend.History, size int) trend.Track {
 	return h.Tracks[slices.IndexFunc(h.Tracks, func(track trend.Track) bool { return track.Size == size })]
 }
 
-// trendCharted returns the main track, and one for each shift that no other shows.
-func trendCharted(t trend.Trend, h trend.History) []trend.Track {
-	tracks := []trend.Track{trendMain(h)}
-	for _, s := range trendShifts(t, h) {
+// chartedTracks returns the main track, and one for each shift that no other shows.
+func chartedTracks(t trend.Trend, h trend.History) []trend.Track {
+	tracks := []trend.Track{mainTrack(h)}
+	for _, s := range shiftsOf(t, h) {
 		if !slices.ContainsFunc(tracks, func(track trend.Track) bool { _, ok := stepAt(s, track.Size); return ok }) {
-			tracks = append(tracks, trendTrack(h, s.Largest().Size))
+			tracks = append(tracks, trackOfSize(h, s.Largest().Size))
 		}
 	}
 	return tracks
 }
 
-func trendShifts(t trend.Trend, h trend.History) []trend.Shift {
-	return slices.DeleteFunc(slices.Clone(t.Shifts), func(s trend.Shift) bool { return s.Series != h.Series || s.Note != h.Caveats() })
+func shiftsOf(t trend.Trend, h trend.History) []trend.Shift {
+	return where(t.Shifts, func(s trend.Shift) bool { return s.Series == h.Series && s.Note == h.Caveats() })
 }
 
 func stepAt(s trend.Shift, size int) (trend.Step, bool) {
@@ -74,18 +73,20 @@ func stepAt(s trend.Shift, size int) (trend.Step, bool) {
 }
 
 func trendChart(t trend.Trend, h trend.History, track trend.Track) page.Chart {
-	title := strings.TrimSuffix(probeTitle(h.Probe)+" on "+h.Label+", "+pointSize(track.Readings[0].Point), ", ")
+	title := joinKnown(", ", probeTitle(h.Probe)+" on "+h.Label, sizeWords(h.Probe, track.Size))
 	chart := page.Chart{
-		Name: "trend " + title, Title: title, Note: "Each point is a result's median launch. The band is the interval across its launches.",
-		X: page.Axis{Label: "Started (UTC)", Scale: page.Time}, Y: page.Axis{Label: quantityOf(h.Curve), FromZero: true},
+		Name: "trend " + title, Title: title,
+		Note: "Each point is a result's median launch. The band is the interval across its launches.",
+		X:    page.Axis{Label: "Started (UTC)", Scale: page.Time},
+		Y:    page.Axis{Label: quantityOf(h.Curve), FromZero: true},
 	}
 	when := func(source int) float64 { return float64(t.Results[source].Started.UnixMilli()) / 1e3 }
 	var line page.Line
 	for _, r := range track.Readings {
-		line.Points = append(line.Points, page.Point{X: when(r.Source), Y: r.Value(), Low: r.Low, High: r.High})
+		line.Points = append(line.Points, plotted(when(r.Source), r.Point))
 	}
 	chart.Lines = []page.Line{line}
-	for _, s := range trendShifts(t, h) {
+	for _, s := range shiftsOf(t, h) {
 		if step, ok := stepAt(s, track.Size); ok {
 			chart.Marks = append(chart.Marks, page.Mark{Label: stepWords(step), At: when(s.Source)})
 		}
@@ -95,15 +96,15 @@ func trendChart(t trend.Trend, h trend.History, track trend.Track) page.Chart {
 
 func trendLatest(t trend.Trend) page.Table {
 	newest := func(h trend.History) trend.Reading {
-		readings := trendMain(h).Readings
+		readings := mainTrack(h).Readings
 		return readings[len(readings)-1]
 	}
-	usual := func(h trend.History) float64 { return trendMain(h).Median() }
+	usual := func(h trend.History) float64 { return mainTrack(h).Median() }
 	return tabulate("", t.Histories,
 		textColumn("Probe", func(h trend.History) string { return h.Probe }),
 		textColumn("Path", func(h trend.History) string { return h.Label }),
 		rightColumn("Size", func(h trend.History) string { return pointSize(newest(h).Point) }),
-		rightColumn("Results", func(h trend.History) string { return countOrBlank(len(trendMain(h).Readings)) }),
+		rightColumn("Results", func(h trend.History) string { return unlessZero(len(mainTrack(h).Readings)) }),
 		figureColumn("Median", usual),
 		figureColumn("Newest", func(h trend.History) float64 { return newest(h).Value() }),
 		textColumn("Unit", func(h trend.History) string { return string(h.Unit) }),
@@ -121,6 +122,6 @@ func trendResults(t trend.Trend) page.Table {
 		textColumn("Kernel", func(r *results.Result) string {
 			return distinctWords(r.Hosts, func(h results.Host) string { return h.Kernel })
 		}),
-		rightColumn("Warnings", func(r *results.Result) string { return countOrBlank(len(r.Warnings)) }),
+		rightColumn("Warnings", func(r *results.Result) string { return unlessZero(len(r.Warnings)) }),
 	)
 }

@@ -13,8 +13,9 @@ import (
 
 // trendVerdict has a notice for each date with shifts in one direction.
 func trendVerdict(t trend.Trend) []page.Block {
-	rule := fmt.Sprintf("A shift is a change of %.0f%% or more that stands out from the noise, and holds for %d results on each side. "+
-		"To judge the newest result alone, use mpibench compare.", 100*trend.MinChange, trend.MinRun)
+	rule := fmt.Sprintf("A shift is a change of %.0f%% or more that stands out from the noise, "+
+		"and holds for %d results on each side. To judge the newest result alone, use mpibench compare.",
+		100*trend.MinChange, trend.MinRun)
 	switch {
 	case t.Testable() == 0:
 		return []page.Block{page.Notice{Tone: page.Warn, Label: "TOO FEW", Lines: []string{
@@ -36,7 +37,8 @@ func trendVerdict(t trend.Trend) []page.Block {
 		if first.Worse {
 			notice = page.Notice{Tone: page.Bad, Label: "WORSE"}
 		}
-		notice.Lines = []string{fmt.Sprintf("Shifted at %s (%s), after %s:", first.Result, first.Since.Format(startLayout), t.Names[first.Source-1])}
+		notice.Lines = []string{fmt.Sprintf("Shifted at %s (%s), after %s:",
+			first.Result, first.Since.Format(startLayout), t.Names[first.Source-1])}
 		for _, s := range shifts {
 			notice.Lines = append(notice.Lines, shiftWords(t.Histories[s.History], s))
 		}
@@ -52,7 +54,8 @@ func shiftWords(h trend.History, s trend.Shift) string {
 	switch n := len(s.Steps); {
 	case n > 1:
 		what += fmt.Sprintf(", %d sizes from %s to %s", n, units.Bytes(s.Steps[0].Size), units.Bytes(s.Steps[n-1].Size))
-		amount, levels = "up to "+amount, levels+" at "+units.Bytes(step.Size)
+		amount = "up to " + amount
+		levels += " at " + units.Bytes(step.Size)
 	case curves.HasSize(h.Probe, step.Size):
 		what += ", " + units.Bytes(step.Size)
 	}
@@ -71,15 +74,18 @@ func trendWarnings(t trend.Trend) []results.Finding {
 	warn := func(message, advice string) {
 		findings = append(findings, results.Finding{Severity: results.SeverityWarn, Message: message, Advice: advice})
 	}
+	list := func(items []string, separator string) string {
+		return page.Shorten(strings.Join(items, separator), 300)
+	}
 	if t.HostSets > 1 {
-		warn(fmt.Sprintf("These results come from %d different sets of hosts, so a shift may be a change of hosts.", t.HostSets),
-			"Keep a folder for each set.")
+		warn(fmt.Sprintf("These results come from %d different sets of hosts, so a shift may be a change of hosts.",
+			t.HostSets), "Keep a folder for each set.")
 	}
 	if t.Incomplete != nil {
-		warn("Incomplete: "+page.Shorten(strings.Join(t.Incomplete, ", "), 300)+".", "The figures that were saved are used.")
+		warn("Incomplete: "+list(t.Incomplete, ", ")+".", "The figures that were saved are used.")
 	}
 	if t.Vanished != nil {
-		warn("The newest result lacks what most others have: "+page.Shorten(strings.Join(t.Vanished, "; "), 300)+".", "")
+		warn("The newest result lacks what most others have: "+list(t.Vanished, "; ")+".", "")
 	}
 	return findings
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/judge/curves"
+	"github.com/mpibench/mpibench/probes"
 )
 
 // joinKnown joins the parts that are not empty.
@@ -28,3 +30,24 @@ func wholeNumber(v float64) string {
 	}
 	return units.Number(v)
 }
+
+// distinctWords lists the different words that the items have, in order.
+func distinctWords[T any](items []T, word func(T) string) string {
+	var words []string
+	for _, same := range curves.Group(items, word) {
+		if w := word(same[0]); w != "" {
+			words = append(words, w)
+		}
+	}
+	return strings.Join(words, ", ")
+}
+
+// sizeWords writes a message size, or nothing for a probe with no payload, such as a barrier.
+func sizeWords(probe string, size int) string {
+	if info, known := probes.Describe(probe); known && info.SizeStep == 0 {
+		return ""
+	}
+	return units.Bytes(size)
+}
+
+func countOrBlank(n int) string { return unlessZero(n) }
