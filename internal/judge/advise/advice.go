@@ -1,6 +1,7 @@
 package advise
 
 import (
+	"cmp"
 	"encoding/json"
 	"math"
 
@@ -24,6 +25,9 @@ type Number float64
 
 // Known reports whether the number is finite.
 func (n Number) Known() bool { return !math.IsNaN(float64(n)) && !math.IsInf(float64(n), 0) }
+
+// ifGiven is unknown for zero, which stands for an input that was not given.
+func ifGiven(v float64) Number { return Number(cmp.Or(v, math.NaN())) }
 
 // MarshalJSON writes null for a number that is not known.
 func (n Number) MarshalJSON() ([]byte, error) {
@@ -124,7 +128,7 @@ type OnPremises struct {
 	PaybackYearsHigh  Number `json:"payback_years_high"`
 }
 
-// TrafficCost is one kind of traffic between nodes, on the rank that sets the pace.
+// TrafficCost is one kind of traffic between nodes, on the slowest rank.
 type TrafficCost struct {
 	Op        workload.Op `json:"call"`
 	Count     float64     `json:"count"`

@@ -51,7 +51,8 @@ func sameSize(a, b *workload.Workload) bool { return a.Ranks == b.Ranks && a.Nod
 
 func (q Question) validate() error {
 	if q.Standard.Name == q.RDMA.Name && slices.Equal(q.Standard.pingPong, q.RDMA.pingPong) {
-		return fmt.Errorf("both networks are %s; give --standard and --rdma different results, or pick paths with --standard-path and --rdma-path", q.RDMA.Name)
+		return fmt.Errorf("both networks are %s; give --standard and --rdma different results, "+
+			"or pick paths with --standard-path and --rdma-path", q.RDMA.Name)
 	}
 	if len(q.OnRDMA) > 0 && q.ProfiledOn == RDMA {
 		return errors.New("with --rdma-profile, --profile is the run on the standard network; leave out --profiled-on")
@@ -72,7 +73,8 @@ func (q Question) validate() error {
 func (q Question) validateRunOnRDMA(run *workload.Workload) error {
 	switch {
 	case run.Local || run.Nodes == 1:
-		return fmt.Errorf("--rdma-profile %s ran on one host, so none of its traffic crossed RDMA; profile it on two or more RDMA nodes", run.Source)
+		return fmt.Errorf("--rdma-profile %s ran on one host, so none of its traffic crossed RDMA; "+
+			"profile it on two or more RDMA nodes", run.Source)
 	case !run.Timed || !slices.ContainsFunc(q.Workloads, func(w *workload.Workload) bool { return sameSize(run, w) }):
 		return fmt.Errorf("--rdma-profile %s must be a real run with the ranks and nodes of a --profile", run.Source)
 	case slices.ContainsFunc(q.Workloads, func(w *workload.Workload) bool { return w.Source == run.Source }):
@@ -86,21 +88,23 @@ func (q Question) Answer() (*Advice, error) {
 	if err := q.validate(); err != nil {
 		return nil, err
 	}
-	a := &Advice{
-		FormatVersion: 1, Kind: "advice", Complete: true, Tool: version.Tool(), Workload: q.Workloads[0].Name,
-		DeadlineSeconds: Number(cmp.Or(q.Deadline.Seconds(), math.NaN())), Licence: Number(cmp.Or(q.Prices.Licence, math.NaN())),
-	}
-	var err error
-	if a.Findings, err = q.findings(); err != nil {
+	findings, err := q.findings()
+	if err != nil {
 		return nil, err
 	}
-	for _, w := range slices.SortedStableFunc(slices.Values(q.Workloads), func(a, b *workload.Workload) int { return cmp.Compare(a.Nodes, b.Nodes) }) {
+	a := &Advice{
+		FormatVersion: 1, Kind: "advice", Complete: true, Tool: version.Tool(), Workload: q.Workloads[0].Name,
+		DeadlineSeconds: ifGiven(q.Deadline.Seconds()), Licence: ifGiven(q.Prices.Licence), Findings: findings,
+	}
+	byNodes := func(a, b *workload.Workload) int { return cmp.Compare(a.Nodes, b.Nodes) }
+	for _, w := range slices.SortedStableFunc(slices.Values(q.Workloads), byNodes) {
 		a.Options = append(a.Options, q.option(w, Standard), q.option(w, RDMA))
 	}
 	a.Standard, a.RDMA = a.choose(Standard), a.choose(RDMA)
 	q.compare(a)
 	a.Verdict, a.Cheapest = a.decide()
-	a.Summary, a.Traffic, a.Inputs, a.NextSteps = a.summary(), q.traffic(a.Standard.workload), q.inputs(), q.nextSteps(a)
+	a.Summary, a.NextSteps = a.summary(), q.nextSteps(a)
+	a.Traffic, a.Inputs = q.traffic(a.Standard.workload), q.inputs()
 	return a, nil
 }
 
@@ -115,11 +119,11 @@ func (q Question) timing(w *workload.Workload, role Role) timing {
 	case w.Unsized != "":
 		return bounded(w, role, ran && from == role, slowdown)
 	case !ran:
-		return built(w, newMeter(w, q.network(role)), slowdown)
+		return composed(w, newModel(w, q.network(role)), slowdown)
 	case from == role:
-		return observed(w, newMeter(w, q.network(role)))
+		return observed(w, newModel(w, q.network(role)))
 	}
-	return predicted(w, newMeter(w, q.network(from)), newMeter(w, q.network(role)), slowdown)
+	return predicted(w, newModel(w, q.network(from)), newModel(w, q.network(role)), slowdown)
 }
 
 func (q Question) option(w *workload.Workload, role Role) Option {
@@ -127,7 +131,8 @@ func (q Question) option(w *workload.Workload, role Role) Option {
 	o := Option{
 		Role: role, Network: network.Name, Nodes: w.Nodes, Ranks: w.Ranks, Measured: t.measured, workload: w,
 		Seconds: Number(t.total()), SecondsLow: Number(t.low), SecondsHigh: Number(t.high),
-		Compute: Number(t.compute), Transfer: Number(t.transfer), Waiting: Number(t.waiting), Price: Number(q.Prices.hourly(role)),
+		Compute: Number(t.compute), Transfer: Number(t.transfer), Waiting: Number(t.waiting),
+		Price: Number(q.Prices.hourly(role)),
 	}
 	if t.measured {
 		o.Seconds = o.SecondsLow
@@ -139,7 +144,7 @@ func (q Question) option(w *workload.Workload, role Role) Option {
 	if network.medium.standsIn(role) {
 		o.StandIn = string(network.medium)
 	}
-	nodeHours := Number(cmp.Or(float64(w.Nodes), math.NaN()) / 3600)
+	nodeHours := ifGiven(float64(w.Nodes)) / 3600
 	rate := nodeHours * (o.Price + Number(q.Prices.Licence))
 	o.NodeHours, o.Cost, o.CostLow, o.CostHigh = o.Seconds*nodeHours, o.Seconds*rate, o.SecondsLow*rate, o.SecondsHigh*rate
 	switch deadline := q.Deadline.Seconds(); {
@@ -160,9 +165,10 @@ func (q Question) compare(a *Advice) {
 	a.Speedup, a.SpeedupLow, a.SpeedupHigh = s.Seconds/r.Seconds, s.SecondsLow/r.SecondsHigh, s.SecondsHigh/r.SecondsLow
 	from, _ := q.ranOn(w)
 	standardSlowdown := map[Role]float64{Standard: 1, RDMA: cmp.Or(q.CPUSpeed, 1)}[from]
-	a.CeilingSeconds = Number(longest(w, standardSlowdown, free).compute)
+	a.CeilingSeconds = Number(slowestRank(w, standardSlowdown, noTransfer).compute)
 	a.CeilingSpeedup, a.NetworkSpeedup = s.Seconds/a.CeilingSeconds, a.Speedup
-	if alike := q; q.CPUSpeed != 0 {
+	if q.CPUSpeed != 0 {
+		alike := q
 		alike.CPUSpeed, alike.OnRDMA = 0, nil
 		a.NetworkSpeedup = alike.option(w, Standard).Seconds / alike.option(w, RDMA).Seconds
 	}
@@ -173,13 +179,16 @@ func (q Question) compare(a *Advice) {
 	}
 	gain := span{nodes * float64(a.SpeedupHigh), nodes * float64(a.Speedup), nodes * float64(a.SpeedupLow)}
 	p := q.Prices
-	a.BreakEvenRatio, a.BreakEvenRatioLow, a.BreakEvenRatioHigh = Number(p.breakEven(gain[expected])), Number(p.breakEven(gain[worst])), Number(p.breakEven(gain[best]))
+	a.BreakEvenRatio = p.breakEven(gain[expected])
+	a.BreakEvenRatioLow, a.BreakEvenRatioHigh = p.breakEven(gain[worst]), p.breakEven(gain[best])
 	a.PriceRatio, a.BreakEvenPrice = r.Price/s.Price, a.BreakEvenRatio*s.Price
 	if p.Purchase {
 		a.OnPremises = &OnPremises{
-			StandardPurchase: Number(p.Standard), RDMAPurchase: Number(cmp.Or(p.RDMA, math.NaN())), LifetimeYears: Number(p.years()),
-			BreakEvenPurchase: a.BreakEvenRatio * Number(p.Standard), BreakEvenOutlay: (a.BreakEvenRatio - 1) * Number(p.Standard),
-			PaybackYears: Number(p.payback(gain[expected])), PaybackYearsLow: Number(p.payback(gain[best])), PaybackYearsHigh: Number(p.payback(gain[worst])),
+			StandardPurchase: Number(p.Standard), RDMAPurchase: ifGiven(p.RDMA), LifetimeYears: Number(p.years()),
+			BreakEvenPurchase: a.BreakEvenRatio * Number(p.Standard),
+			BreakEvenOutlay:   (a.BreakEvenRatio - 1) * Number(p.Standard),
+			PaybackYears:      Number(p.payback(gain[expected])),
+			PaybackYearsLow:   Number(p.payback(gain[best])), PaybackYearsHigh: Number(p.payback(gain[worst])),
 		}
 	}
 }

@@ -126,7 +126,8 @@ func TestRunOnRDMAReplacesThePrediction(t *testing.T) {
 		t.Errorf("got %s: %s", a.Verdict, a.Summary)
 	}
 	q.RDMA, q.OnRDMA[0].Name = reference(t, RDMA), "other"
-	if a = answer(t, q); a.RDMA.Network != "the network of job-rdma" || !warns(a, "different-programs") {
+	a = answer(t, q)
+	if a.RDMA.Network != "the network of job-rdma" || !warns(a, "different-programs") {
 		t.Errorf("another program's run on %s gave %+v", a.RDMA.Network, a.Findings)
 	}
 	for want, spoil := range map[string]func(*workload.Workload){
@@ -150,10 +151,12 @@ func runOnRDMA() *workload.Workload {
 
 func TestAReferenceForTheProfiledNetworkIsFlagged(t *testing.T) {
 	q := ask(t, Prices{}, twoHours())
-	if q.RDMA = reference(t, RDMA); warns(answer(t, q), "network-assumed") {
+	q.RDMA = reference(t, RDMA)
+	if warns(answer(t, q), "network-assumed") {
 		t.Error("a measured network is said to be assumed")
 	}
-	if q.Standard = reference(t, Standard); !warns(answer(t, q), "network-assumed") {
+	q.Standard = reference(t, Standard)
+	if !warns(answer(t, q), "network-assumed") {
 		t.Error("a reference passes for the network that the job ran on")
 	}
 }
@@ -210,5 +213,18 @@ func TestPropertiesOfAnyWorkload(t *testing.T) {
 		}
 		q.RDMA = network(t, "rdma", 90, 100)
 		near(t, "speed-up from an equal network", answer(t, q).Speedup, 1)
+	}
+}
+
+func TestAJobOnUnknownNodesGetsACeiling(t *testing.T) {
+	w := profiled(2, 3*time.Second, time.Second, time.Second)
+	w.Nodes = 0
+	if err := w.Place(0); err != nil {
+		t.Fatal(err)
+	}
+	a := answer(t, ask(t, Prices{}, w))
+	near(t, "the ceiling", a.CeilingSpeedup, 4.0/3)
+	if !warns(a, "ceiling-only") {
+		t.Errorf("findings: %v", a.Findings)
 	}
 }

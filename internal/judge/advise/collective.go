@@ -20,9 +20,9 @@ func (n *Network) modelled(op workload.Op, bytes float64, s shape, o outlook) (s
 	steps, perNode := math.Ceil(math.Log2(s.nodes)), s.ranks/s.nodes
 	hop := func(bytes, flows float64) float64 {
 		if flows > 1 {
-			return max(n.alone(bytes, o), n.throughLink(flows*bytes, o))
+			return max(n.loneTime(bytes, o), n.linkTime(flows*bytes, o))
 		}
-		return n.alone(bytes, o)
+		return n.loneTime(bytes, o)
 	}
 	// halving moves all but this node's part of a vector, in steps that each halve.
 	halving := func(vector float64) (seconds float64) {
@@ -41,9 +41,9 @@ func (n *Network) modelled(op workload.Op, bytes float64, s shape, o outlook) (s
 		return halving(bytes * s.ranks), bytes * s.ranks / 2
 	case workload.Alltoall:
 		far, flows := s.ranks-perNode, perNode*s.together
-		direct := n.alone(bytes, o) + max(far-1, 0)*n.following(bytes, o)
+		direct := n.loneTime(bytes, o) + max(far-1, 0)*n.streamedTime(bytes, o)
 		if flows > 1 {
-			direct = max(direct, n.throughLink(flows*far*bytes, o))
+			direct = max(direct, n.linkTime(flows*far*bytes, o))
 		}
 		return min(direct, steps*hop(bytes*s.ranks/2, flows)), bytes
 	default: // barrier and scan

@@ -3,10 +3,11 @@ package advise
 import (
 	"slices"
 
-	"github.com/mpibench/mpibench/results"
+	"github.com/mpibench/mpibench/internal/base/stats"
+	"github.com/mpibench/mpibench/internal/judge/curves"
 )
 
-// outlook picks one end of whatever is uncertain.
+// outlook chooses the optimistic, central or pessimistic estimate of every uncertain input.
 type outlook int
 
 const (
@@ -17,48 +18,38 @@ const (
 
 var outlooks = []outlook{best, expected, worst}
 
-// span is a value under each outlook.
+// span holds the three estimates of one value, indexed by outlook.
 type span [3]float64
 
 func exactly(v float64) span { return span{v, v, v} }
 
 // curve gives the time for one message or call, by rising size.
-type curve []knot
+type curve []curvePoint
 
-type knot struct {
+type curvePoint struct {
 	bytes   float64
 	seconds span
 }
 
 // curveOf turns a series' figures, which are times or rates, into times.
-func curveOf(from results.Curve) curve {
+func curveOf(from curves.Curve) curve {
 	var c curve
 	for _, p := range from.Points {
-		f, ok := p.Figure()
-		k := knot{bytes: float64(p.Size)}
-		switch {
-		case !ok || f.Low <= 0 || len(c) > 0 && c.last().bytes == k.bytes:
-			continue
-		case p.Unit == results.Microseconds:
-			k.seconds = span{f.Low / 1e6, f.Value / 1e6, f.High / 1e6}
-		case p.Unit == results.MBPerSecond && p.Size > 0:
-			k.seconds = span{k.bytes / 1e6 / f.High, k.bytes / 1e6 / f.Value, k.bytes / 1e6 / f.Low}
-		case p.Unit == results.MessagesPerSecond:
-			k.seconds = span{1 / f.High, 1 / f.Value, 1 / f.Low}
-		default:
-			continue
+		seconds := []float64{p.Time(p.Low) / 1e6, p.Microseconds() / 1e6, p.Time(p.High) / 1e6}
+		slices.Sort(seconds) // the lowest rate is the longest time
+		if seconds[0] > 0 && (len(c) == 0 || c.last().bytes != float64(p.Size)) {
+			c = append(c, curvePoint{float64(p.Size), span(seconds)})
 		}
-		c = append(c, k)
 	}
 	return c
 }
 
-func (c curve) last() knot { return c[len(c)-1] }
+func (c curve) last() curvePoint { return c[len(c)-1] }
 
-// at is linear between knots, as latency plus bytes over bandwidth is. It is level below the
-// first, and keeps the last one's rate above it.
+// at interpolates linearly, as suits latency plus bytes over bandwidth. Below the first point
+// it keeps that point's time, and above the last point its rate.
 func (c curve) at(bytes float64, o outlook) float64 {
-	i := slices.IndexFunc(c, func(k knot) bool { return k.bytes >= bytes })
+	i := slices.IndexFunc(c, func(k curvePoint) bool { return k.bytes >= bytes })
 	switch i {
 	case 0:
 		return c[0].seconds[o]
@@ -89,8 +80,5 @@ func (c curve) rate() float64 {
 			rates = append(rates, k.bytes/k.seconds[expected])
 		}
 	}
-	if slices.Sort(rates); len(rates) == 0 {
-		return 0
-	}
-	return rates[len(rates)/2]
+	return stats.Quantile(rates, 0.5)
 }

@@ -23,7 +23,8 @@ func (q Question) inputs() []Input {
 	for _, w := range q.Workloads {
 		add("Workload", w.Origin, "%s", describe(w))
 		if w.Local {
-			add("Placement", workload.Assumed, "%s on %s; it ran on one host", units.Count(w.Ranks, "rank"), units.Count(w.Nodes, "node"))
+			add("Placement", workload.Assumed, "%s on %s; it ran on one host",
+				units.Count(w.Ranks, "rank"), units.Count(w.Nodes, "node"))
 		}
 	}
 	for _, w := range q.OnRDMA {
@@ -36,7 +37,8 @@ func (q Question) inputs() []Input {
 		add("Standard network", q.Standard.Origin, "%s", q.Standard.describe())
 		add("RDMA network", q.RDMA.Origin, "%s", q.RDMA.describe())
 	}
-	add("CPU speed", given(q.CPUSpeed != 0), "an RDMA node computes %s as fast as a standard one", Times(Number(cmp.Or(q.CPUSpeed, 1))))
+	add("CPU speed", given(q.CPUSpeed != 0), "an RDMA node computes %s as fast as a standard one",
+		Times(Number(cmp.Or(q.CPUSpeed, 1))))
 	p := q.Prices
 	unit := map[bool]string{false: "a node-hour", true: "a node"}[p.Purchase]
 	if p.Standard > 0 {
@@ -69,7 +71,7 @@ func (n *Network) describe() string {
 	if n.medium != unknownMedium && n.Origin != workload.Assumed {
 		text += " (" + string(n.medium) + ")"
 	}
-	text += fmt.Sprintf(": %s us", units.Number(n.alone(0, expected)*1e6))
+	text += fmt.Sprintf(": %s us", units.Number(n.loneTime(0, expected)*1e6))
 	if rate := n.flowRate(); rate > 0 {
 		text += fmt.Sprintf(", %s MB/s", units.Number(rate/1e6))
 	}
@@ -79,38 +81,42 @@ func (n *Network) describe() string {
 	return text
 }
 
-// traffic prices each kind of traffic of the rank that sets the pace on the standard network.
+// traffic times each kind of traffic of the rank that is slowest on the standard network.
 func (q Question) traffic(w *workload.Workload) []TrafficCost {
 	costs := []TrafficCost{}
 	if w.Unsized != "" {
 		return costs
 	}
-	standard, rdma := newMeter(w, q.Standard), newMeter(w, q.RDMA)
-	rank := longest(w, 1, func(r workload.Rank) float64 { return standard.transfer(r, expected) }).rank
-	costs = append(costs, TrafficCost{Op: workload.Send,
-		Standard: CurveCost{Seconds: standard.messages(rank, expected)}, RDMA: CurveCost{Seconds: rdma.messages(rank, expected)}})
+	standard, rdma := newModel(w, q.Standard), newModel(w, q.RDMA)
+	rank := slowestRank(w, 1, func(r workload.Rank) float64 { return standard.transfer(r, expected) }).rank
+	costs = append(costs, TrafficCost{Op: workload.Send})
+	costs[0].Standard.Seconds, costs[0].RDMA.Seconds = standard.messages(rank, expected), rdma.messages(rank, expected)
 	for _, t := range rank.Sent {
 		i := slices.IndexFunc(costs, func(c TrafficCost) bool { return c.Op == t.Op })
 		if i < 0 {
 			i, costs = len(costs), append(costs, TrafficCost{Op: t.Op})
 		}
 		c, count := &costs[i], t.Count*standard.offNode(t, expected)
-		if t.Op != workload.Send && c.Standard.add(standard.collective(t, expected)) && c.RDMA.add(rdma.collective(t, expected)) {
-			count = t.Count
+		if t.Op != workload.Send {
+			onStandard := standard.collective(t, expected)
+			c.Standard.add(onStandard)
+			c.RDMA.add(rdma.collective(t, expected))
+			if onStandard.seconds > 0 { // it crosses nodes
+				count = t.Count
+			}
 		}
 		if count > 0 {
 			c.MeanBytes, c.Count = (c.MeanBytes*c.Count+t.Bytes*count)/(c.Count+count), c.Count+count
 		}
 	}
 	costs = slices.DeleteFunc(costs, func(c TrafficCost) bool { return c.Standard.Seconds == 0 })
-	slices.SortStableFunc(costs, func(a, b TrafficCost) int { return cmp.Compare(b.Standard.Seconds, a.Standard.Seconds) })
+	slowestFirst := func(a, b TrafficCost) int { return cmp.Compare(b.Standard.Seconds, a.Standard.Seconds) }
+	slices.SortStableFunc(costs, slowestFirst)
 	return costs
 }
 
-// add is false for a collective that stays within a node.
-func (c *CurveCost) add(p priced) bool {
-	c.Seconds, c.Modelled = c.Seconds+p.seconds, c.Modelled || p.modelled
-	return p.seconds > 0
+func (c *CurveCost) add(cost collectiveCost) {
+	c.Seconds, c.Modelled = c.Seconds+cost.seconds, c.Modelled || cost.modelled
 }
 
 // nextSteps are the commands that would settle a close call: a real run on each network.
@@ -124,7 +130,8 @@ func (q Question) nextSteps(a *Advice) []string {
 		command = shellescape.QuoteCommand(w.Command)
 	}
 	if a.Standard.MeetsDeadline == No && a.RDMA.MeetsDeadline == No {
-		return []string{"# On more nodes, and then add it with another --profile:", "mpibench profile --out larger -- mpirun -np RANKS YOUR-PROGRAM"}
+		return []string{"# On more nodes, and then add it with another --profile:",
+			"mpibench profile --out larger -- mpirun -np RANKS YOUR-PROGRAM"}
 	}
 	var steps []string
 	folders := map[Role]string{}
@@ -134,10 +141,12 @@ func (q Question) nextSteps(a *Advice) []string {
 			continue
 		}
 		folders[role] = "job-" + string(role)
-		steps = append(steps, fmt.Sprintf("# On %s nodes, with their names for the hosts:", map[Role]string{Standard: "standard", RDMA: "RDMA"}[role]),
+		nodes := map[Role]string{Standard: "standard", RDMA: "RDMA"}[role]
+		steps = append(steps, "# On "+nodes+" nodes, with their names for the hosts:",
 			fmt.Sprintf("mpibench profile --out %s -- %s", folders[role], command))
 	}
-	last := fmt.Sprintf("mpibench advise --profile %s --rdma-profile %s", folders[Standard], folders[RDMA]) + q.Prices.flags()
+	last := fmt.Sprintf("mpibench advise --profile %s --rdma-profile %s", folders[Standard], folders[RDMA])
+	last += q.Prices.flags()
 	if q.Deadline > 0 {
 		last += " --deadline " + q.Deadline.String()
 	}

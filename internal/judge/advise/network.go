@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"github.com/mpibench/mpibench/internal/read/workload"
-	"github.com/mpibench/mpibench/results"
 )
 
 // Role is one of the two networks that are compared.
@@ -39,7 +38,7 @@ const (
 
 func (m medium) local() bool { return m == sharedMemory || m == loopback || m == oneHostRDMA }
 
-// standsIn reports whether a medium is not what a role means.
+// standsIn reports whether a medium is only a substitute in this role, such as shared memory for RDMA.
 func (m medium) standsIn(role Role) bool {
 	return m.local() || m == softwareRDMA || role == RDMA && (m == tcpMedium || m == withoutRDMA)
 }
@@ -52,15 +51,15 @@ type Network struct {
 	Origin workload.Origin
 
 	medium medium
-	// bare is set for curves that no MPI library had a part in.
-	bare bool
+	// withoutMPI is set for curves that were measured on a transport directly.
+	withoutMPI bool
 	// pingPong is never empty.
 	pingPong, streaming curve
 	collectives         []collectiveCurve
 	// shared is the rate of many flows through one link and lineRate the link's nominal one,
 	// in bytes a second. Each is zero if unknown.
 	shared, lineRate float64
-	caveats          []results.Finding
+	caveats          caveats
 }
 
 type collectiveCurve struct {
@@ -72,12 +71,12 @@ type collectiveCurve struct {
 // flowRate is the bytes a second of one flow, or zero if no large size was measured.
 func (n *Network) flowRate() float64 { return cmp.Or(n.streaming.rate(), n.pingPong.rate()) }
 
-// alone is the time for a message that nothing overlaps. A link that is rate-limited, as in a cloud,
+// loneTime is the time for a message that nothing overlaps. A link that is rate-limited, as in a cloud,
 // lets a ping-pong through on the credit that it earns while idle; a job's traffic gets no such rest.
-func (n *Network) alone(bytes float64, o outlook) float64 {
+func (n *Network) loneTime(bytes float64, o outlook) float64 {
 	if last := n.pingPong.last(); bytes > last.bytes {
 		if rate := n.flowRate(); rate > 0 {
-			return n.alone(last.bytes, o) + (bytes-last.bytes)/rate
+			return n.loneTime(last.bytes, o) + (bytes-last.bytes)/rate
 		}
 		return last.seconds[o]
 	}
@@ -87,25 +86,26 @@ func (n *Network) alone(bytes float64, o outlook) float64 {
 	return n.pingPong.at(bytes, o)
 }
 
-// following is the time that a message adds behind others.
-func (n *Network) following(bytes float64, o outlook) float64 {
+// streamedTime is the time that a message adds behind others.
+func (n *Network) streamedTime(bytes float64, o outlook) float64 {
 	if len(n.streaming) == 0 {
-		return n.alone(bytes, o)
+		return n.loneTime(bytes, o)
 	}
-	return min(n.streaming.at(bytes, o), n.alone(bytes, o))
+	return min(n.streaming.at(bytes, o), n.loneTime(bytes, o))
 }
 
 // payloadShare is what is left of a line's rate after headers: 1,448 of 1,538 bytes for TCP on Ethernet.
 const payloadShare = 0.94
 
-// throughLink is the least time in which all ranks of a node can send so many bytes. Where only
+// linkTime is the least time in which all ranks of a node can send so many bytes. Where only
 // one flow was measured, the link's rate lies between that flow's and the line's.
-func (n *Network) throughLink(bytes float64, o outlook) float64 {
+func (n *Network) linkTime(bytes float64, o outlook) float64 {
 	rate := n.shared
 	if rate == 0 && o != worst {
 		rate = payloadShare * n.lineRate
 	}
-	if rate = max(rate, n.flowRate()); rate == 0 {
+	rate = max(rate, n.flowRate())
+	if rate == 0 {
 		return 0
 	}
 	return bytes / rate

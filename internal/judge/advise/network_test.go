@@ -41,15 +41,15 @@ func TestTransferTimes(t *testing.T) {
 		"large alltoall":              {2, collective(workload.Alltoall, 8, 1e5), 2 * 6 * 1000},
 	} {
 		w := &workload.Workload{Nodes: 4, Ranks: 4 * c.perNode, Members: []workload.Rank{c.rank}}
-		near(t, name, newMeter(w, network(t, results.PathTCP, 90, 100)).transfer(c.rank, expected)*1e6, c.microseconds)
+		near(t, name, newModel(w, network(t, results.PathTCP, 90, 100)).transfer(c.rank, expected)*1e6, c.microseconds)
 	}
 }
 
 func TestPingPongOnCreditDoesNotBeatTheStream(t *testing.T) {
 	n := network(t, results.PathTCP, 10, 1000)
 	n.streaming = network(t, results.PathTCP, 10, 100).streaming
-	near(t, "a small message", n.alone(100, expected), 10.1e-6)
-	near(t, "a large message", n.alone(1e6, expected), 0.01)
+	near(t, "a small message", n.loneTime(100, expected), 10.1e-6)
+	near(t, "a large message", n.loneTime(1e6, expected), 0.01)
 }
 
 func TestCollectiveUsesItsOwnCurveOnlyAtItsOwnShape(t *testing.T) {
@@ -155,7 +155,7 @@ func TestReferencesHoldThePublishedFigures(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		near(t, name+" at 8 B", n.alone(8, expected)*1e6, want[0])
+		near(t, name+" at 8 B", n.loneTime(8, expected)*1e6, want[0])
 		near(t, name+" at 4 MiB", 4<<20/n.streaming.last().seconds[expected]/1e6, want[1])
 	}
 }

@@ -25,30 +25,30 @@ const (
 	transferBelow, transferAbove = 0.75, 1.25
 )
 
-// path is the longest compute plus transfer of any rank.
-type path struct {
+// criticalPath is the compute and transfer time of the rank whose sum of them is longest.
+type criticalPath struct {
 	rank              workload.Rank
 	compute, transfer float64
 }
 
-func (p path) total() float64 { return p.compute + p.transfer }
+func (p criticalPath) total() float64 { return p.compute + p.transfer }
 
-// longest finds the rank that sets the pace. Compute is multiplied by slowdown.
-func longest(w *workload.Workload, slowdown float64, transfer func(workload.Rank) float64) path {
-	var found path
+// slowestRank finds the critical path. Compute is multiplied by slowdown.
+func slowestRank(w *workload.Workload, slowdown float64, transfer func(workload.Rank) float64) criticalPath {
+	var found criticalPath
 	for i, r := range w.Members {
-		if p := (path{r, slowdown * r.Compute.Seconds(), transfer(r)}); i == 0 || p.total() > found.total() {
+		if p := (criticalPath{r, slowdown * r.Compute.Seconds(), transfer(r)}); i == 0 || p.total() > found.total() {
 			found = p
 		}
 	}
 	return found
 }
 
-func free(workload.Rank) float64 { return 0 }
+func noTransfer(workload.Rank) float64 { return 0 }
 
 // exposed is the part of a rank's transfer on a network that holds it up. Where the rank spent less
 // time in MPI than its traffic takes on the profiled network, it hides the difference behind compute.
-func exposed(r workload.Rank, profiled, target meter, o outlook) float64 {
+func exposed(r workload.Rank, profiled, target model, o outlook) float64 {
 	there, here, seen := profiled.transfer(r, expected), target.transfer(r, o), r.MPI.Seconds()
 	switch {
 	case there <= seen:
@@ -60,17 +60,17 @@ func exposed(r workload.Rank, profiled, target meter, o outlook) float64 {
 }
 
 // observed splits the time of the profiled run.
-func observed(w *workload.Workload, profiled meter) timing {
-	p := longest(w, 1, func(r workload.Rank) float64 { return exposed(r, profiled, profiled, expected) })
+func observed(w *workload.Workload, profiled model) timing {
+	p := slowestRank(w, 1, func(r workload.Rank) float64 { return exposed(r, profiled, profiled, expected) })
 	wall := w.Wall().Seconds()
 	return timing{p.compute, p.transfer, max(wall-p.total(), 0), wall, wall, true}
 }
 
-// predicted carries a profiled run over to another network.
-func predicted(w *workload.Workload, profiled, target meter, slowdown float64) timing {
-	var on [3]path
+// predicted estimates a profiled run's time on another network.
+func predicted(w *workload.Workload, profiled, target model, slowdown float64) timing {
+	var on [3]criticalPath
 	for _, o := range outlooks {
-		on[o] = longest(w, slowdown, func(r workload.Rank) float64 { return exposed(r, profiled, target, o) })
+		on[o] = slowestRank(w, slowdown, func(r workload.Rank) float64 { return exposed(r, profiled, target, o) })
 	}
 	was := observed(w, profiled)
 	t := timing{compute: on[expected].compute, transfer: on[expected].transfer, waiting: slowdown * was.waiting}
@@ -86,12 +86,12 @@ func predicted(w *workload.Workload, profiled, target meter, slowdown float64) t
 	return t
 }
 
-// built adds up a job that has run on neither network. Its compute and waiting are the same on both.
-func built(w *workload.Workload, target meter, slowdown float64) timing {
-	on := func(o outlook, trust float64) path {
-		return longest(w, slowdown, func(r workload.Rank) float64 { return trust * target.transfer(r, o) })
+// composed adds up the time of a job that has run on neither network. Its compute and waiting are the same on both.
+func composed(w *workload.Workload, target model, slowdown float64) timing {
+	on := func(o outlook, trust float64) criticalPath {
+		return slowestRank(w, slowdown, func(r workload.Rank) float64 { return trust * target.transfer(r, o) })
 	}
-	p, waiting := on(expected, 1), slowdown*(w.Wall().Seconds()-longest(w, 1, free).compute)
+	p, waiting := on(expected, 1), slowdown*(w.Wall().Seconds()-slowestRank(w, 1, noTransfer).compute)
 	return timing{
 		compute: p.compute, transfer: p.transfer, waiting: waiting,
 		low:  min(on(best, transferBelow).total(), p.total()) + waiting,
@@ -99,10 +99,10 @@ func built(w *workload.Workload, target meter, slowdown float64) timing {
 	}
 }
 
-// bounded is all that can be said without sizes: RDMA can at best remove the time in MPI, and the
+// bounded gives the only bounds that hold without sizes: RDMA can at best remove the time in MPI, and the
 // standard network can add any amount to it.
 func bounded(w *workload.Workload, role Role, profiled bool, slowdown float64) timing {
-	compute, wall := slowdown*longest(w, 1, free).compute, w.Wall().Seconds()
+	compute, wall := slowdown*slowestRank(w, 1, noTransfer).compute, w.Wall().Seconds()
 	t := timing{compute: compute, transfer: math.NaN(), waiting: math.NaN(), low: compute, high: math.Inf(1)}
 	switch {
 	case profiled:

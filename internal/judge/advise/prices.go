@@ -36,7 +36,8 @@ func (p Prices) validate() error {
 	case p.Standard == 0 && (p.RDMA > 0 || p.Licence > 0):
 		return fmt.Errorf("give --standard-%s too: the other costs are held against it", flag)
 	case !p.Purchase && (p.LifetimeYears > 0 || p.Utilisation > 0):
-		return errors.New("--lifetime-years and --utilisation are for nodes that you buy; give --standard-purchase, or leave them out")
+		return errors.New("--lifetime-years and --utilisation are for nodes that you buy; " +
+			"give --standard-purchase, or leave them out")
 	}
 	return nil
 }
@@ -58,11 +59,11 @@ func (p Prices) hourly(role Role) float64 {
 
 // breakEven is the highest ratio of an RDMA node's price to a standard one's that pays, where the
 // standard network takes gain times the node-hours.
-func (p Prices) breakEven(gain float64) float64 {
+func (p Prices) breakEven(gain float64) Number {
 	if p.Licence == 0 {
-		return gain
+		return Number(gain)
 	}
-	return (gain*(p.hourly(Standard)+p.Licence) - p.Licence) / p.hourly(Standard)
+	return Number((gain*(p.hourly(Standard)+p.Licence) - p.Licence) / p.hourly(Standard))
 }
 
 // payback is the years until an RDMA node's extra work, valued at what it would cost on standard

@@ -49,7 +49,8 @@ func References() []Reference {
 			BandwidthMBPerS:     [...]float64{60.4, 121, 236, 464, 884, 1340, 2270, 3640, 7310, 9660, 10900, 11500, 11700, 11900, 12100, 12100, 12200, 12200, 12200, 12200},
 		},
 		{
-			Name: "infiniband-200", Title: "200 Gbit/s InfiniBand on Azure", Source: azureSource, LineGbit: 200, medium: rdmaMedium,
+			Name: "infiniband-200", Title: "200 Gbit/s InfiniBand on Azure", Source: azureSource,
+			LineGbit: 200, medium: rdmaMedium,
 			LatencyMicroseconds: [...]float64{1.57, 1.57, 1.74, 1.78, 1.82, 2.33, 2.44, 2.6, 2.76, 3.48, 4, 5.3, 6.81, 8.95, 13.7, 17.2, 27.8, 49.4, 92.4, 177},
 			BandwidthMBPerS:     [...]float64{32.5, 64.5, 129, 247, 492, 939, 1760, 3350, 6020, 9120, 13600, 19000, 21800, 23300, 24000, 24400, 24500, 24600, 24700, 24700},
 		},
@@ -60,14 +61,16 @@ func References() []Reference {
 func FromReference(name string) (*Network, error) {
 	var names []string
 	for _, r := range References() {
-		if names = append(names, r.Name); r.Name != suggest.Tidy(name) {
+		names = append(names, r.Name)
+		if r.Name != suggest.Tidy(name) {
 			continue
 		}
-		n := &Network{Name: r.Title + " (reference)", Source: r.Source, Origin: workload.Assumed, medium: r.medium, lineRate: r.LineGbit * 1e9 / 8}
+		n := &Network{Name: r.Title + " (reference)", Source: r.Source, Origin: workload.Assumed, medium: r.medium}
+		n.lineRate = r.LineGbit * 1e9 / 8
 		for i, latency := range r.LatencyMicroseconds {
 			bytes := float64(int(8) << i)
-			n.pingPong = append(n.pingPong, knot{bytes, exactly(latency / 1e6)})
-			n.streaming = append(n.streaming, knot{bytes, exactly(bytes / 1e6 / r.BandwidthMBPerS[i])})
+			n.pingPong = append(n.pingPong, curvePoint{bytes, exactly(latency / 1e6)})
+			n.streaming = append(n.streaming, curvePoint{bytes, exactly(bytes / 1e6 / r.BandwidthMBPerS[i])})
 		}
 		return n, nil
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpibench/mpibench/internal/judge/curves"
 	"github.com/mpibench/mpibench/internal/read/workload"
 	"github.com/mpibench/mpibench/results"
 )
@@ -38,14 +39,18 @@ func FromResult(r *results.Result, role Role, path results.Path) (*Network, erro
 		choices = append(choices, fmt.Sprintf("%s (%s)", c.path, cmp.Or(c.medium, "network unknown")))
 	}
 	if path != "" {
-		return nil, fmt.Errorf("%s has no latency curve on path %s; give --%s-path one of: %s", r.Name, path, role, strings.Join(choices, ", "))
+		return nil, fmt.Errorf("%s has no latency curve on path %s; give --%s-path one of: %s",
+			r.Name, path, role, strings.Join(choices, ", "))
 	}
-	media := map[Role][]medium{Standard: {tcpMedium, withoutRDMA, unknownMedium, loopback}, RDMA: {rdmaMedium, unknownMedium}}
-	if n, ok := first(all, media[role]...); ok {
+	media := []medium{tcpMedium, withoutRDMA, unknownMedium, loopback}
+	if role == RDMA {
+		media = []medium{rdmaMedium, unknownMedium}
+	}
+	if n, ok := first(all, media...); ok {
 		return n, nil
 	}
-	return nil, fmt.Errorf("%s did not measure %s between hosts; to let a path stand in for it, give --%s-path one of: %s",
-		r.Name, role.Title(), role, strings.Join(choices, ", "))
+	return nil, fmt.Errorf("%s did not measure %s between hosts; "+
+		"to let a path stand in for it, give --%s-path one of: %s", r.Name, role.Title(), role, strings.Join(choices, ", "))
 }
 
 // Genuine returns a result's TCP or RDMA hardware between hosts, if it is known to have measured that.
@@ -64,10 +69,11 @@ func first(all []candidate, media ...medium) (*Network, bool) {
 
 // candidates puts mpi first.
 func candidates(r *results.Result) []candidate {
-	paths, byPath := []results.Path{results.PathMPI}, map[results.Path][]results.Curve{}
-	for _, c := range r.Curves() {
+	paths, byPath := []results.Path{results.PathMPI}, map[results.Path][]curves.Curve{}
+	for _, c := range curves.Of(r) {
 		if c.Memory != "gpu" && len(curveOf(c)) > 0 {
-			if byPath[c.Path] = append(byPath[c.Path], c); !slices.Contains(paths, c.Path) {
+			byPath[c.Path] = append(byPath[c.Path], c)
+			if !slices.Contains(paths, c.Path) {
 				paths = append(paths, c.Path)
 			}
 		}
@@ -82,45 +88,47 @@ func candidates(r *results.Result) []candidate {
 }
 
 // pick returns the best single-stream curve of the probes: between hosts if there is one.
-func pick(curves []results.Curve, probes []string) (results.Curve, bool) {
-	curves = slices.DeleteFunc(slices.Clone(curves), func(c results.Curve) bool { return c.Streams > 1 || !slices.Contains(probes, c.Probe) })
-	if len(curves) == 0 {
-		return results.Curve{}, false
+func pick(all []curves.Curve, probes []string) (curves.Curve, bool) {
+	unsuited := func(c curves.Curve) bool { return c.Streams > 1 || !slices.Contains(probes, c.Probe) }
+	all = slices.DeleteFunc(slices.Clone(all), unsuited)
+	if len(all) == 0 {
+		return curves.Curve{}, false
 	}
-	order := func(c results.Curve) int {
+	order := func(c curves.Curve) int {
 		if c.Hosts == 1 {
 			return len(probes) + slices.Index(probes, c.Probe)
 		}
 		return slices.Index(probes, c.Probe)
 	}
-	return slices.MinFunc(curves, func(a, b results.Curve) int {
+	return slices.MinFunc(all, func(a, b curves.Curve) int {
 		// A rewritten curve beside a reused one is a few points.
 		return cmp.Or(cmp.Compare(order(a), order(b)), cmp.Compare(a.Buffers, b.Buffers))
 	}), true
 }
 
-func networkOf(r *results.Result, pingPong results.Curve, curves []results.Curve) *Network {
-	n := &Network{
-		Name: fmt.Sprintf("%s, path %s", r.Name, pingPong.Path), Source: pingPong.Points[0].Origin.Tool, Origin: workload.Imported,
-		bare: slices.Contains([]results.Path{results.PathTCP, results.PathRDMA, results.PathShm, results.PathAuto}, pingPong.Path),
-	}
-	if n.Source == "mpibench" {
+func networkOf(r *results.Result, pingPong curves.Curve, all []curves.Curve) *Network {
+	tool := pingPong.Points[0].Origin.Tool
+	n := &Network{Name: fmt.Sprintf("%s, path %s", r.Name, pingPong.Path), Source: tool, Origin: workload.Imported}
+	if tool == "mpibench" {
 		n.Origin = workload.Measured
-	} else if n.Source != "perftest" {
-		n.bare = false // an import of an MPI benchmark may be given any path
 	}
-	streaming, _ := pick(curves, streamingProbes)
+	// An import of an MPI benchmark may have been given any path.
+	n.withoutMPI = (tool == "mpibench" || tool == "perftest") && pingPong.Path != results.PathMPI
+	streaming, _ := pick(all, streamingProbes)
 	if (streaming.Hosts == 1) != (pingPong.Hosts == 1) && streaming.Hosts*pingPong.Hosts > 0 {
-		streaming = results.Curve{}
+		streaming = curves.Curve{}
 	}
 	n.pingPong, n.streaming = curveOf(pingPong), curveOf(streaming)
-	carrier := carrierOf(slices.Concat(pingPong.Points, streaming.Points))
+	// Large messages leave the clearer trace in the counters.
+	carrier := cmp.Or(streaming.Carrier, pingPong.Carrier)
+	carrier.Software = pingPong.Software || streaming.Software
 	n.medium, n.lineRate = mediumOf(r, pingPong.Series, carrier), float64(carrier.LineRateMbit)*1e6/8
-	for _, c := range curves {
-		switch manyFlows := c.Streams > 1 && c.Probe == "bandwidth" || c.Ranks > c.Hosts && c.Probe == "message-rate"; {
+	for _, c := range all {
+		manyFlows := c.Streams > 1 && c.Probe == "bandwidth" || c.Ranks > c.Hosts && c.Probe == "message-rate"
+		switch {
 		case manyFlows && c.Hosts >= 2:
 			n.shared = max(n.shared, curveOf(c).rate()/float64(c.Hosts/2))
-		case c.Unit == results.Microseconds && c.Statistic == results.StatisticMean && !slices.Contains(pingPongProbes, c.Probe):
+		case c.Unit == results.Microseconds && c.Statistic == results.StatisticMean: // looked up by the name of an Op
 			if n.medium.local() {
 				c.Hosts = c.Ranks // each rank stands in for a node
 			}
@@ -128,31 +136,15 @@ func networkOf(r *results.Result, pingPong results.Curve, curves []results.Curve
 		}
 	}
 	if !r.Complete {
-		n.caveats = append(n.caveats, warning("incomplete-result", r.Name+" was cut short, so its curves may rest on a single launch.", "Measure again."))
+		n.caveats.warn("incomplete-result", r.Name+" was cut short, so its curves may rest on a single launch.",
+			"Measure again.")
 	}
 	for _, w := range r.Warnings {
 		if w.Code == "oversubscribed-cpus" || w.Code == "cpus-busy" {
-			n.caveats = append(n.caveats, warning(w.Code, r.Name+": "+w.Message, w.Advice))
+			n.caveats.warn(w.Code, r.Name+": "+w.Message, w.Advice)
 		}
 	}
 	return n
-}
-
-// carrierOf returns the network that most points name. Emulation at any point counts.
-func carrierOf(points []results.Point) results.Carrier {
-	var most results.Carrier
-	votes := map[results.Path]int{}
-	for _, p := range points {
-		if p.Carrier.Software {
-			return p.Carrier
-		}
-		if p.Carrier.Network != "" {
-			if votes[p.Carrier.Network]++; votes[p.Carrier.Network] > votes[most.Network] {
-				most = p.Carrier
-			}
-		}
-	}
-	return most
 }
 
 func mediumOf(r *results.Result, s results.Series, carrier results.Carrier) medium {
@@ -162,7 +154,6 @@ func mediumOf(r *results.Result, s results.Series, carrier results.Carrier) medi
 		for _, rank := range launch.Ranks {
 			if launch.Path == s.Path {
 				hosts[rank.Host] = true
-				carrier.Software = carrier.Software || rank.RDMA != nil && rank.RDMA.Software
 			}
 		}
 	}

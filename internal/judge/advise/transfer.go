@@ -6,8 +6,8 @@ import (
 	"github.com/mpibench/mpibench/internal/read/workload"
 )
 
-// meter prices a workload's traffic on one network. Only what leaves a node is priced.
-type meter struct {
+// model gives the time that a workload's traffic takes on one network. Only traffic between nodes counts.
+type model struct {
 	*Network
 	w       *workload.Workload
 	perNode float64
@@ -15,8 +15,8 @@ type meter struct {
 	sent, received map[string]span
 }
 
-func newMeter(w *workload.Workload, n *Network) meter {
-	m := meter{n, w, float64(w.RanksPerNode()), map[string]span{}, map[string]span{}}
+func newModel(w *workload.Workload, n *Network) model {
+	m := model{n, w, float64(w.RanksPerNode()), map[string]span{}, map[string]span{}}
 	for _, r := range w.Members {
 		weight := 1.0
 		if r.Host == "" { // the members are a sample of every node
@@ -34,7 +34,7 @@ func newMeter(w *workload.Workload, n *Network) meter {
 
 // offNode is the share of messages that leave the node. Where peers are unknown, it lies between
 // that of a chain of ranks and that of peers picked at random, and that of a 3D grid is expected.
-func (m meter) offNode(t workload.Traffic, o outlook) float64 {
+func (m model) offNode(t workload.Traffic, o outlook) float64 {
 	switch {
 	case t.Op != workload.Send:
 		return 0
@@ -45,7 +45,7 @@ func (m meter) offNode(t workload.Traffic, o outlook) float64 {
 	return min(span{1 / m.perNode, 1 / math.Cbrt(m.perNode), 1}[o], random)
 }
 
-func (m meter) bytesOff(traffic []workload.Traffic, o outlook) (bytes float64) {
+func (m model) bytesOff(traffic []workload.Traffic, o outlook) (bytes float64) {
 	for _, t := range traffic {
 		bytes += t.Count * t.Bytes * m.offNode(t, o)
 	}
@@ -53,7 +53,7 @@ func (m meter) bytesOff(traffic []workload.Traffic, o outlook) (bytes float64) {
 }
 
 // transfer is the time that a rank's traffic takes if nothing hides it.
-func (m meter) transfer(r workload.Rank, o outlook) float64 {
+func (m model) transfer(r workload.Rank, o outlook) float64 {
 	seconds := m.messages(r, o)
 	for _, t := range r.Sent {
 		if t.Op != workload.Send {
@@ -65,26 +65,26 @@ func (m meter) transfer(r workload.Rank, o outlook) float64 {
 
 // messages counts an exchange once, and both halves of a ping-pong. Of the messages that are posted
 // together, the first pays the latency and the others stream behind it.
-func (m meter) messages(r workload.Rank, o outlook) float64 {
+func (m model) messages(r workload.Rank, o outlook) float64 {
 	var sending, receiving float64
 	for _, t := range r.Sent {
 		share := m.offNode(t, o)
 		first := 1 / max(t.AtOnce*share, 1)
-		sending += t.Count * share * (first*m.alone(t.Bytes, o) + (1-first)*m.following(t.Bytes, o))
+		sending += t.Count * share * (first*m.loneTime(t.Bytes, o) + (1-first)*m.streamedTime(t.Bytes, o))
 	}
 	for _, t := range r.Received {
 		count := t.Count * m.offNode(t, o)
-		sending += count * r.Replies * m.alone(t.Bytes, o)
-		receiving += count * m.following(t.Bytes, o)
+		sending += count * r.Replies * m.loneTime(t.Bytes, o)
+		receiving += count * m.streamedTime(t.Bytes, o)
 	}
 	if m.perNode == 1 {
 		return max(sending, receiving)
 	}
-	return max(sending, receiving, m.throughLink(max(m.sent[r.Host][o], m.received[r.Host][o]), o))
+	return max(sending, receiving, m.linkTime(max(m.sent[r.Host][o], m.received[r.Host][o]), o))
 }
 
-// priced is all calls of one size of a collective.
-type priced struct {
+// collectiveCost is the time of all calls of one size of a collective.
+type collectiveCost struct {
 	seconds float64
 	// modelled is set where the collective crosses nodes and has no curve of its own.
 	// largest is then the largest message that the model looked up.
@@ -92,26 +92,27 @@ type priced struct {
 	largest  float64
 }
 
-// modelDoubt is how much slower than the model a library may be, once it has a choice of algorithm.
-const modelDoubt = 1.5
+// worstOverModel is how much slower than the model a library may be, once it has a choice of algorithm.
+const worstOverModel = 1.5
 
-func (m meter) collective(t workload.Traffic, o outlook) priced {
+func (m model) collective(t workload.Traffic, o outlook) collectiveCost {
 	nodes := t.Nodes
 	if !t.Placed {
-		if nodes = min(t.Ranks, m.w.Nodes); o == best {
+		nodes = min(t.Ranks, m.w.Nodes)
+		if o == best {
 			nodes = int(math.Ceil(float64(t.Ranks) / m.perNode))
 		}
 	}
 	if nodes < 2 {
-		return priced{}
+		return collectiveCost{}
 	}
 	if c, ok := m.measured(t.Op, t.Ranks, nodes, t.Bytes); ok {
-		return priced{seconds: t.Count * c.at(t.Bytes, o)}
+		return collectiveCost{seconds: t.Count * c.at(t.Bytes, o)}
 	}
 	s := shape{float64(t.Ranks), float64(nodes), max(m.perNode*float64(nodes)/float64(t.Ranks), 1)}
 	seconds, largest := m.modelled(t.Op, t.Bytes, s, o)
 	if o == worst && t.Ranks > 2 {
-		seconds *= modelDoubt
+		seconds *= worstOverModel
 	}
-	return priced{t.Count * seconds, true, largest}
+	return collectiveCost{t.Count * seconds, true, largest}
 }

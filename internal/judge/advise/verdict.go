@@ -35,8 +35,10 @@ func (a *Advice) optionsOf(role Role) []Option {
 // choose returns the option that is surely in time on the fewest node-hours, or else the fastest.
 func (a *Advice) choose(role Role) Option {
 	options := a.optionsOf(role)
-	if sure := slices.DeleteFunc(slices.Clone(options), func(o Option) bool { return !o.surelyInTime() }); len(sure) > 0 {
-		return slices.MinFunc(sure, func(a, b Option) int { return cmp.Compare(a.likely()*Number(a.Nodes), b.likely()*Number(b.Nodes)) })
+	sure := slices.DeleteFunc(slices.Clone(options), func(o Option) bool { return !o.surelyInTime() })
+	if len(sure) > 0 {
+		nodeSeconds := func(o Option) Number { return o.likely() * Number(o.Nodes) }
+		return slices.MinFunc(sure, func(a, b Option) int { return cmp.Compare(nodeSeconds(a), nodeSeconds(b)) })
 	}
 	possible := slices.DeleteFunc(slices.Clone(options), func(o Option) bool { return o.MeetsDeadline == No })
 	if len(possible) > 0 {
@@ -88,9 +90,9 @@ func (a *Advice) reason() string {
 	case s.MeetsDeadline == No && r.MeetsDeadline == No:
 		return "Neither network meets the deadline on the node counts given; profile the job on more nodes"
 	case s.MeetsDeadline == No:
-		return fmt.Sprintf("Only RDMA %s the deadline, on %s", meeting(r), units.Count(r.Nodes, "node"))
+		return fmt.Sprintf("Only RDMA %s the deadline, on %s", meetsOrMight(r), units.Count(r.Nodes, "node"))
 	case r.MeetsDeadline == No:
-		return fmt.Sprintf("Only the standard network %s the deadline, on %s", meeting(s), units.Count(s.Nodes, "node"))
+		return fmt.Sprintf("Only the standard network %s the deadline, on %s", meetsOrMight(s), units.Count(s.Nodes, "node"))
 	case a.DeadlineSeconds.Known() && a.PriceRatio.Known():
 		return a.deadlineReason()
 	case !a.BreakEvenRatio.Known():
@@ -99,18 +101,20 @@ func (a *Advice) reason() string {
 	price, limit := Times(a.PriceRatio), Times(a.BreakEvenRatio)
 	switch a.Verdict {
 	case BuyRDMA:
-		return fmt.Sprintf("A job costs %s on RDMA, so it pays: its nodes cost %s as much, under the break-even of %s", change(r.Cost, s.Cost), price, limit)
+		return fmt.Sprintf("A job costs %s on RDMA, so it pays: its nodes cost %s as much, under the break-even of %s",
+			change(r.Cost, s.Cost), price, limit)
 	case KeepStandard:
-		return fmt.Sprintf("A job costs %s on RDMA, so it does not pay: its nodes cost %s as much, over the break-even of %s", change(r.Cost, s.Cost), price, limit)
+		return fmt.Sprintf("A job costs %s on RDMA, so it does not pay: its nodes cost %s as much, over the break-even of %s",
+			change(r.Cost, s.Cost), price, limit)
 	case MeasureFirst:
 		return fmt.Sprintf("Too close to call: RDMA nodes cost %s as much, and the break-even lies between %s and %s",
 			price, Times(a.BreakEvenRatioLow), Times(a.BreakEvenRatioHigh))
 	}
-	return fmt.Sprintf("RDMA pays if its nodes cost under %s as much as standard ones (range %s to %s); give both prices for a verdict",
-		limit, Times(a.BreakEvenRatioLow), Times(a.BreakEvenRatioHigh))
+	return fmt.Sprintf("RDMA pays if its nodes cost under %s as much as standard ones (range %s to %s); "+
+		"give both prices for a verdict", limit, Times(a.BreakEvenRatioLow), Times(a.BreakEvenRatioHigh))
 }
 
-func meeting(o Option) string {
+func meetsOrMight(o Option) string {
 	if o.MeetsDeadline == Yes {
 		return "meets"
 	}
@@ -134,12 +138,13 @@ func (a *Advice) ceilingReason() string {
 	case !a.BreakEvenRatioHigh.Known():
 		return "This profile is not enough to say what the standard network would cost; measure first"
 	case a.Verdict == KeepStandard:
-		return fmt.Sprintf("At %s the price of a standard node, RDMA does not pay: even a network that took no time would break even at %s",
-			Times(a.PriceRatio), Times(a.BreakEvenRatioHigh))
+		return fmt.Sprintf("At %s the price of a standard node, RDMA does not pay: "+
+			"even a network that took no time would break even at %s", Times(a.PriceRatio), Times(a.BreakEvenRatioHigh))
 	case a.Verdict == BuyRDMA:
 		return "Whatever the network gains, RDMA pays: its nodes cost no more for the same work"
 	}
-	return fmt.Sprintf("Only a ceiling is known: no network could justify nodes that cost over %s as much as standard ones", Times(a.BreakEvenRatioHigh))
+	return "Only a ceiling is known: no network could justify nodes that cost over " + Times(a.BreakEvenRatioHigh) +
+		" as much as standard ones"
 }
 
 func change(cost, from Number) string {

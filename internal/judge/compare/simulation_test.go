@@ -39,7 +39,8 @@ func (m machine) measure(random *rand.Rand, slowdown func(curve, size int) float
 		if !m.hidden {
 			launch.CacheLineNanoseconds = 60 * level * math.Exp(0.1*random.NormFloat64())
 		}
-		if level *= math.Exp(run + m.launch*random.NormFloat64()); random.Float64() < m.stalls {
+		level *= math.Exp(run + m.launch*random.NormFloat64())
+		if random.Float64() < m.stalls {
 			level *= 2
 		}
 		r.Launches = append(r.Launches, launch)
@@ -137,7 +138,8 @@ func TestTheAdvisedRepeatsSettleIt(t *testing.T) {
 			continue
 		}
 		open++
-		if m.launches = c.RepeatsNeeded; mustCompare(t, m.measure(random, unchanged), m.measure(random, unchanged)).Verdict == NoChange {
+		m.launches = c.RepeatsNeeded
+		if mustCompare(t, m.measure(random, unchanged), m.measure(random, unchanged)).Verdict == NoChange {
 			settled++
 		}
 	}

@@ -81,14 +81,17 @@ func (p Point) MBPerS() float64 {
 }
 
 // Microseconds is the figure as a time: for a stream, the time from one message to the next.
-func (p Point) Microseconds() float64 {
+func (p Point) Microseconds() float64 { return p.Time(p.Value()) }
+
+// Time converts a value in the point's unit to microseconds.
+func (p Point) Time(value float64) float64 {
 	switch p.Unit {
 	case results.MBPerSecond:
-		return float64(p.Size) / p.Value()
+		return float64(p.Size) / value
 	case results.MessagesPerSecond:
-		return 1e6 / p.Value()
+		return 1e6 / value
 	}
-	return p.Value()
+	return value
 }
 
 // Value is the headline figure.

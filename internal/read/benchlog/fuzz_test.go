@@ -25,7 +25,8 @@ func FuzzParsers(f *testing.F) {
 		if err := result.Write(&saved); err != nil {
 			t.Fatal(err)
 		}
-		if result, err = results.Read(&saved); err != nil {
+		result, err = results.Read(&saved)
+		if err != nil {
 			t.Fatal(err)
 		}
 		for _, p := range result.Points {

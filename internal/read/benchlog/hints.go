@@ -49,8 +49,8 @@ var (
 	startTime    = lazy(`^Start time: (\d{10})$`)
 )
 
-// notice takes what it can from a line that is no row.
-func (s *source) notice(l line) {
+// readHints takes what it can from a line that is not a row.
+func (s *source) readHints(l line) {
 	h, text := &s.hints, l.text
 	has := func(parts ...string) bool { return containsAny(text, parts...) }
 	if has("osu_", "ib_", "_perf") {

@@ -16,7 +16,8 @@ var (
 )
 
 func startsIMB(text string) bool {
-	return strings.HasPrefix(text, "# Benchmarking ") || strings.Contains(text, "MPI Benchmark") && imbBanner().MatchString(text)
+	return strings.HasPrefix(text, "# Benchmarking ") ||
+		strings.Contains(text, "MPI Benchmark") && imbBanner().MatchString(text)
 }
 
 // imb reads the Intel MPI Benchmarks. One launch prints a banner and then many tables.
@@ -107,7 +108,7 @@ func (p *imb) readRow(l line) {
 		p.skips.add(failedRow, l)
 	case !fits:
 		p.skips.add(unreadableRow, l)
-	case l.unended && t.cutShort(l, fields[len(fields)-1]):
+	case l.unterminated && t.cutShort(l, fields[len(fields)-1]):
 		p.skips.add(cutRow, l)
 	case t.get(values, "defects") > 0:
 		p.skips.add(wrongData, l)
@@ -136,7 +137,8 @@ func (t *imbTest) get(values []float64, columns ...string) float64 {
 
 func (p *imb) flush() {
 	test := p.test
-	if p.test = nil; test == nil {
+	p.test = nil
+	if test == nil {
 		return
 	}
 	t := p.describe(test)

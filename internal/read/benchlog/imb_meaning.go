@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpibench/mpibench/probes"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -24,7 +25,8 @@ var (
 
 // describe says what a table's figures are.
 func (p *imb) describe(test *imbTest) table {
-	t := table{header: test.header, launch: p.launch.key, origin: results.Origin{Tool: "imb", Version: p.launch.version, Test: test.name}}
+	t := table{header: test.header, launch: p.launch.key}
+	t.origin = results.Origin{Tool: "imb", Version: p.launch.version, Test: test.name}
 	t.Series = results.Series{
 		Probe: cmp.Or(imbProbes[test.name], test.name), Path: results.PathMPI, Ranks: test.ranks,
 		Unit: results.Microseconds, Statistic: results.StatisticMean, Memory: hostMemory,
@@ -60,10 +62,9 @@ func (p *imb) describe(test *imbTest) table {
 // applyOptions marks the figures whose definition the command line or the version has changed.
 func (p *imb) applyOptions(t *table) {
 	command, rooted := p.launch.command, t.Probe == "broadcast" || t.Probe == "reduce"
-	if rooted || slices.Contains([]string{"allreduce", "allgather", "reduce-scatter", "alltoall"}, t.Probe) {
-		if imbUnsynced().MatchString(command) || p.before("4.1") {
-			t.Statistic = statisticBackToBack
-		}
+	probe, _ := probes.Describe(t.Probe)
+	if probe.Collective && probe.SizeStep > 0 && (imbUnsynced().MatchString(command) || p.before("4.1")) {
+		t.Statistic = statisticBackToBack
 	}
 	if rooted && imbRootShift().MatchString(command) {
 		t.qualify("moving root")

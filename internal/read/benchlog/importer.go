@@ -131,7 +131,7 @@ func (s *source) readLog(ctx context.Context, text string) error {
 		}
 		i, open := index[l.label]
 		if !l.numeric() {
-			s.notice(l)
+			s.readHints(l)
 			f := formatOf(l.text)
 			switch {
 			case f >= 0 && !open:

@@ -18,8 +18,8 @@ type line struct {
 	label string
 	text  string
 	raw   string
-	// unended is set for a last line without a line feed, which may have been cut short.
-	unended bool
+	// unterminated is set for a last line without a line feed, which may have been cut short.
+	unterminated bool
 }
 
 var (
@@ -37,21 +37,23 @@ func lines(ctx context.Context, text string) iter.Seq[line] {
 	return func(yield func(line) bool) {
 		number := 0
 		for raw := range strings.Lines(text) {
-			if number++; number%4096 == 0 && ctx.Err() != nil {
+			number++
+			if number%4096 == 0 && ctx.Err() != nil {
 				return
 			}
 			if len(raw) > maxLineBytes {
 				continue
 			}
-			l := line{number: number, raw: raw, unended: !strings.HasSuffix(raw, "\n")}
-			if l.label, l.text = unprefix(raw); l.text != "" && !yield(l) {
+			l := line{number: number, raw: raw, unterminated: !strings.HasSuffix(raw, "\n")}
+			l.label, l.text = splitPrefix(raw)
+			if l.text != "" && !yield(l) {
 				return
 			}
 		}
 	}
 }
 
-func unprefix(raw string) (label, text string) {
+func splitPrefix(raw string) (label, text string) {
 	const maxPrefixes = 6
 	if strings.Contains(raw, "\x1b") {
 		raw = colour().ReplaceAllString(raw, "")
@@ -59,7 +61,8 @@ func unprefix(raw string) (label, text string) {
 	// Files that were joined keep their byte-order marks.
 	text = strings.TrimSpace(strings.ReplaceAll(raw, "\ufeff", ""))
 	for range maxPrefixes {
-		if text == "" || text[0] == '#' || !strings.ContainsAny(text, ":[|>") && !strings.HasPrefix(text, "INFO") && text[0] != '-' {
+		mayHavePrefix := strings.ContainsAny(text, ":[|>") || strings.HasPrefix(text, "INFO") || strings.HasPrefix(text, "-")
+		if !mayHavePrefix || text[0] == '#' { // most lines are spared the regular expressions
 			break
 		}
 		if prefix := stamp().FindString(text); prefix != "" {

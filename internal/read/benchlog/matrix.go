@@ -18,7 +18,7 @@ type matrix struct {
 	header             []string
 	from, to           int
 	latency, bandwidth figureColumn
-	// fractions is set once a row has ended in a figure with decimals, as one that was cut short does not.
+	// fractions is set once a row has ended in a figure with decimals. A last row without them was then cut short.
 	fractions bool
 }
 
@@ -40,7 +40,7 @@ func (s *source) readMatrix(ctx context.Context, text string) error {
 		if slices.Equal(fields, m.header) || !slices.ContainsFunc(fields, func(f string) bool { return f != "" }) {
 			continue
 		}
-		pair, why, err := m.pair(fields, l.unended)
+		pair, why, err := m.pair(fields, l.unterminated)
 		if err != nil {
 			return fmt.Errorf("line %d: %w", l.number, err)
 		}
@@ -57,7 +57,7 @@ func (s *source) readMatrix(ctx context.Context, text string) error {
 	return ctx.Err()
 }
 
-// split reads one line, so that a stray quote in a log costs no other. Empty fields at the end are dropped.
+// split parses one line alone, so that a stray quote cannot swallow later ones. Empty fields at the end are dropped.
 func (m *matrix) split(text string) []string {
 	fields := strings.Split(text, string(m.separator))
 	if strings.Contains(text, `"`) {
@@ -75,14 +75,14 @@ func (m *matrix) split(text string) []string {
 }
 
 // pair reads a row, or gives the reason to skip it.
-func (m *matrix) pair(fields []string, unended bool) (results.Pair, *reason, error) {
-	if len(fields) < 3 && !unended { // such as a title
+func (m *matrix) pair(fields []string, unterminated bool) (results.Pair, *reason, error) {
+	if len(fields) < 3 && !unterminated { // such as a title
 		return results.Pair{}, &otherText, nil
 	}
 	if len(fields) > len(m.header) || len(fields) <= max(m.from, m.to) || fields[m.from] == "" || fields[m.to] == "" {
 		return results.Pair{}, &unreadableRow, nil
 	}
-	if last := fields[len(fields)-1]; unended && (len(fields) < len(m.header) ||
+	if last := fields[len(fields)-1]; unterminated && (len(fields) < len(m.header) ||
 		len(fields)-1 == max(m.latency.index, m.bandwidth.index) && m.fractions && !strings.ContainsAny(last, ".,")) {
 		return results.Pair{}, &cutRow, nil
 	}
@@ -121,7 +121,8 @@ func (m *matrix) figure(fields []string, column figureColumn) (float64, error) {
 	case slices.Contains([]string{"", "-", "na", "n/a", "nan", "null"}, strings.ToLower(text)):
 		return 0, nil
 	case m.separator != ';' && commaThousands().MatchString(text):
-		return 0, fmt.Errorf("the comma in %q may mark thousands or decimals; save the figures with a decimal point and no other mark", text)
+		return 0, fmt.Errorf("the comma in %q may mark thousands or decimals; "+
+			"save the figures with a decimal point and no other mark", text)
 	case comma > point:
 		text = strings.ReplaceAll(strings.ReplaceAll(text, ".", ""), ",", ".")
 	default:

@@ -63,7 +63,8 @@ func findMatrix(ctx context.Context, text string) (matrix, error) {
 	if err := ctx.Err(); err != nil {
 		return matrix{}, err
 	}
-	return matrix{}, fmt.Errorf("%w; keep the tables' titles and headers, such as src,dst,lat(us),bandwidth(MB/s)", ErrUnrecognised)
+	return matrix{}, fmt.Errorf("%w; keep the tables' titles and headers, such as src,dst,lat(us),bandwidth(MB/s)",
+		ErrUnrecognised)
 }
 
 func (m *matrix) column(name pattern) int {
@@ -72,9 +73,11 @@ func (m *matrix) column(name pattern) int {
 
 func (m *matrix) findFigures() (err error) {
 	if i := m.column(sizeColumn); i >= 0 {
-		return fmt.Errorf("a pair has one latency and one bandwidth; keep the rows of one size, and remove the column %q", m.header[i])
+		return fmt.Errorf("a pair has one latency and one bandwidth; keep the rows of one size, and remove the column %q",
+			m.header[i])
 	}
-	if m.latency, err = m.figureColumn(latencyColumn, latencyUnits, "lat(us)"); err != nil {
+	m.latency, err = m.figureColumn(latencyColumn, latencyUnits, "lat(us)")
+	if err != nil {
 		return err
 	}
 	m.bandwidth, err = m.figureColumn(bandwidthColumn, bandwidthUnits, "bandwidth(MB/s) or bandwidth(Gbit/s)")

@@ -159,7 +159,8 @@ func (p *nccl) keepRows() {
 	// Its size is always the whole buffer, where ours is one rank's block for these two.
 	probe, blocks := cmp.Or(ncclProbes[program], program), 1
 	if probe == "allgather" || probe == "alltoall" {
-		if blocks = cmp.Or(ranks, p.options.Ranks); blocks == 0 {
+		blocks = cmp.Or(ranks, p.options.Ranks)
+		if blocks == 0 {
 			probe, blocks = program, 1
 		}
 	}
@@ -197,8 +198,8 @@ func (r ncclRow) blocks() int {
 	return 0
 }
 
-// identify tells the program from a row, since only late versions print its name.
-// Where two print alike, the file's name decides, or else the commoner is taken, with a warning.
+// identify infers the program from a row, since only recent versions print its name.
+// Where two print the same columns, the file's name decides, or else the more common one is taken, with a warning.
 func (p *nccl) identify(r ncclRow) string {
 	reduces, split := r.operation != "none", r.blocks() > 1
 	var alike []string

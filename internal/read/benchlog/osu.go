@@ -5,12 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpibench/mpibench/probes"
 	"github.com/mpibench/mpibench/results"
 )
 
 var (
 	osuTitle  = lazy(`^(?:# *)?OSU +(.*?Test)\b(?: +[vV]?(\d+(?:\.\d+)+))?`)
-	osuHeader = lazy(`^# *(?:Size\s+)?(?:(?:Avg )?Latency ?\(us\)|Bandwidth \(MB/s\)|Bi-Bandwidth \(MB/s\)|Overall\(us\)|MB/s\s+Messages/s)`)
+	osuHeader = lazy(`^# *(?:Size\s+)?(?:(?:Avg )?Latency ?\(us\)|Bandwidth \(MB/s\)` +
+		`|Bi-Bandwidth \(MB/s\)|Overall\(us\)|MB/s\s+Messages/s)`)
 	osuColumn = lazy(`Size|Iterations|Validation|Messages/s|MB/s|\w[^()]*\([^)]*\)`)
 	osuPairs  = lazy(`pairs: (\d+) \] \[ window size: (\d+)`)
 )
@@ -51,7 +53,8 @@ func (p *osu) begin(l line, title, version string) {
 	hints := p.hints.take()
 	program := osuProgram(title)
 	if title == "" {
-		if program = cmp.Or(hints.program, p.programInFileName()); !strings.HasPrefix(program, "osu_") {
+		program = cmp.Or(hints.program, p.programInFileName())
+		if !strings.HasPrefix(program, "osu_") {
 			program = "osu_unnamed"
 			p.skips.add(unnamedTest, l)
 		}
@@ -91,7 +94,8 @@ func (p *osu) readHeader(l line) {
 	default:
 		p.table.Unit = results.Microseconds
 	}
-	if want, ours := probeUnits[p.table.Probe]; ours && want != p.table.Unit {
+	// A file may be named after another test than the one it holds.
+	if probe, ours := probes.Describe(p.table.Probe); ours && probe.Unit != p.table.Unit {
 		p.table.Probe = "osu_unnamed"
 		p.skips.add(unnamedTest, l)
 	}
@@ -108,7 +112,8 @@ func (p *osu) readSetting(text string) {
 		if len(p.table.rows) > 0 { // -T all prints a table for each type under one title
 			p.repeat()
 		}
-		if name = datatypeName(name); isReduction(p.table.Probe) || name != "char" {
+		name = datatypeName(name)
+		if isReduction(p.table.Probe) || name != "char" {
 			p.table.datatype = name
 		}
 	} else if m := osuPairs().FindStringSubmatch(text); m != nil {
@@ -147,7 +152,7 @@ func (p *osu) readRow(l line) {
 	rows := p.table.rows
 	restarts := len(rows) > 0 && r.size <= rows[len(rows)-1].size
 	switch {
-	case l.unended && p.value == len(fields)-1 && decimals(fields[p.value]) < 2:
+	case l.unterminated && p.value == len(fields)-1 && decimals(fields[p.value]) < 2:
 		p.skips.add(cutRow, l)
 	case !ok || decimals(fields[p.value]) == 0 || restarts && r.size != rows[0].size:
 		p.skips.add(unreadableRow, l)

@@ -3,8 +3,6 @@ package benchlog
 import (
 	"cmp"
 	"strings"
-
-	"github.com/mpibench/mpibench/results"
 )
 
 // osuProbes names the programs whose figures have the definition of one of our probes.
@@ -13,16 +11,6 @@ var osuProbes = map[string]string{
 	"osu_barrier": "barrier", "osu_bcast": "broadcast", "osu_reduce": "reduce", "osu_allreduce": "allreduce",
 	"osu_allgather": "allgather", "osu_reduce_scatter": "reduce-scatter", "osu_alltoall": "alltoall",
 }
-
-// probeUnits guards against a file that is named after another test than the one it holds.
-var probeUnits = func() map[string]results.Unit {
-	byProbe := map[string]results.Unit{}
-	for _, probe := range osuProbes {
-		byProbe[probe] = results.Microseconds
-	}
-	byProbe["bandwidth"], byProbe["bibandwidth"], byProbe["message-rate"] = results.MBPerSecond, results.MBPerSecond, results.MessagesPerSecond
-	return byProbe
-}()
 
 // osuPrograms holds the titles that do not spell their program's name.
 var osuPrograms = map[string]string{

@@ -31,8 +31,8 @@ func (p *hostPair) notice(text string) {
 	}
 }
 
-// use returns the pair that a program ran on. A naming holds for one run of each two-rank program,
-// since a later run may be on hosts that the log does not name.
+// use returns the pair that a program ran on. The named hosts apply to one run of each two-rank
+// program, since a later run may be on hosts that the log does not name.
 func (p *hostPair) use(program string) hostPair {
 	if !osuTwoRanks().MatchString(program) || slices.Contains(p.used, program) {
 		*p = hostPair{}
@@ -75,7 +75,7 @@ func completes(a, b results.Pair) bool {
 }
 
 // finishPairs lists the hosts, and gives each pair a round of its own.
-// A log of tests between the same two hosts is a curve, and no scan.
+// A log that covers only two hosts is kept as curves, not as a scan.
 func (im *Importer) finishPairs() {
 	var hosts []string
 	seen := map[string]bool{}

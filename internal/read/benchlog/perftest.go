@@ -40,7 +40,7 @@ func startsPerftest(text string) bool {
 	return perftestHeader().MatchString(text) || strings.HasSuffix(text, " Test") && perftestTitle().MatchString(text)
 }
 
-// perftest reads ib_write_bw and its kin. Client and server both print, at times into one file.
+// perftest reads ib_write_bw and the other programs of perftest. Client and server both print, at times into one file.
 type perftest struct {
 	*source
 	title    line
@@ -64,7 +64,8 @@ func (p *perftest) read(l line) {
 	if m := perftestTitle().FindStringSubmatch(text); m != nil {
 		p.keepTables()
 		verb := strings.ToLower(strings.TrimPrefix(m[1], "RDMA_"))
-		p.title, p.program = line{number: l.number, text: text}, "ib_"+verb+map[string]string{"BW": "_bw", "Latency": "_lat"}[m[3]]
+		p.title = line{number: l.number, text: text}
+		p.program = "ib_" + verb + map[string]string{"BW": "_bw", "Latency": "_lat"}[m[3]]
 		if mode := strings.Trim(notWord().ReplaceAllString(strings.ToLower(m[2]), "-"), "-"); mode != "" {
 			p.program += "-" + mode
 		}
@@ -85,7 +86,8 @@ func (p *perftest) begin(header line, columns []string) {
 	}
 	p.keepTables()
 	hints := p.hints.take()
-	if p.program = cmp.Or(p.program, hints.program, p.programInFileName()); !strings.HasPrefix(p.program, "ib_") {
+	p.program = cmp.Or(p.program, hints.program, p.programInFileName())
+	if !strings.HasPrefix(p.program, "ib_") {
 		p.program = "ib_unnamed"
 		p.skips.add(unnamedTest, header)
 	}

@@ -17,20 +17,26 @@ type reason struct {
 	what, advice string
 }
 
+const warn, info = results.SeverityWarn, results.SeverityInfo
+
 var (
-	unreadableRow = reason{results.SeverityWarn, "import-skipped", "skipped, since the row does not fit its table", ""}
-	cutRow        = reason{results.SeverityWarn, "import-skipped", "skipped, since the file ends within the row", "Copy the file again."}
-	emptyTable    = reason{results.SeverityWarn, "import-skipped", "a table without figures", "See why the benchmark stopped there."}
-	failedRow     = reason{results.SeverityWarn, "import-skipped", "skipped, since the tool ran out of memory or time", ""}
-	wrongData     = reason{results.SeverityWarn, "import-wrong-data", "skipped, since the tool found wrong data", "Do not trust this network until the cause is known."}
-	zeroRow       = reason{results.SeverityInfo, "import-skipped", "skipped, since the figure or the payload is zero", ""}
-	otherText     = reason{results.SeverityInfo, "import-skipped", "skipped, since it is no row", ""}
-	ownPair       = reason{results.SeverityInfo, "import-skipped", "skipped, since the host sends to itself", ""}
-	secondCopy    = reason{results.SeverityInfo, "import-skipped", "skipped, since the same launch has given these figures already", ""}
-	loggedWarning = reason{results.SeverityInfo, "import-log-warning", "the log holds a warning or an error", "See whether it bears on the figures."}
-	unnamedTest   = reason{results.SeverityWarn, "import-unnamed-test", "the table does not say which test it is from", "Put the program's name, such as osu_bw or alltoall_perf, in the file's name."}
-	otherRanks    = reason{results.SeverityWarn, "import-ranks", "the file gives its own rank count, which is used in place of --ranks", ""}
-	noRanks       = reason{results.SeverityInfo, "import-ranks", "the table gives no rank count", "Supply it with import --ranks."}
+	unreadableRow = reason{warn, "import-skipped", "skipped, since the row does not fit its table", ""}
+	cutRow        = reason{warn, "import-skipped", "skipped, since the file ends within the row", "Copy the file again."}
+	emptyTable    = reason{warn, "import-skipped", "a table without figures", "See why the benchmark stopped there."}
+	failedRow     = reason{warn, "import-skipped", "skipped, since the tool ran out of memory or time", ""}
+	zeroRow       = reason{info, "import-skipped", "skipped, since the figure or the payload is zero", ""}
+	otherText     = reason{info, "import-skipped", "skipped, since it is no row", ""}
+	ownPair       = reason{info, "import-skipped", "skipped, since the host sends to itself", ""}
+	secondCopy    = reason{info, "import-skipped", "skipped, since the same launch has given these figures already", ""}
+	otherRanks    = reason{warn, "import-ranks", "the file gives its own rank count, which is used in place of --ranks",
+		""}
+	noRanks   = reason{info, "import-ranks", "the table gives no rank count", "Supply it with import --ranks."}
+	wrongData = reason{warn, "import-wrong-data", "skipped, since the tool found wrong data",
+		"Do not trust this network until the cause is known."}
+	loggedWarning = reason{info, "import-log-warning", "the log holds a warning or an error",
+		"See whether it bears on the figures."}
+	unnamedTest = reason{warn, "import-unnamed-test", "the table does not say which test it is from",
+		"Put the program's name, such as osu_bw or alltoall_perf, in the file's name."}
 )
 
 // skips gathers lines by reason, so that a long log gives a short list.
@@ -51,7 +57,8 @@ func (s *skips) add(why reason, l line) {
 		*s = append(*s, skip{reason: why, first: excerpt(l.text)})
 	}
 	k := &(*s)[i]
-	if k.count++; len(k.numbers) < listed {
+	k.count++
+	if len(k.numbers) < listed {
 		k.numbers = append(k.numbers, l.number)
 	}
 }

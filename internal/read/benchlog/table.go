@@ -49,7 +49,7 @@ type row struct {
 	slowest float64
 }
 
-// curveKey keeps tools apart, since one tool's table is no repeat of another's.
+// curveKey includes the tool, so that two tools' tables are never pooled as repeats.
 type curveKey struct {
 	results.Series
 	tool string
@@ -104,7 +104,8 @@ func (s *source) complete(t *table) {
 	if t.ranksStated && s.options.Ranks > 0 && t.Ranks > 0 && t.Ranks != s.options.Ranks {
 		s.skips.add(otherRanks, t.header)
 	}
-	if t.Ranks = cmp.Or(t.Ranks, s.options.Ranks); t.Ranks == 0 {
+	t.Ranks = cmp.Or(t.Ranks, s.options.Ranks)
+	if t.Ranks == 0 {
 		s.skips.add(noRanks, t.header)
 	}
 	first, seen := s.variants[curveKey{t.Series, t.origin.Tool}]
@@ -146,7 +147,7 @@ func (s *source) point(t table, size int) *results.Point {
 	return &s.result.Points[i]
 }
 
-// separateTools gives a test its own name again where OSU, whose definitions ours follow, has the same series.
+// separateTools restores another tool's name for a test where OSU has the same series. OSU keeps the probe's name.
 func (im *Importer) separateTools() {
 	for i, p := range im.result.Points {
 		if _, shared := im.variants[curveKey{p.Series, "osu"}]; shared && p.Origin.Tool != "osu" {
@@ -176,7 +177,8 @@ func averaged(rows []row) []row {
 // datatypeName gives the names of MPI and NCCL for a type as a run records them.
 func datatypeName(name string) string {
 	name = strings.TrimPrefix(strings.ToLower(strings.TrimSuffix(name, ".")), "mpi_")
-	return cmp.Or(map[string]string{"float": "float32", "double": "float64", "int": "int32", "half": "float16"}[name], name)
+	sized := map[string]string{"float": "float32", "double": "float64", "int": "int32", "half": "float16"}
+	return cmp.Or(sized[name], name)
 }
 
 func isReduction(probe string) bool {

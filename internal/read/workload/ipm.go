@@ -48,7 +48,9 @@ func readIPMLog(source string, data []byte) (*Workload, error) {
 	}
 	decoder := xml.NewDecoder(bytes.NewReader(data))
 	decoder.Strict = false // IPM does not escape command lines
-	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return charmap.ISO8859_1.NewDecoder().Reader(r), nil }
+	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) {
+		return charmap.ISO8859_1.NewDecoder().Reader(r), nil
+	}
 	if err := decoder.Decode(&log); err != nil {
 		line, _ := decoder.InputPos()
 		return nil, fmt.Errorf("line %d: the IPM log is cut off or damaged (%w); copy the file again", line, err)
@@ -64,39 +66,44 @@ func readIPMLog(source string, data []byte) (*Workload, error) {
 	}
 	var ranks []reported
 	for _, task := range log.Tasks {
-		r := reported{host: task.Host, wall: task.Perf.Wall, mpi: task.Perf.MPI, calls: task.calls(hosts, len(hosts) == w.Ranks)}
-		if !sane(r.wall, r.mpi) || slices.ContainsFunc(r.calls, func(c reportedCall) bool { return !sane(c.count, c.bytes) }) {
+		r := reported{host: task.Host, wall: task.Perf.Wall, mpi: task.Perf.MPI}
+		r.calls = task.calls(hosts, len(hosts) == w.Ranks)
+		damaged := func(c reportedCall) bool { return !plausible(c.count, c.bytes) }
+		if !plausible(r.wall, r.mpi) || slices.ContainsFunc(r.calls, damaged) {
 			return nil, fmt.Errorf("task %d holds a negative or impossible number; the IPM log is damaged", task.Rank)
 		}
 		ranks = append(ranks, r)
 	}
-	err := w.adopt(ranks)
+	err := w.setMembers(ranks)
 	if len(first.Entries) == 0 && w.Unsized == "" {
-		w.warn("mean-sizes", w.Source+" has only each function's total bytes, so every message is taken to have the mean size.",
-			"IPM_LOG=full records each size and peer.")
+		w.warn("mean-sizes", w.Source+" has only each function's total bytes, "+
+			"so every message is taken to have the mean size.", "IPM_LOG=full records each size and peer.")
 	}
 	return w, err
 }
 
-func sane(a, b float64) bool { return a >= 0 && b >= 0 && a < 1e18 && b < 1e18 }
+func plausible(a, b float64) bool { return a >= 0 && b >= 0 && a < 1e18 && b < 1e18 }
 
 func (t ipmTask) calls(hosts map[int]string, allHosts bool) []reportedCall {
 	var calls []reportedCall
 	for _, e := range t.Entries {
 		host, known := hosts[e.Peer]
-		calls = append(calls, reportedCall{name: e.Call, count: e.Count, bytes: e.Bytes, sized: true, placed: allHosts && known, offNode: host != t.Host})
+		calls = append(calls, reportedCall{name: e.Call, count: e.Count, bytes: e.Bytes, sized: true,
+			placed: allHosts && known, offNode: host != t.Host})
 	}
 	if calls != nil {
 		return calls
 	}
 	for _, f := range t.Functions {
-		calls = append(calls, reportedCall{name: f.Name, count: f.Count, bytes: f.Bytes / max(f.Count, 1), sized: f.Bytes > 0})
+		meanBytes := f.Bytes / max(f.Count, 1)
+		calls = append(calls, reportedCall{name: f.Name, count: f.Count, bytes: meanBytes, sized: f.Bytes > 0})
 	}
 	return calls
 }
 
 func ipmWorkload(source, command string, ranks, nodes int) *Workload {
-	w := &Workload{Name: "the application", Source: source + " (IPM)", Origin: Imported, Timed: true, Ranks: ranks, Nodes: max(min(nodes, ranks), 0)}
+	w := &Workload{Source: source + " (IPM)", Origin: Imported, Timed: true, Ranks: ranks}
+	w.Nodes = max(min(nodes, ranks), 0)
 	if words := strings.Fields(command); len(words) > 0 {
 		w.Name = path.Base(words[0])
 	}
@@ -112,7 +119,8 @@ func readIPMBanner(source string, data []byte) (*Workload, error) {
 	}
 	ranks, errRanks := strconv.Atoi(find(`mpi_tasks\s*:\s*(\d+)`))
 	nodes, _ := strconv.Atoi(find(`mpi_tasks\s*:\s*\d+\s+on\s+(\d+)`))
-	wall, okWall := amount(cmp.Or(find(`^\s*#\s*wallclock\s*:?(?:[ \t]+\S+){3}[ \t]+(\S+)`), find(`wallclock\s*:\s*(\S+)`)))
+	longestWall := find(`^\s*#\s*wallclock\s*:?(?:[ \t]+\S+){3}[ \t]+(\S+)`) // only in the full banner
+	wall, okWall := amount(cmp.Or(longestWall, find(`wallclock\s*:\s*(\S+)`)))
 	share, okShare := amount(find(`%comm\s*:\s*(\S+)`))
 	if errRanks != nil || !okWall || !okShare {
 		return nil, errors.New("the IPM banner lacks mpi_tasks, wallclock or %comm; copy all of it")
@@ -123,7 +131,7 @@ func readIPMBanner(source string, data []byte) (*Workload, error) {
 		mpi = wall * share / 100
 	}
 	w := ipmWorkload(source, find(`command\s*:[ \t]*(.*)`), ranks, nodes)
-	err := w.adopt([]reported{{wall: wall, mpi: mpi}})
+	err := w.setMembers([]reported{{wall: wall, mpi: mpi}})
 	w.Caveats, w.Unsized = nil, "an IPM banner has no message sizes (the XML log of IPM_LOG=full has them)"
 	return w, err
 }

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -99,10 +100,9 @@ func Read(source string, data []byte) (*Workload, error) {
 		return nil, fmt.Errorf("%s: %w", source, err)
 	}
 	if w.Ranks < 2 {
-		return nil, fmt.Errorf("%s is of a job with one rank, which sends nothing over any network; profile it with 2 or more, on the nodes that you would use", source)
+		return nil, fmt.Errorf("%s is of a job with one rank, which sends nothing over any network; "+
+			"profile it with 2 or more, on the nodes that you would use", source)
 	}
-	if w.Name = strings.TrimSpace(w.Name); w.Name == "" {
-		w.Name = "the application"
-	}
+	w.Name = cmp.Or(strings.TrimSpace(w.Name), "the application")
 	return w, nil
 }

@@ -28,7 +28,8 @@ type mpipReport struct {
 }
 
 func readMpiP(source string, data []byte) (*Workload, error) {
-	m := mpipReport{hosts: map[string]string{}, times: map[string][2]float64{}, sites: map[string]map[string]reportedCall{}}
+	m := mpipReport{hosts: map[string]string{}, times: map[string][2]float64{}}
+	m.sites = map[string]map[string]reportedCall{}
 	section, number := "", 0
 	for line := range strings.Lines(string(data)) {
 		number++
@@ -42,26 +43,28 @@ func readMpiP(source string, data []byte) (*Workload, error) {
 	if len(m.tasks) == 0 {
 		return nil, errors.New("the mpiP report has no table of each task's MPI time; run mpiP without -c")
 	}
-	w := &Workload{Name: "the application", Source: source + " (mpiP)", Origin: Imported, Timed: true, Ranks: len(m.tasks)}
+	w := &Workload{Source: source + " (mpiP)", Origin: Imported, Timed: true, Ranks: len(m.tasks)}
 	if len(m.command) > 0 {
 		w.Name = path.Base(m.command[0])
 	}
 	if !m.ended {
 		w.warn("report-cut-off", w.Source+" ends early, so some of the traffic may be missing.", "Use the whole report.")
 	}
-	// A report from which rows were taken out still has the total of all.
+	// If rows were removed from the report, its total still covers every rank.
 	var listed float64
 	for _, task := range m.tasks {
 		listed += m.times[task][0]
 	}
-	if ranks := math.Round(m.times[allTasks][0] / listed * float64(w.Ranks)); ranks > 1.02*float64(w.Ranks) && ranks < 1e8 {
+	ranks := math.Round(m.times[allTasks][0] / listed * float64(w.Ranks))
+	if ranks > 1.02*float64(w.Ranks) && ranks < 1e8 {
 		w.Ranks = int(ranks)
-		w.warn("ranks-inferred", fmt.Sprintf("The job is taken to have had %s, from their total run time.", units.Count(w.Ranks, "rank")), "")
+		w.warn("ranks-inferred", "The job is taken to have had "+units.Count(w.Ranks, "rank")+
+			", from their total run time.", "")
 	}
 	if len(m.hosts) >= w.Ranks {
 		w.Nodes = len(slices.Compact(slices.Sorted(maps.Values(m.hosts))))
 	}
-	return w, w.adopt(m.ranks(w.Ranks))
+	return w, w.setMembers(m.ranks(w.Ranks))
 }
 
 // read takes in one line, and is false for a row that is damaged.
@@ -89,15 +92,15 @@ func (m *mpipReport) read(section, line string) bool {
 		return ok
 	case in("Aggregate Sent Message Size") && isRank(1): // Call Site Count Total Avrg Sent%
 		v, ok := columns(f, 6, 2, 4)
-		m.note(allTasks, f[1], reportedCall{name: f[0], count: v[0], bytes: v[1], sized: true})
+		m.addCall(allTasks, f[1], reportedCall{name: f[0], count: v[0], bytes: v[1], sized: true})
 		return ok
 	case in("Callsite Time statistics (all") && isRank(2): // Name Site Rank Count Max Mean Min App% MPI%
 		v, ok := columns(f, 9, 3, 3)
-		m.note(f[2], f[1], reportedCall{name: f[0], count: v[0]})
+		m.addCall(f[2], f[1], reportedCall{name: f[0], count: v[0]})
 		return ok
 	case in("Callsite Message Sent statistics (all") && isRank(2): // Name Site Rank Count Max Mean Min Sum
 		v, ok := columns(f, 8, 3, 5)
-		m.note(f[2], f[1], reportedCall{name: f[0], count: v[0], bytes: v[1], sized: true})
+		m.addCall(f[2], f[1], reportedCall{name: f[0], count: v[0], bytes: v[1], sized: true})
 		return ok
 	}
 	return true
@@ -113,7 +116,7 @@ func columns(fields []string, width, first, second int) ([2]float64, bool) {
 	return [2]float64{a, b}, okA && okB
 }
 
-func (m *mpipReport) note(task, site string, call reportedCall) {
+func (m *mpipReport) addCall(task, site string, call reportedCall) {
 	if m.sites[task] == nil {
 		m.sites[task] = map[string]reportedCall{}
 	}

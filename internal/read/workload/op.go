@@ -26,9 +26,11 @@ var ops = map[string]Op{
 	"put": Send, "get": Send, "accumulate": Send, "get_accumulate": Send, "fetch_and_op": Send, "compare_and_swap": Send,
 	"rput": Send, "rget": Send, "raccumulate": Send, "rget_accumulate": Send, "alltoallv": Send, "alltoallw": Send,
 	"barrier": Barrier, "bcast": Broadcast, "reduce": Reduce, "allreduce": Allreduce, "scan": Scan, "exscan": Scan,
-	"allgather": Allgather, "allgatherv": Allgather, "reduce_scatter": ReduceScatter, "reduce_scatter_block": ReduceScatter,
-	"alltoall": Alltoall, "gather": Gather, "gatherv": Gather, "scatter": Scatter, "scatterv": Scatter,
-	"neighbor_allgather": Send, "neighbor_allgatherv": Send, "neighbor_alltoall": Send, "neighbor_alltoallv": Send, "neighbor_alltoallw": Send,
+	"allgather": Allgather, "allgatherv": Allgather, "alltoall": Alltoall,
+	"reduce_scatter": ReduceScatter, "reduce_scatter_block": ReduceScatter,
+	"gather": Gather, "gatherv": Gather, "scatter": Scatter, "scatterv": Scatter,
+	"neighbor_allgather": Send, "neighbor_allgatherv": Send,
+	"neighbor_alltoall": Send, "neighbor_alltoallv": Send, "neighbor_alltoallw": Send,
 }
 
 // bareName turns MPI_Send, Send and MPI_Send_c into send.
@@ -42,7 +44,7 @@ func opOf(call string) (Op, bool) {
 	return op, ok
 }
 
-// sizedByReports tells whether mpiP and IPM mean by a function's size what we do. Both give a
+// sizedByReports tells whether the size that mpiP and IPM give for a function is usable. Both give a
 // count times a type's size, which says little about a function that takes a list of counts.
 func sizedByReports(call string) bool {
 	name := bareName(call)

@@ -15,7 +15,8 @@ func readProfile(source string, data []byte) (*Workload, error) {
 		return nil, err
 	}
 	if !p.Complete {
-		return nil, fmt.Errorf("the profile is incomplete (%s); profile the program again", cmp.Or(p.StopReason, "it does not say why"))
+		return nil, fmt.Errorf("the profile is incomplete (%s); profile the program again",
+			cmp.Or(p.StopReason, "it does not say why"))
 	}
 	w := &Workload{
 		Name: p.Program, Source: source, Command: p.Command, Origin: Measured,
@@ -59,7 +60,8 @@ func profiledTraffic(from []profile.Traffic, rounds int64, nodes int) []Traffic 
 		if !known {
 			continue
 		}
-		traffic := Traffic{Op: op, Count: float64(t.Count), Bytes: float64(t.Bytes) / float64(t.Count), Ranks: t.Ranks, Nodes: t.Hosts, Placed: true}
+		traffic := Traffic{Op: op, Count: float64(t.Count), Ranks: t.Ranks, Nodes: t.Hosts, Placed: true}
+		traffic.Bytes = float64(t.Bytes) / traffic.Count
 		if t.OffHost {
 			traffic.OffNode = 1
 		}

@@ -7,7 +7,7 @@ import (
 	"strconv"
 )
 
-// reported is one rank as mpiP or IPM tells of it.
+// reported is one rank as mpiP or IPM reports it.
 type reported struct {
 	host      string
 	wall, mpi float64
@@ -23,8 +23,8 @@ type reportedCall struct {
 	placed, offNode bool
 }
 
-// adopt fills in the members of a workload whose Ranks are set.
-func (w *Workload) adopt(ranks []reported) error {
+// setMembers fills in the members of a workload whose Ranks are set.
+func (w *Workload) setMembers(ranks []reported) error {
 	if len(ranks) == 0 {
 		return errors.New("it lists no rank's time; the report is cut off")
 	}
@@ -55,7 +55,8 @@ func (w *Workload) adopt(ranks []reported) error {
 		w.Members = append(w.Members, rank)
 	}
 	if len(ranks) < w.Ranks {
-		w.warn("some-ranks", fmt.Sprintf("%s lists %d of %d ranks, which are assumed to stand for all.", w.Source, len(ranks), w.Ranks),
+		w.warn("some-ranks",
+			fmt.Sprintf("%s lists %d of %d ranks, which are assumed to stand for all.", w.Source, len(ranks), w.Ranks),
 			"If a rank that is left out computes longer, a faster network gains less. Use the whole report.")
 	}
 	if !sized {
@@ -74,7 +75,8 @@ func (r *Rank) add(op Op, call reportedCall, ranks int) {
 	if call.offNode {
 		t.OffNode = 1
 	}
-	if r.Sent = append(r.Sent, t); op == Send {
+	r.Sent = append(r.Sent, t)
+	if op == Send {
 		r.Received = append(r.Received, t)
 	}
 }

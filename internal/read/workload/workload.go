@@ -1,4 +1,4 @@
-// Package workload describes how an application computes and communicates, whatever told of it:
+// Package workload describes how an application computes and communicates. It reads
 // a profile, an mpiP or IPM report, a YAML file, or a built-in example.
 package workload
 
@@ -38,7 +38,7 @@ type Workload struct {
 	Local bool
 	// Unsized says why the traffic is not known. Only a ceiling can be given then.
 	Unsized string
-	// Members are all the ranks, or some that stand for all.
+	// Members are all the ranks, or a sample that represents them.
 	Members []Rank
 	Caveats []results.Finding
 }
@@ -83,7 +83,8 @@ func (w *Workload) RanksPerNode() int { return (w.Ranks + w.Nodes - 1) / w.Nodes
 func (w *Workload) Place(nodes int) error {
 	switch {
 	case w.Nodes > 1 && nodes != 0 && nodes != w.Nodes:
-		return fmt.Errorf("%s ran on %d nodes, and says nothing about %d; profile it on %d, or leave out --nodes", w.Source, w.Nodes, nodes, nodes)
+		return fmt.Errorf("%s ran on %d nodes, and says nothing about %d; profile it on %d, or leave out --nodes",
+			w.Source, w.Nodes, nodes, nodes)
 	case w.Nodes > 1:
 		return nil
 	case nodes > w.Ranks || nodes == 1 || nodes < 0:
@@ -97,12 +98,11 @@ func (w *Workload) Place(nodes int) error {
 		return nil
 	}
 	w.Local = w.Nodes == 1
-	if w.Nodes = nodes; nodes == 0 {
-		w.Nodes = w.Ranks
-	}
+	w.Nodes = cmp.Or(nodes, w.Ranks)
 	if w.Local {
-		w.warn("one-host", fmt.Sprintf("%s ran on one host, so none of its traffic crossed a network. Its %d ranks are assumed to spread over %d nodes.",
-			w.Name, w.Ranks, w.Nodes), "Profile it on the nodes that you would use, or give their number to --nodes.")
+		w.warn("one-host", fmt.Sprintf("%s ran on one host, so none of its traffic crossed a network. "+
+			"Its %d ranks are assumed to spread over %d nodes.", w.Name, w.Ranks, w.Nodes),
+			"Profile it on the nodes that you would use, or give their number to --nodes.")
 	}
 	for i := range w.Members {
 		r := &w.Members[i]
@@ -120,13 +120,16 @@ func unplaced(traffic []Traffic) []Traffic {
 }
 
 func (w *Workload) warn(code, message, advice string) {
-	w.Caveats = append(w.Caveats, results.Finding{Severity: results.SeverityWarn, Code: code, Hosts: []string{}, Message: message, Advice: advice})
+	w.Caveats = append(w.Caveats, results.Finding{
+		Severity: results.SeverityWarn, Code: code, Hosts: []string{}, Message: message, Advice: advice,
+	})
 }
 
 // warnUnsized names the calls that moved data of unknown size.
 func (w *Workload) warnUnsized(calls []string) {
-	if slices.Sort(calls); len(calls) > 0 {
-		w.warn("unsized-calls", fmt.Sprintf("%s has no sizes for %s, so their time counts as waiting.", w.Source, strings.Join(slices.Compact(calls), ", ")),
+	if len(calls) > 0 {
+		names := strings.Join(slices.Compact(slices.Sorted(slices.Values(calls))), ", ")
+		w.warn("unsized-calls", fmt.Sprintf("%s has no sizes for %s, so their time counts as waiting.", w.Source, names),
 			"The range allows for a faster network removing that time, but not for a slower one adding to it.")
 	}
 }

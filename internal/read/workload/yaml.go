@@ -8,7 +8,6 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -56,7 +55,8 @@ func value[T any](s setters, key string, into *T, parse func(string) (T, error))
 
 func readYAML(source string, data []byte) (*Workload, error) {
 	if len(data) > maxYAMLBytes || slices.Contains(data, 0) {
-		return nil, fmt.Errorf("not a profile, an mpiP or IPM report, or a YAML workload of up to %s", units.Bytes(maxYAMLBytes))
+		return nil, fmt.Errorf("not a profile, an mpiP or IPM report, or a YAML workload of up to %s",
+			units.Bytes(maxYAMLBytes))
 	}
 	root, err := yamlfile.Parse(data)
 	var w *Workload
@@ -88,7 +88,8 @@ func readJob(root yamlfile.Node, source string) (*Workload, error) {
 	w.Timed = given["run-time"] || given["mpi-time"]
 	switch {
 	case version > 1:
-		return nil, fmt.Errorf("written in format version %d, and this mpibench reads version 1; use a newer mpibench", version)
+		return nil, fmt.Errorf("written in format version %d, and this mpibench reads version 1; "+
+			"use a newer mpibench", version)
 	case err != nil:
 		return nil, err
 	case w.Nodes < 2 || !given["ranks-per-node"]:
@@ -104,7 +105,8 @@ func readJob(root yamlfile.Node, source string) (*Workload, error) {
 	rank := Rank{Compute: cmp.Or(compute, runTime-mpiTime), MPI: cmp.Or(waiting, mpiTime)}
 	if traffic.Items == nil {
 		if !w.Timed || !traffic.Empty() {
-			return nil, yamlfile.Node{Line: max(traffic.Line, 1)}.Errorf("give traffic as a list, with entries such as: - {call: allreduce, size: 8, count: 100}")
+			return nil, yamlfile.Node{Line: max(traffic.Line, 1)}.Errorf(
+				"give traffic as a list, with entries such as: - {call: allreduce, size: 8, count: 100}")
 		}
 		w.Unsized = "it lists no traffic"
 	}
@@ -165,5 +167,5 @@ func parseWhole(text string) (int, error) {
 	if v, err := parseCount(text); err == nil && v == math.Trunc(v) && v <= math.MaxInt32 {
 		return int(v), nil
 	}
-	return 0, fmt.Errorf("%q is not a whole number from 1 to %s, written without commas", text, strconv.Itoa(math.MaxInt32))
+	return 0, fmt.Errorf("%q is not a whole number from 1 to %d, written without commas", text, math.MaxInt32)
 }

@@ -60,7 +60,8 @@ func (w *world) Run(batch transport.Batch) (time.Duration, error) {
 		progress = new(C.uint64_t)
 	}
 	memory := (*C.char)(unsafe.Pointer(unsafe.SliceData(w.memory)))
-	if code := C.mpibench_run(&b, unsafe.SliceData(p.calls), memory, unsafe.SliceData(p.shares), each, progress); code != 0 {
+	code := C.mpibench_run(&b, unsafe.SliceData(p.calls), memory, unsafe.SliceData(p.shares), each, progress)
+	if code != 0 {
 		w.failure = fmt.Errorf("%s failed: %s; %s", functionNames[b.failed], errorText(code), errorAdvice)
 		if b.failed_peer != noPeer {
 			w.failure = &transport.PeerError{Peer: int(b.failed_peer), Err: w.failure}
@@ -72,7 +73,7 @@ func (w *world) Run(batch transport.Batch) (time.Duration, error) {
 // program is a schedule as MPI calls.
 type program struct {
 	calls []C.struct_call
-	// posted counts the calls at the end that await a Wait, and requests the most that ever do.
+	// posted counts the last calls, which no Wait has finished yet. requests is the most that are ever posted.
 	posted, requests int
 	shares           []C.int
 }
@@ -93,9 +94,11 @@ func compile(steps []schedule.Step, ranks int) (*program, error) {
 			count /= floatBytes
 		}
 		if count > math.MaxInt32 {
-			return nil, fmt.Errorf("%s is more than %s can count; use smaller --sizes", units.Bytes(step.Length), functionNames[function])
+			return nil, fmt.Errorf("%s is more than %s can count; use smaller --sizes",
+				units.Bytes(step.Length), functionNames[function])
 		}
-		call := C.struct_call{function: function, peer: noPeer, count: C.int(count), from: C.size_t(step.From), to: C.size_t(step.To)}
+		call := C.struct_call{function: function, peer: noPeer, count: C.int(count)}
+		call.from, call.to = C.size_t(step.From), C.size_t(step.To)
 		if step.Op == schedule.Send || step.Op == schedule.Receive {
 			call.peer, call.request = C.int(step.Peer), C.int(p.posted)
 			p.posted++
@@ -125,8 +128,10 @@ func (p *program) wait() {
 	}
 	first, bytes := 0, 0
 	for i, call := range posted {
-		if bytes += int(call.count); bytes >= waitBytes || i == len(posted)-1 {
-			p.calls = append(p.calls, C.struct_call{function: C.call_waitall, peer: noPeer, request: C.int(first), count: C.int(i + 1 - first)})
+		bytes += int(call.count)
+		if bytes >= waitBytes || i == len(posted)-1 {
+			wait := C.struct_call{function: C.call_waitall, peer: noPeer, request: C.int(first), count: C.int(i + 1 - first)}
+			p.calls = append(p.calls, wait)
 			first, bytes = i+1, 0
 		}
 	}

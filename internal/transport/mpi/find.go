@@ -48,8 +48,8 @@ func (l launcher) library() (string, error) {
 		if !slices.Contains(systemRoots, usual.root) {
 			searches = append(searches, search{libraryFolders(usual.root), usual.family})
 		}
-		if l.suits != anyFamily {
-			usual.family = l.suits
+		if l.pluginFamily != anyFamily {
+			usual.family = l.pluginFamily
 		}
 		searches = append(searches, search{libraryFolders(systemRoots...), usual.family})
 	}
@@ -79,7 +79,8 @@ func resolve(override string) (string, error) {
 		return "", err
 	}
 	if info.IsDir() {
-		if library, found := (search{folders: append([]string{path}, libraryFolders(path)...)}).first(libraryNames...); found {
+		installation := search{folders: append([]string{path}, libraryFolders(path)...)}
+		if library, found := installation.first(libraryNames...); found {
 			return library, nil
 		}
 		return "", fmt.Errorf("there is no MPI library in %s or its lib folder; %s", override, libraryFix)
@@ -113,7 +114,8 @@ func (s search) first(names ...string) (string, bool) {
 
 // libraryFolders lists where installations keep their libraries. Intel MPI's is lib/release.
 func libraryFolders(roots ...string) []string {
-	processor := strings.NewReplacer("amd64", "x86_64", "arm64", "aarch64", "ppc64le", "powerpc64le").Replace(runtime.GOARCH)
+	gnuNames := strings.NewReplacer("amd64", "x86_64", "arm64", "aarch64", "ppc64le", "powerpc64le")
+	processor := gnuNames.Replace(runtime.GOARCH)
 	var folders []string
 	for _, root := range roots {
 		for _, folder := range []string{"lib", "lib64", "lib/release", "lib/" + processor + "-linux-gnu"} {

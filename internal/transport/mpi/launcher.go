@@ -14,8 +14,8 @@ type launcher struct {
 	// root is the top of its installation.
 	root   string
 	family family
-	// suits is the family that usually goes with the plugin that srun was given.
-	suits family
+	// pluginFamily is the family that usually goes with the plugin that srun was given.
+	pluginFamily family
 }
 
 // launcherPrograms are the launchers' real names, and those of the daemons that start ranks for them.
@@ -60,11 +60,11 @@ func enclosingLauncher() launcher {
 	case set("MPI_LOCALRANKID"):
 		return launcher{name: "MPICH's mpirun", family: mpich}
 	case set("PALS_RANKID"): // Cray's launcher, which serves PMIx to MPICH too
-		return launcher{suits: mpich}
+		return launcher{pluginFamily: mpich}
 	case set("PMIX_RANK"):
-		return launcher{suits: openMPI}
+		return launcher{pluginFamily: openMPI}
 	case set("PMI_RANK"):
-		return launcher{suits: mpich}
+		return launcher{pluginFamily: mpich}
 	}
 	return launcher{}
 }

@@ -28,7 +28,7 @@ var machines = map[string]elf.Machine{
 	"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64, "ppc64le": elf.EM_PPC64, "riscv64": elf.EM_RISCV,
 }
 
-// traits are what a library's file tells without being loaded.
+// traits are what can be read from a library's file without loading it.
 type traits struct {
 	family family
 	needs  []string
@@ -48,7 +48,7 @@ func inspect(path string) (traits, error) {
 		return s.Section != elf.SHN_UNDEF && slices.Contains(interfaceSymbols, s.Name)
 	})
 	if !callable {
-		return traits{}, fmt.Errorf("%s is not an MPI library with the interface of Open MPI, MPICH or the MPI 5 standard", path)
+		return traits{}, fmt.Errorf("%s is not an MPI library with Open MPI's, MPICH's or the standard ABI", path)
 	}
 	needs, err := file.ImportedLibraries()
 	return traits{familyOf(symbols), needs}, err
@@ -85,13 +85,14 @@ func SlurmPlugin(library string) string {
 	return "pmi2"
 }
 
-// Advice for failures. The exported ones are for those that leave a rank's process gone or stuck.
+// Advice for failures. StartAdvice and HangAdvice are given by the caller, as the rank has died or is stuck by then.
 const (
 	StartAdvice = "the library may have printed the reason above. If not, " + matchAdvice
-	matchAdvice = "the library must belong to the launcher: load one MPI module only, or give --launcher and --mpi-library " +
-		"from the same installation. Under srun, Open MPI needs --mpi=pmix and MPICH --mpi=pmi2"
-	HangAdvice = "MPI may be using a network on which the hosts cannot reach each other: check them with mpibench doctor, and name " +
-		"the interface in OMPI_MCA_btl_tcp_if_include, UCX_NET_DEVICES or FI_TCP_IFACE. If MPI is only slow, raise --timeout"
+	matchAdvice = "the library must belong to the launcher: load one MPI module only, or give --launcher and " +
+		"--mpi-library from the same installation. Under srun, Open MPI needs --mpi=pmix and MPICH --mpi=pmi2"
+	HangAdvice = "MPI may be using a network on which the hosts cannot reach each other: " +
+		"check them with mpibench doctor, and name the interface in OMPI_MCA_btl_tcp_if_include, " +
+		"UCX_NET_DEVICES or FI_TCP_IFACE. If MPI is only slow, raise --timeout"
 	errorAdvice = "check the hosts with mpibench doctor, and the library's own settings (OMPI_MCA_*, UCX_*, FI_*, I_MPI_*)"
 )
 

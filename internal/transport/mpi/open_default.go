@@ -11,7 +11,8 @@ import (
 
 // Available says why this build cannot measure MPI.
 func Available() error {
-	return errors.New("this mpibench was built without the mpi path, which needs Linux and cgo; build it there with CGO_ENABLED=1")
+	return errors.New("this mpibench was built without the mpi path, which needs Linux and cgo; " +
+		"build it there with CGO_ENABLED=1")
 }
 
 // Open fails in this build.

@@ -69,7 +69,8 @@ func Open(cfg transport.Config, library string) (transport.Transport, results.MP
 		if ranks == 1 {
 			C.mpibench_finalize() // Open MPI has started a daemon for this lone rank
 		}
-		return nil, about, fmt.Errorf("%s (%s) does not match the launcher: it sees rank %d of %d, where the launcher started rank %d of %d; %s",
+		return nil, about, fmt.Errorf("%s (%s) does not match the launcher: "+
+			"it sees rank %d of %d, where the launcher started rank %d of %d; %s",
 			about.Version, library, rank, ranks, cfg.Rank, cfg.Ranks, matchAdvice)
 	}
 	about.Dependencies = dependencies()
