@@ -9,6 +9,8 @@ import (
 
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/curves"
+	"github.com/mpibench/mpibench/internal/judge/health"
+	"github.com/mpibench/mpibench/internal/judge/setup"
 	"github.com/mpibench/mpibench/internal/render/page"
 	"github.com/mpibench/mpibench/results"
 )
@@ -31,15 +33,18 @@ func writePrometheus(w io.Writer, rs []*results.Result) error {
 	if len(rs) > 1 {
 		names = curves.Names(rs)
 	}
+	labels := make([][]string, len(rs))
 	for i, r := range rs {
-		out.addResult(r, []string{"result", names[i]})
+		labels[i] = append([]string{"result", names[i]}, userLabels(r)...)
+		out.addResult(r, labels[i])
 	}
 	for _, c := range curves.Of(rs...) {
+		common := slices.Concat(labels[c.Source], placeLabels(rs[c.Source], c))
 		for _, p := range c.Points {
-			out.addPoint(p, []string{
-				"result", names[c.Source], "probe", c.Probe, "path", string(c.Path), "size_bytes", strconv.Itoa(p.Size),
+			out.addPoint(p, slices.Concat(common, []string{
+				"probe", c.Probe, "path", string(c.Path), "size_bytes", strconv.Itoa(p.Size),
 				"ranks", known(c.Ranks), "hosts", known(c.Hosts), "streams", known(c.Streams), "wait", string(c.Wait), "note", c.Caveats(),
-			})
+			}))
 		}
 	}
 	for _, family := range curves.Group(out.samples, func(s sample) string { return s.name }) {
@@ -79,6 +84,16 @@ func (e *exposition) add(name, help string, labels []string, value float64) {
 }
 
 func (e *exposition) addResult(r *results.Result, labels []string) {
+	// The kind keeps a check's gauges apart from those of a run on the same hosts.
+	if r.Kind == results.KindDoctor {
+		labels = slices.Concat(labels, []string{"kind", string(r.Kind)})
+		v := setup.Decide(r)
+		e.addVerdict(r, health.Outcome(v.Outcome), v.Findings, labels)
+	} else if hasPairs(r) {
+		labels = slices.Concat(labels, []string{"kind", string(r.Kind)})
+		e.addCheck(r, labels)
+	}
+	labels = slices.Concat(labels, []string{"host", hostsOf(r)})
 	var complete, skipped float64
 	for _, p := range r.Points {
 		if len(p.Values()) == 0 {

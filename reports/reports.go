@@ -26,6 +26,7 @@ var formats = []struct {
 	{"html", document(page.Document.WriteHTML)},
 	{"osu", writeOSU},
 	{"prometheus", writePrometheus},
+	{"junit", writeJUnit},
 }
 
 // Formats lists what Write takes. The list may grow.
@@ -39,7 +40,8 @@ func Formats() []string {
 
 // Write renders the results in one of the Formats.
 func Write(w io.Writer, format string, rs ...*results.Result) error {
-	if err := renderable(rs); err != nil {
+	// These two formats take every kind of result.
+	if err := renderable(rs); err != nil && (len(rs) == 0 || format != "prometheus" && format != "junit") {
 		return err
 	}
 	for _, f := range formats {
@@ -61,6 +63,9 @@ func Save(folder string, rs ...*results.Result) error {
 	}
 	return view.Result(rs...).Save(store.Folder(folder))
 }
+
+// hasPairs reports whether a result is a check, or an imported matrix.
+func hasPairs(r *results.Result) bool { return r.Kind == results.KindCheck || len(r.Pairs) > 0 }
 
 func renderable(rs []*results.Result) error {
 	if len(rs) == 0 {

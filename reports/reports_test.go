@@ -112,7 +112,8 @@ func TestSoftwareRDMAIsLabelledEverywhere(t *testing.T) {
 	for i := range r.Points {
 		r.Points[i].Path, r.Points[i].Carrier = results.PathRDMA, results.Carrier{Network: results.PathRDMA, Software: true, LineRateMbit: 10000}
 	}
-	for _, format := range slices.DeleteFunc(Formats(), func(f string) bool { return f == "json" }) {
+	// JSON has a field for it, and JUnit holds none of a run's figures.
+	for _, format := range slices.DeleteFunc(Formats(), func(f string) bool { return f == "json" || f == "junit" }) {
 		out := write(t, format, r)
 		for line := range strings.Lines(out) {
 			if strings.Contains(line, "rdma") && !strings.Contains(line, "software RDMA") && format != "table" {

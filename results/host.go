@@ -15,6 +15,9 @@ type Host struct {
 	RDMAPorts  []RDMAPort  `json:"rdma_ports,omitempty"`
 	// InterfacesError says why Interfaces is empty, or lacks addresses or routes.
 	InterfacesError string `json:"interfaces_error,omitempty"`
+	// SlurmNode is Slurm's name for the host. Where Slurm could not be asked, it is the name that Slurm would most
+	// likely use. It is absent for a host that Slurm does not have.
+	SlurmNode string `json:"slurm_node,omitempty"`
 	// Setup is what doctor saw from inside a rank.
 	Setup *Setup `json:"setup,omitempty"`
 }

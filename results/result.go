@@ -28,7 +28,9 @@ type Result struct {
 	Started    time.Time         `json:"started_utc,omitzero"`
 	Finished   time.Time         `json:"finished_utc,omitzero"`
 	Labels     map[string]string `json:"labels,omitempty"`
-	Plan       *Plan             `json:"plan,omitempty"`
+	// Command is the command line of a check.
+	Command []string `json:"command,omitempty"`
+	Plan    *Plan    `json:"plan,omitempty"`
 	// Warnings qualify the figures, and say what was not measured.
 	Warnings []Finding `json:"warnings,omitempty"`
 	Hosts    []Host    `json:"hosts,omitempty"`

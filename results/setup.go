@@ -47,9 +47,7 @@ type Hello struct {
 type Setup struct {
 	// Hostname is what the host calls itself.
 	Hostname string `json:"hostname,omitempty"`
-	// SlurmNode is Slurm's name for the host, where that is known.
-	SlurmNode string `json:"slurm_node,omitempty"`
-	Root      bool   `json:"root,omitempty"`
+	Root     bool   `json:"root,omitempty"`
 	// Interface and Address are the host's place on the network that a job would use.
 	Interface string `json:"interface,omitempty"`
 	Address   string `json:"address,omitempty"`

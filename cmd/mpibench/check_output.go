@@ -26,7 +26,7 @@ func printCheck(w io.Writer, format string, r *results.Result) error {
 func printVerdict(w io.Writer, format string, r *results.Result, v health.Verdict) error {
 	data := checkOutput{Kind: r.Kind, Complete: r.Complete, Verdict: v, FailingHostList: hostlist.Compact(v.Failing)}
 	if r.Kind == results.KindCheck {
-		data.DrainCommand = view.DrainCommand(v)
+		data.DrainCommand = view.DrainCommand(r, v)
 	}
 	return printDocument(w, format, view.Check(r, v), data, view.FindingRows(v.Findings))
 }

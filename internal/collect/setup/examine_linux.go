@@ -11,6 +11,7 @@ import (
 
 	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/internal/launch"
+	"github.com/mpibench/mpibench/internal/launch/sinfo"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -28,13 +29,17 @@ func Run(ctx context.Context, cluster *job.Cluster, result *results.Result, opti
 	}
 	v := &visit{Cluster: cluster, doctor: result.Doctor, setups: map[*job.Node]*results.Setup{}, failures: map[*job.Node]error{}}
 	v.doctor.ExcludedDevices = cluster.Network.ExcludedDevices
-	defer v.record(result)
+	// Slurm's controller is asked meanwhile, since one that is down takes long to say so.
+	slurmNodes := make(chan []sinfo.Node, 1)
+	go func() { slurmNodes <- askSlurm(ctx, len(cluster.Hosts())) }()
 	v.readSetups(ctx, options)
 	for _, step := range []func(context.Context){v.chooseNetwork, v.connect, v.lookUp, v.readClocks, v.hello} {
 		if ctx.Err() == nil && len(v.hosts()) > 0 {
 			step(ctx)
 		}
 	}
+	v.record(result)
+	setSlurmNodes(result.Hosts, <-slurmNodes)
 	return context.Cause(ctx)
 }
 

@@ -59,7 +59,7 @@ func readThisHost(ctx context.Context, network results.Network, options Options,
 	request.Inventory = host
 	request.FindMPI = network.MPILibrary != ""
 	setup := readOwnSetup(ctx, request)
-	setup.SlurmNode = os.Getenv("SLURMD_NODENAME")
+	host.SlurmNode = os.Getenv("SLURMD_NODENAME")
 	if preferred, err := fabric.Preferred(host, network.Interface); err == nil {
 		setup.Interface, setup.Address = preferred.Endpoints[0].Interface, preferred.Endpoints[0].Address.String()
 	}

@@ -1,54 +1,28 @@
 package compare
 
 import (
-	"encoding/xml"
 	"io"
 	"strings"
+
+	"github.com/mpibench/mpibench/internal/base/junit"
 )
-
-type junitSuite struct {
-	XMLName  xml.Name    `xml:"testsuite"`
-	Name     string      `xml:"name,attr"`
-	Tests    int         `xml:"tests,attr"`
-	Failures int         `xml:"failures,attr"`
-	Errors   int         `xml:"errors,attr"`
-	Skipped  int         `xml:"skipped,attr"`
-	Cases    []junitCase `xml:"testcase"`
-	Output   string      `xml:"system-out,omitempty"`
-}
-
-type junitCase struct {
-	Class   string       `xml:"classname,attr"`
-	Name    string       `xml:"name,attr"`
-	Failure *junitReason `xml:"failure"`
-	Skipped *junitReason `xml:"skipped"`
-	Output  string       `xml:"system-out,omitempty"`
-}
-
-type junitReason struct {
-	Message string `xml:"message,attr"`
-	Text    string `xml:",chardata"`
-}
 
 // WriteJUnit writes a test case for each curve, so that a case keeps its name from run to run.
 // A regression fails. What is inconclusive is skipped, or fails if strict, as the exit code does.
 func (c *Comparison) WriteJUnit(w io.Writer, strict bool) error {
-	suite := junitSuite{Name: "mpibench compare"}
+	suite := junit.Suite{Name: "mpibench compare"}
 	add := func(class, name string, verdict Verdict, lines []string) {
 		text := strings.Join(lines, "\n")
-		test := junitCase{Class: "mpibench." + class, Name: name}
-		switch reason := (&junitReason{lines[0], text}); {
+		test := junit.Case{Class: "mpibench." + class, Name: name}
+		switch reason := (&junit.Reason{Message: lines[0], Text: text}); {
 		case verdict == Regression || verdict == Inconclusive && strict:
 			test.Failure = reason
-			suite.Failures++
 		case verdict == Inconclusive || verdict == "":
 			test.Skipped = reason
-			suite.Skipped++
 		default:
 			test.Output = text
 		}
-		suite.Cases = append(suite.Cases, test)
-		suite.Tests++
+		suite.Add(test)
 	}
 	for _, path := range c.VanishedPaths {
 		add("paths", string(path), Regression, []string{"regression: the path " + string(path) + " has vanished"})
@@ -72,14 +46,7 @@ func (c *Comparison) WriteJUnit(w io.Writer, strict bool) error {
 	for _, change := range c.Changes {
 		suite.Output += change.What + ": " + change.Old + " -> " + change.New + "\n"
 	}
-	text, err := xml.MarshalIndent(struct {
-		XMLName xml.Name `xml:"testsuites"`
-		Suite   junitSuite
-	}{Suite: suite}, "", "  ")
-	if err == nil {
-		_, err = io.WriteString(w, xml.Header+string(text)+"\n")
-	}
-	return err
+	return junit.Write(w, suite)
 }
 
 // lines describes the curve's ranges, the weightiest first.

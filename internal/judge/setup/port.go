@@ -2,6 +2,8 @@ package setup
 
 import (
 	"cmp"
+	"fmt"
+	"net/netip"
 	"slices"
 
 	"github.com/mpibench/mpibench/internal/read/spec"
@@ -17,7 +19,7 @@ type Port struct {
 	RateMbit int
 	// MTU is that of the interface, which an RDMA port may lack.
 	MTU int
-	// Address is the MAC address, or an InfiniBand port's first GID, which ends in its GUID.
+	// Address is the MAC address, or an InfiniBand port's GUID.
 	Address                 string
 	Model, Driver, Firmware string
 	PCI                     results.PCI
@@ -47,9 +49,37 @@ func FindPort(h results.Host, name string) (Port, bool) {
 		Model: cmp.Or(p.Model, p.PCI.ID), Driver: p.Driver, Firmware: p.Firmware, PCI: p.PCI,
 	}
 	if p.LinkLayer == results.PortInfiniBand && len(p.GIDs) > 0 {
-		port.Address = p.GIDs[0].Address
+		port.Address = guidOf(p.GIDs[0])
 	}
 	return port, true
+}
+
+// guidOf returns the lower half of a port's first GID, as ibstat writes it.
+func guidOf(gid results.GID) string {
+	address, err := netip.ParseAddr(gid.Address)
+	if err != nil {
+		return ""
+	}
+	bytes := address.As16()
+	return fmt.Sprintf("0x%x", bytes[8:])
+}
+
+// PortsInUse names the ports that a host's jobs can depend on: its active RDMA ports, its interfaces on a network,
+// and the members of its bonds. It leaves out what belongs to containers and tunnels.
+func PortsInUse(h results.Host) []string {
+	var names []string
+	for _, p := range portsWhere(h, isActive) {
+		names = append(names, p.Name())
+	}
+	for _, f := range h.Interfaces {
+		isPhysical := slices.Contains([]string{"ethernet", "ipoib", "bond", "vlan"}, f.Kind)
+		isForJobs := h.Setup != nil && h.Setup.Interface == f.Name && f.Kind != "loopback"
+		if f.State == results.InterfaceUp && (isForJobs || isPhysical && len(subnetsOf(f)) > 0) {
+			names = append(names, f.Name)
+			names = append(names, f.BondMembers...)
+		}
+	}
+	return names
 }
 
 func findInterface(h results.Host, name string) (Port, bool) {

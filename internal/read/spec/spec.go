@@ -111,17 +111,20 @@ type Hosts map[string]bool
 func NewHosts(names ...string) Hosts {
 	set := Hosts{}
 	for _, name := range names {
-		set[strings.ToLower(name)] = true
+		set.Add(name)
 	}
 	return set
 }
 
+// Add puts a name in the set.
+func (set Hosts) Add(name string) { set[strings.ToLower(name)] = true }
+
 // Contains reports whether the set has any name of the host: the one that it was reached by, the one that it calls
 // itself, or Slurm's. So one specification serves a check of n3-ib, and a Prolog on n3.example.org.
 func (set Hosts) Contains(host results.Host) bool {
-	names := []string{host.Name}
+	names := []string{host.Name, host.SlurmNode}
 	if host.Setup != nil {
-		names = append(names, host.Setup.Hostname, host.Setup.SlurmNode)
+		names = append(names, host.Setup.Hostname)
 	}
 	return slices.ContainsFunc(names, func(name string) bool {
 		name = strings.ToLower(name)

@@ -57,7 +57,7 @@ func TestAHostIsFoundByAnyOfItsNames(t *testing.T) {
 		"gpu": {
 			{Name: "GPU02"}, {Name: "gpu02.example.org"},
 			{Name: "gpu02-ib", Setup: &results.Setup{Hostname: "gpu02.example.org"}},
-			{Name: "10.0.0.2", Setup: &results.Setup{Hostname: "localhost", SlurmNode: "gpu02"}},
+			{Name: "10.0.0.2", SlurmNode: "gpu02"},
 		},
 		"compute": {{Name: "gpu05"}, {Name: "gpu02-ib"}},
 	} {

@@ -87,7 +87,13 @@ func parsePCIe(text string) (PCIeLink, error) {
 	return PCIeLink{}, fmt.Errorf("%.40q is not a PCIe link; write it like 16GT/s x16 or Gen4 x16", text)
 }
 
-func (l PCIeLink) String() string { return fmt.Sprintf("%g GT/s x%d", l.SpeedGT, l.Lanes) }
+// String writes a link as parsePCIe reads it, or "" for none.
+func (l PCIeLink) String() string {
+	if l.Lanes == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%g GT/s x%d", l.SpeedGT, l.Lanes)
+}
 
 func parseLatency(text string) (time.Duration, error) {
 	latency, err := units.ParseDuration(text)

@@ -64,18 +64,18 @@ func (s *Spec) Waive(findings []results.Finding, r *results.Result) []results.Fi
 
 func (s *Spec) waive(f results.Finding, inventory map[string]results.Host, at time.Time) results.Finding {
 	var reasons, waivedHosts, keptHosts, keptPorts []string
-	for _, subject := range subjectsOf(f) {
-		host := inventory[subject.host]
-		host.Name = subject.host
-		if w, waived := s.WaiverFor(f.Code, host, subject.port, at); waived {
+	for _, subject := range SubjectsOf(f) {
+		host := inventory[subject.Host]
+		host.Name = subject.Host
+		if w, waived := s.WaiverFor(f.Code, host, subject.Port, at); waived {
 			waivedHosts = append(waivedHosts, subject.String())
 			if reason := strings.TrimSuffix(w.Reason, "."); !slices.Contains(reasons, reason) {
 				reasons = append(reasons, reason)
 			}
 			continue
 		}
-		keptHosts = append(keptHosts, subject.host)
-		if subject.port != "" {
+		keptHosts = append(keptHosts, subject.Host)
+		if subject.Port != "" {
 			keptPorts = append(keptPorts, subject.String())
 		}
 	}
@@ -91,27 +91,27 @@ func (s *Spec) waive(f results.Finding, inventory map[string]results.Host, at ti
 	return f
 }
 
-// subject is a host or one of its ports. A finding about no host in particular has one subject, which is empty.
-type subject struct{ host, port string }
+// Subject is a host or one of its ports. A finding about no host in particular has one subject, which is empty.
+type Subject struct{ Host, Port string }
 
-func (s subject) String() string { return strings.TrimSuffix(s.host+":"+s.port, ":") }
+func (s Subject) String() string { return strings.TrimSuffix(s.Host+":"+s.Port, ":") }
 
-// subjectsOf returns what a finding is about, in the order of its hosts.
-func subjectsOf(f results.Finding) []subject {
+// SubjectsOf returns what a finding is about, in the order of its hosts.
+func SubjectsOf(f results.Finding) []Subject {
 	if len(f.Hosts) == 0 {
-		return []subject{{}}
+		return []Subject{{}}
 	}
 	ports := slices.Sorted(slices.Values(f.Ports))
-	var subjects []subject
+	var subjects []Subject
 	for _, host := range f.Hosts {
 		prefix := host + ":"
 		first, _ := slices.BinarySearch(ports, prefix)
 		next := first
 		for ; next < len(ports) && strings.HasPrefix(ports[next], prefix); next++ {
-			subjects = append(subjects, subject{host, ports[next][len(prefix):]})
+			subjects = append(subjects, Subject{host, ports[next][len(prefix):]})
 		}
 		if next == first {
-			subjects = append(subjects, subject{host: host})
+			subjects = append(subjects, Subject{Host: host})
 		}
 	}
 	return subjects

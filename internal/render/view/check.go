@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"al.essio.dev/pkg/shellescape"
-
 	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/health"
@@ -25,9 +23,10 @@ func Check(r *results.Result, v health.Verdict) page.Document {
 	if len(v.Failing) > 0 {
 		doc.Add(page.Heading("Failing hosts"), page.Code(hostlist.Compact(v.Failing)))
 		if r.Kind == results.KindCheck { // an import's hosts may be only rank numbers
-			doc.Add(page.Paragraph("To drain them in Slurm:"), page.Code(DrainCommand(v)))
+			doc.Add(checkDrain(r, v)...)
 		}
 	}
+	doc.Add(checkRecord(r, v), page.Full{page.Heading("Pairs")})
 	doc.Add(checkHeatMaps(v)...)
 	doc.Add(page.Heading("Measured"), checkFacts(r, v))
 	if v.Groups != nil {
@@ -36,25 +35,11 @@ func Check(r *results.Result, v health.Verdict) page.Document {
 	if len(v.NotTested) > 0 {
 		doc.Add(page.Heading("Not tested"), page.List(v.NotTested))
 	}
+	doc.Add(checkPortTables(r, v))
 	if r.Doctor != nil {
 		doc.Add(page.Details{Summary: "What doctor saw", Blocks: doctorChecks(r)})
 	}
 	return doc
-}
-
-// DrainCommand returns the command that would take the failing hosts out of Slurm, or "" if none fails.
-func DrainCommand(v health.Verdict) string {
-	if len(v.Failing) == 0 {
-		return ""
-	}
-	var codes []string
-	for _, f := range v.Findings {
-		if f.Severity == results.SeverityFail && len(f.Hosts) > 0 && slices.Contains(v.Failing, f.Hosts[0]) && !slices.Contains(codes, f.Code) {
-			codes = append(codes, f.Code)
-		}
-	}
-	return fmt.Sprintf("scontrol update NodeName=%s State=DRAIN Reason=%s",
-		shellescape.Quote(hostlist.Compact(v.Failing)), shellescape.Quote("mpibench: "+strings.Join(codes, ", ")))
 }
 
 func checkHeadline(r *results.Result, v health.Verdict) page.Notice {
