@@ -41,7 +41,8 @@ func parseSelector(text string) (selector, error) {
 	} else if strings.Contains(w.text, "/") {
 		w.subnet, err = netip.ParsePrefix(w.text)
 		if err != nil {
-			return w, fmt.Errorf("--interface %q is not a subnet; write one as 10.1.0.0/16, or give an interface's name", text)
+			return w, fmt.Errorf("--interface %q is not a subnet; "+
+				"write one as 10.1.0.0/16, or give an interface's name", text)
 		}
 	}
 	return w, nil
@@ -86,7 +87,9 @@ func usableAddresses(hosts []results.Host, want selector) (usable [][]address, m
 		}
 	}
 	for i := range usable {
-		usable[i] = slices.DeleteFunc(usable[i], func(a address) bool { return !want.allows(a) || holders[a.cidr.Addr()] > 1 })
+		usable[i] = slices.DeleteFunc(usable[i], func(a address) bool {
+			return !want.allows(a) || holders[a.cidr.Addr()] > 1
+		})
 	}
 	return usable, len(seen)
 }
@@ -101,7 +104,8 @@ func noAddress(host results.Host, want selector) error {
 		ip := a.cidr.Addr()
 		switch {
 		case want.text != "" && want.allows(a):
-			return fmt.Errorf("--interface %s: %s has %s there, and so has another host; name a network that joins the hosts",
+			return fmt.Errorf("--interface %s: %s has %s there, and so has another host; "+
+				"name a network that joins the hosts",
 				want.text, host.Name, ip)
 		case want.names(a.iface.Name, ip) && a.iface.State != results.InterfaceUp:
 			return fmt.Errorf("--interface %s: %s on %s is not up (%s); bring it up, or name another",

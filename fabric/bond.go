@@ -21,7 +21,8 @@ func bondCeiling(host results.Host, name, flow string) string {
 	if bond.Parent != "" {
 		bond = find(bond.Parent)
 	}
-	if len(bond.BondMembers) < 2 || slices.Contains([]string{"active-backup", "balance-rr", "broadcast"}, bond.BondMode) {
+	hashesFlows := !slices.Contains([]string{"active-backup", "balance-rr", "broadcast"}, bond.BondMode)
+	if len(bond.BondMembers) < 2 || !hashesFlows {
 		return ""
 	}
 	speed, ceiling := 0, ""

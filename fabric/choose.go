@@ -2,7 +2,6 @@ package fabric
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -88,7 +87,8 @@ func follow(hosts []results.Host, options [][]option, pattern option, oneSegment
 			return o.protocol == pattern.protocol && (!oneSegment || o.segment == pattern.segment)
 		})
 		if i < 0 {
-			return a, fmt.Errorf("%s and %s share no RDMA network: the first has %s, the second %s; give --device ports on one fabric",
+			return a, fmt.Errorf("%s and %s share no RDMA network: the first has %s, the second %s; "+
+				"give --device ports on one fabric",
 				hosts[0].Name, hosts[rank].Name, protocols(options[0]), protocols(own))
 		}
 		a.options, speeds[rank] = append(a.options, own[i]), own[i].port.SpeedMbit
@@ -97,8 +97,9 @@ func follow(hosts []results.Host, options [][]option, pattern option, oneSegment
 	}
 	if a.limited > 1 {
 		first := slices.IndexFunc(a.options, option.limited)
-		return a, errors.New(a.options[first].port.Name() + " on " + hosts[first].Name + " and its peers are only limited members of " +
-			pattern.protocol + ", so they cannot talk; grant full membership in the subnet manager's partition settings")
+		return a, fmt.Errorf("%s on %s and its peers are only limited members of %s, so they cannot talk; "+
+			"grant full membership in the subnet manager's partition settings",
+			a.options[first].port.Name(), hosts[first].Name, pattern.protocol)
 	}
 	a.speed = stats.Quantile(speeds, 0.5)
 	return a, nil

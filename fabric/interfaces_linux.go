@@ -61,8 +61,9 @@ func dump[T any](what string, list func() ([]T, error)) ([]T, error) {
 func describeLink(link netlink.Link, names map[int]string) results.Interface {
 	a := link.Attrs()
 	iface := results.Interface{
-		Name: a.Name, Kind: link.Type(), MTU: a.MTU, HardwareAddress: a.HardwareAddr.String(), Master: names[a.MasterIndex],
-		State: interfaceState(a.Flags&net.FlagUp != 0, a.OperState.String()),
+		Name: a.Name, Kind: link.Type(), MTU: a.MTU, HardwareAddress: a.HardwareAddr.String(),
+		Master: names[a.MasterIndex],
+		State:  interfaceState(a.Flags&net.FlagUp != 0, a.OperState.String()),
 	}
 	if iface.Kind != "veth" && a.NetNsID < 0 && a.ParentIndex != a.Index { // a veth's link is its peer
 		iface.Parent = names[a.ParentIndex]
@@ -112,7 +113,9 @@ func routesByLink(handle *netlink.Handle) (map[int][]string, error) {
 	}
 	routes := map[int][]string{}
 	for link, all := range subnets {
-		slices.SortFunc(all, func(a, b netip.Prefix) int { return cmp.Or(a.Bits()-b.Bits(), a.Addr().Compare(b.Addr())) })
+		slices.SortFunc(all, func(a, b netip.Prefix) int {
+			return cmp.Or(a.Bits()-b.Bits(), a.Addr().Compare(b.Addr()))
+		})
 		all = slices.Compact(all)
 		for _, subnet := range all[:min(len(all), mostRoutes)] {
 			routes[link] = append(routes[link], subnet.String())

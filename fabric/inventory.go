@@ -32,7 +32,8 @@ func Inventory(excludedDevices []string) results.Host {
 	var err error
 	host.Interfaces, err = liveInterfaces()
 	if err != nil {
-		host.InterfacesError = fmt.Sprintf("%v; a sandbox must allow AF_NETLINK sockets, and ulimit -n must leave room for one", err)
+		host.InterfacesError = fmt.Sprintf("%v; a sandbox must allow AF_NETLINK sockets, "+
+			"and ulimit -n must leave room for one", err)
 	}
 	readSys(&host, liveSys, excludedDevices)
 	return host
@@ -51,7 +52,8 @@ func ReadTree(folder string, excludedDevices []string) (results.Host, error) {
 			return host, nil
 		}
 	}
-	return results.Host{}, fmt.Errorf("%s is not a saved sys tree: it has neither class/net nor class/infiniband", folder)
+	return results.Host{}, fmt.Errorf("%s is not a saved sys tree: it has neither class/net nor class/infiniband",
+		folder)
 }
 
 // readSys adds what only sysfs knows to a host that has its interfaces.

@@ -46,7 +46,8 @@ func Networks(hosts []results.Host, want string) ([]Network, error) {
 	usable, machines := usableAddresses(hosts, wanted)
 	if machines == 1 && wanted.text == "" {
 		lo := Endpoint{Interface: "lo", Address: netip.AddrFrom4([4]byte{127, 0, 0, 1})}
-		return []Network{{Name: "loopback", Reason: "all ranks are on one host", Endpoints: slices.Repeat([]Endpoint{lo}, len(hosts))}}, nil
+		return []Network{{Name: "loopback", Reason: "all ranks are on one host",
+			Endpoints: slices.Repeat([]Endpoint{lo}, len(hosts))}}, nil
 	}
 	for i, addresses := range usable {
 		if len(addresses) == 0 {
@@ -107,7 +108,9 @@ func candidates(usable [][]address) (whole, partial []candidate) {
 	for _, seed := range seeds {
 		family := func(a address) bool { return a.cidr.Addr().Is4() == seed.cidr.Addr().Is4() }
 		try(seed.iface.Name, func(a address) bool { return family(a) && a.iface.Name == seed.iface.Name })
-		try("each host's way to "+seed.cidr.Masked().String(), func(a address) bool { return family(a) && a.hasRoute(seed.cidr.Addr()) })
+		try("each host's way to "+seed.cidr.Masked().String(), func(a address) bool {
+			return family(a) && a.hasRoute(seed.cidr.Addr())
+		})
 		try("each host's default route", func(a address) bool { return family(a) && a.hasDefaultRoute() })
 		try("each host's fastest interface", family)
 	}
@@ -175,7 +178,8 @@ func (c candidate) passedOver(partial []candidate, hosts []results.Host) string 
 	for _, p := range partial {
 		if p.speed > c.speed && c.speed > 0 {
 			missing := hosts[slices.Index(p.members, address{})].Name
-			return fmt.Sprintf("; %s is faster (%s), but %s is not on it", p.name, units.BitRate(float64(p.speed)), missing)
+			return fmt.Sprintf("; %s is faster (%s), but %s is not on it", p.name, units.BitRate(float64(p.speed)),
+				missing)
 		}
 	}
 	return ""

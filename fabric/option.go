@@ -35,12 +35,15 @@ func optionsOf(host results.Host, ports []results.RDMAPort, network results.Netw
 			iface := cmp.Or(gid.Interface, o.port.Interface)
 			o.selected = want.names(iface, ip)
 			if o.port.LinkLayer == infiniBand {
-				o.selected = slices.ContainsFunc(addresses, func(a address) bool { return a.iface.Name == iface && want.names(iface, a.cidr.Addr()) })
+				o.selected = slices.ContainsFunc(addresses, func(a address) bool {
+					return a.iface.Name == iface && want.names(iface, a.cidr.Addr())
+				})
 				options = append(options, o.inPartitions()...)
 				continue
 			}
 			o.protocol = cmp.Or(gid.Type, "RoCE") + " over " + family(ip)
-			if k := slices.IndexFunc(addresses, func(a address) bool { return a.cidr.Addr() == ip }); k >= 0 && ip.IsGlobalUnicast() {
+			k := slices.IndexFunc(addresses, func(a address) bool { return a.cidr.Addr() == ip })
+			if k >= 0 && ip.IsGlobalUnicast() {
 				o.segment = addresses[k].cidr.Masked().String()
 			}
 			options = append(options, o)
@@ -67,7 +70,8 @@ func (o option) inPartitions() []option {
 		if len(o.port.PKeys) > 0 {
 			o.pkey = o.port.PKeys[i]
 		}
-		o.protocol = fmt.Sprintf("%s subnet %s partition %#04x", o.port.Kind, prefix, cmp.Or(o.pkey.Key, 0xffff)|fullMember)
+		o.protocol = fmt.Sprintf("%s subnet %s partition %#04x", o.port.Kind, prefix,
+			cmp.Or(o.pkey.Key, 0xffff)|fullMember)
 		options[i] = o
 	}
 	return options
@@ -90,7 +94,8 @@ func (o option) limited() bool { return o.pkey.Key != 0 && o.pkey.Key&fullMember
 // tier puts InfiniBand before RoCE at any rate. Many Ethernet adapters are RDMA devices whether
 // or not their network carries RoCE, while an active InfiniBand port was cabled on purpose.
 func (o option) tier() int {
-	return slices.Index([]string{results.PortInfiniBand, results.PortOmniPath, results.PortRoCE, results.PortSoftware}, o.port.Kind)
+	return slices.Index([]string{results.PortInfiniBand, results.PortOmniPath, results.PortRoCE, results.PortSoftware},
+		o.port.Kind)
 }
 
 // gidRank is lowest for the best GID: routable, then RoCE v2, then IPv4.
@@ -107,7 +112,8 @@ func (o option) linkLocal() bool {
 // choice describes the option. named is whether the user gave its device, and otherPorts counts the other usable ports.
 func (o option) choice(named bool, otherPorts int) results.RDMAChoice {
 	c := results.RDMAChoice{
-		Device: o.port.Device, Port: o.port.Port, LinkLayer: o.port.LinkLayer, Software: o.port.Kind == results.PortSoftware,
+		Device: o.port.Device, Port: o.port.Port, LinkLayer: o.port.LinkLayer,
+		Software: o.port.Kind == results.PortSoftware,
 		GIDIndex: o.gid.Index, GID: o.gid.Address, GIDType: o.gid.Type, PKeyIndex: o.pkey.Index,
 	}
 	kind := o.port.Kind
@@ -122,7 +128,8 @@ func (o option) choice(named bool, otherPorts int) results.RDMAChoice {
 	case otherPorts == 0:
 		c.Reason = kind + ", the only usable port"
 	default:
-		c.Reason = fmt.Sprintf("%s, the best of %d usable ports by link layer, rate and shared subnet", kind, otherPorts+1)
+		c.Reason = fmt.Sprintf("%s, the best of %d usable ports by link layer, rate and shared subnet", kind,
+			otherPorts+1)
 	}
 	if o.port.LinkLayer == ethernet {
 		c.Reason += fmt.Sprintf("; GID %d is %s", o.gid.Index, o.protocol)

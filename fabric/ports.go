@@ -29,7 +29,8 @@ func rdmaPorts(sys dir, excluded []string) iter.Seq[sysfsPort] {
 		for _, name := range sys.list("class/infiniband") {
 			device := sys.sub("class/infiniband", name)
 			for _, number := range device.list("ports") {
-				at := sysfsPort{results.RDMAPort{Device: name, Port: integer(number)}, device, device.sub("ports", number)}
+				at := sysfsPort{results.RDMAPort{Device: name, Port: integer(number)}, device,
+					device.sub("ports", number)}
 				if at.Port > 0 && !isNamed(at.RDMAPort, excluded...) && !yield(at) {
 					return
 				}

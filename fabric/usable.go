@@ -36,7 +36,8 @@ func usablePorts(host results.Host, device string, network results.Network) ([]r
 	case device != "" && slices.Contains(network.ExcludedDevices, device):
 		return nil, fmt.Errorf("--device %s is also excluded; drop one of the two flags", device)
 	case len(names) > 0:
-		return nil, fmt.Errorf("%s has no RDMA device %q; give --device one of %s", host.Name, device, strings.Join(names, ", "))
+		return nil, fmt.Errorf("%s has no RDMA device %q; give --device one of %s", host.Name, device,
+			strings.Join(names, ", "))
 	case len(network.ExcludedDevices) > 0:
 		return nil, fmt.Errorf("%s has no RDMA device that is not excluded", host.Name)
 	}

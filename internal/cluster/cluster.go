@@ -75,7 +75,8 @@ func (c *Cluster) Launcher() *launch.Spec {
 	return new(c.group.Spec)
 }
 
-// StartMore starts another set of agents on the cluster's hosts. The caller must close it, even after an error from Err.
+// StartMore starts another set of agents on the cluster's hosts.
+// The caller must close it, even after an error from Err.
 func (c *Cluster) StartMore(ctx context.Context, spec launch.Spec) (*Cluster, error) {
 	group, err := launch.Start(ctx, spec)
 	if err != nil {
@@ -135,7 +136,8 @@ var introduce = NewTask("introduce", func(_ context.Context, g greeting) (introd
 
 // greet turns links into nodes. A host that is reached under several names keeps the first.
 func (c *Cluster) greet(ctx context.Context, links []launch.Link, inventory bool) []*Node {
-	ctx, cancel := context.WithTimeoutCause(ctx, 3*c.Timeout, errors.New("reading its devices hangs; try --exclude-device"))
+	ctx, cancel := context.WithTimeoutCause(ctx, 3*c.Timeout,
+		errors.New("reading its devices hangs; try --exclude-device"))
 	defer cancel()
 	nodes := make([]*Node, len(links))
 	for i, link := range links {

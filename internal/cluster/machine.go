@@ -19,7 +19,8 @@ type Machine struct {
 	Kernel, Host string
 	// CPUs are those allowed, with the first thread of every core before any second one.
 	CPUs []int
-	// Quota is how many CPUs' time the cgroup grants, and Memory how many bytes are free to use. Each is 0 for no known limit.
+	// Quota is how many CPUs' time the cgroup grants, and Memory how many bytes are free to use.
+	// Each is 0 for no known limit.
 	Quota  float64
 	Memory int64
 }
@@ -66,7 +67,8 @@ func cgroupLimits(root, membership string) (cpus float64, memory int64) {
 		for group := filepath.Clean("/" + fields[2]); ; group = filepath.Dir(group) {
 			read := func(name string) string { return readLine(root, fields[1], group, name) }
 			var quota, period float64
-			if n, _ := fmt.Sscan(read("cpu.max")+" "+read("cpu.cfs_quota_us")+" "+read("cpu.cfs_period_us"), &quota, &period); n == 2 {
+			limits := read("cpu.max") + " " + read("cpu.cfs_quota_us") + " " + read("cpu.cfs_period_us")
+			if n, _ := fmt.Sscan(limits, &quota, &period); n == 2 {
 				cpus = tighter(cpus, quota/period)
 			}
 			var limit int64

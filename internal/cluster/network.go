@@ -23,7 +23,8 @@ type NetworkChoice struct {
 	Rejected []string
 }
 
-// ChooseNetwork gives each node that is not lost its Endpoint, on the best network over which the hosts reach each other.
+// ChooseNetwork gives each node that is not lost its Endpoint, on the best network over which the hosts
+// reach each other.
 // With tolerateSome, a network on which a minority cannot be reached still counts, so that a scan can find them.
 func (c *Cluster) ChooseNetwork(ctx context.Context, tolerateSome bool) (choice NetworkChoice, err error) {
 	hosts := slices.DeleteFunc(c.Hosts(), func(n *Node) bool { return n.Err() != nil })
@@ -89,7 +90,9 @@ func (c *Cluster) TryNetwork(ctx context.Context, hosts []*Node, bindings []Bind
 }
 
 // tryNetwork has each host connect to the next, around a ring. That tries every host both ways, in linear time.
-func (c *Cluster) tryNetwork(ctx context.Context, hosts []*Node, endpoints []Binding, limit time.Duration) []dialFailure {
+func (c *Cluster) tryNetwork(
+	ctx context.Context, hosts []*Node, endpoints []Binding, limit time.Duration,
+) []dialFailure {
 	if len(hosts) < 2 {
 		return nil
 	}
@@ -100,7 +103,9 @@ func (c *Cluster) tryNetwork(ctx context.Context, hosts []*Node, endpoints []Bin
 	}
 	addresses, errs := make([]netip.AddrPort, len(hosts)), make([]error, len(hosts))
 	Each(hosts, func(i int, n *Node) {
-		addresses[i], errs[i] = testListen.Call(ctx, n, trialEnd{Identity: identity(i), Ports: c.Start.Ports, Limit: 2 * limit})
+		addresses[i], errs[i] = testListen.Call(ctx, n, trialEnd{
+			Identity: identity(i), Ports: c.Start.Ports, Limit: 2 * limit,
+		})
 	})
 	var failures []dialFailure
 	var mu sync.Mutex
@@ -108,7 +113,9 @@ func (c *Cluster) tryNetwork(ctx context.Context, hosts []*Node, endpoints []Bin
 		next := (i + 1) % len(hosts)
 		err := errs[next]
 		if err == nil {
-			_, err = testDial.Call(ctx, n, trialEnd{Identity: identity(i), Peer: next, At: addresses[next], Limit: limit})
+			_, err = testDial.Call(ctx, n, trialEnd{
+				Identity: identity(i), Peer: next, At: addresses[next], Limit: limit,
+			})
 		}
 		if fault, ok := errors.AsType[*HostError](err); ok {
 			err = fault.Err

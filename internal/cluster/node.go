@@ -60,7 +60,9 @@ type Node struct {
 
 // newNode starts talking to an agent. With an error, the node is lost from the start.
 func newNode(name string, conn io.ReadWriteCloser, err error, timeout time.Duration) *Node {
-	n := &Node{Name: name, Inventory: results.Host{Name: name}, out: make(chan frame, 16), waiting: map[uint64]chan frame{}}
+	n := &Node{
+		Name: name, Inventory: results.Host{Name: name}, out: make(chan frame, 16), waiting: map[uint64]chan frame{},
+	}
 	n.alive, n.lose = context.WithCancelCause(context.Background())
 	if err != nil {
 		n.lose(err)
@@ -120,7 +122,8 @@ func (n *Node) write(conn io.Writer) {
 	}
 }
 
-// watch marks a silent node as lost a little before a launch would give up on its ranks, so that the error names the host.
+// watch marks a silent node as lost a little before a launch would give up on its ranks, so that the
+// error names the host.
 func (n *Node) watch(timeout time.Duration) {
 	const beatsBetweenPings = 5
 	interval := BeatInterval(timeout)

@@ -29,7 +29,9 @@ type Task[Request, Response any] struct{ name string }
 
 // NewTask declares a task, in a package-level variable. Calls run concurrently, and run's
 // context ends when the caller's does, or the agent.
-func NewTask[Request, Response any](name string, run func(context.Context, Request) (Response, error)) Task[Request, Response] {
+func NewTask[Request, Response any](
+	name string, run func(context.Context, Request) (Response, error),
+) Task[Request, Response] {
 	if tasks[name] != nil {
 		panic("two tasks are called " + name)
 	}

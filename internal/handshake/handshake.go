@@ -44,8 +44,8 @@ type Identity struct {
 
 const nonceBytes = 16
 
-// strangerLimit is how long an accepted connection has to prove itself.
-const strangerLimit = 30 * time.Second
+// proofLimit is how long an accepted connection has to prove that it knows the secret.
+const proofLimit = 30 * time.Second
 
 var errStranger = errors.New("the process that answered is not the one from this job")
 
@@ -64,11 +64,11 @@ func (me Identity) Dial(ctx context.Context, network, address string, peer int) 
 	conn, err := dialer.DialContext(ctx, network, address)
 	if err == nil {
 		err = within(ctx, conn, func() error { return me.greet(conn, peer) })
-		if err == nil {
-			return conn, nil
-		}
 	}
-	return nil, fmt.Errorf("connecting to %s: %w", address, explain(err))
+	if err != nil {
+		return nil, fmt.Errorf("connecting to %s: %w", address, explain(err))
+	}
+	return conn, nil
 }
 
 // explain tells a refusal from silence, since their causes differ.
@@ -76,7 +76,8 @@ func explain(err error) error {
 	timeout, isNet := errors.AsType[net.Error](err)
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED):
-		return fmt.Errorf("%w (nothing listens there, or a firewall rejects it; see --port-range)", syscall.ECONNREFUSED)
+		return fmt.Errorf("%w (nothing listens there, or a firewall rejects it; see --port-range)",
+			syscall.ECONNREFUSED)
 	case isNet && timeout.Timeout():
 		return errors.New("timed out (the host is down, or a firewall drops it; see --port-range and --interface)")
 	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
@@ -98,14 +99,18 @@ func (me Identity) Accept(ctx context.Context, listener net.Listener, admit func
 			return
 		}
 		if err != nil {
-			time.Sleep(10 * time.Millisecond) // out of descriptors, until strangers are dropped
+			time.Sleep(10 * time.Millisecond) // out of descriptors, until unproven connections are dropped
 			continue
 		}
 		go func() {
-			ctx, cancel := context.WithTimeout(ctx, strangerLimit)
+			ctx, cancel := context.WithTimeout(ctx, proofLimit)
 			defer cancel()
 			var peer int
-			if within(ctx, conn, func() (err error) { peer, err = me.answer(conn); return err }) == nil {
+			err := within(ctx, conn, func() (err error) {
+				peer, err = me.answer(conn)
+				return err
+			})
+			if err == nil {
 				admit(peer, conn)
 			}
 		}()
@@ -136,11 +141,11 @@ func (me Identity) greet(conn net.Conn, peer int) error {
 	if _, err := io.ReadFull(conn, reply); err != nil {
 		return err
 	}
-	said := slices.Concat(hello, reply[:nonceBytes])
-	if !hmac.Equal(reply[nonceBytes:], me.proof("listener", peer, said)) {
+	transcript := slices.Concat(hello, reply[:nonceBytes])
+	if !hmac.Equal(reply[nonceBytes:], me.proof("listener", peer, transcript)) {
 		return errStranger
 	}
-	_, err := conn.Write(me.proof("dialler", peer, said))
+	_, err := conn.Write(me.proof("dialler", peer, transcript))
 	return err
 }
 
@@ -150,23 +155,23 @@ func (me Identity) answer(conn net.Conn) (peer int, err error) {
 		return 0, err
 	}
 	challenge := nonce()
-	said := slices.Concat(hello, challenge)
-	if _, err := conn.Write(append(challenge, me.proof("listener", me.ID, said)...)); err != nil {
+	transcript := slices.Concat(hello, challenge)
+	if _, err := conn.Write(append(challenge, me.proof("listener", me.ID, transcript)...)); err != nil {
 		return 0, err
 	}
 	proof := make([]byte, sha256.Size)
 	if _, err := io.ReadFull(conn, proof); err != nil {
 		return 0, err
 	}
-	if !hmac.Equal(proof, me.proof("dialler", me.ID, said)) {
+	if !hmac.Equal(proof, me.proof("dialler", me.ID, transcript)) {
 		return 0, errStranger
 	}
 	return int(int64(binary.BigEndian.Uint64(hello))), nil
 }
 
-func (me Identity) proof(role string, listener int, said []byte) []byte {
+func (me Identity) proof(role string, listener int, transcript []byte) []byte {
 	mac := hmac.New(sha256.New, me.Secret)
-	fmt.Fprintf(mac, "%s %d %x", role, listener, said)
+	fmt.Fprintf(mac, "%s %d %x", role, listener, transcript)
 	return mac.Sum(nil)
 }
 

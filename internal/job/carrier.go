@@ -76,7 +76,9 @@ const slowestCounters = 2 * time.Second
 func (l *Launch) confirmInterfaces(ctx context.Context, closed []worker.Reply) error {
 	l.Detours = l.findDetours(closed)
 	mayBeLate := func(n *cluster.Node) bool {
-		return !n.KnownDetour.Load() && slices.ContainsFunc(l.Detours, func(d traffic.Detour) bool { return d.Host == n.Name })
+		return !n.KnownDetour.Load() && slices.ContainsFunc(l.Detours, func(d traffic.Detour) bool {
+			return d.Host == n.Name
+		})
 	}
 	if slices.ContainsFunc(l.Nodes, mayBeLate) {
 		time.Sleep(slowestCounters) // the interface may only have been late to count

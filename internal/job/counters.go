@@ -9,9 +9,10 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-var readCounters = cluster.NewTask("read counters", func(_ context.Context, excluded []string) ([]results.Counter, error) {
-	return fabric.Counters(excluded), nil
-})
+var readCounters = cluster.NewTask("read counters",
+	func(_ context.Context, excluded []string) ([]results.Counter, error) {
+		return fabric.Counters(excluded), nil
+	})
 
 // readCounters reads each host's counters. A host that does not answer has none.
 func (l *Launch) readCounters(ctx context.Context) [][]results.Counter {

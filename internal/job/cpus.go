@@ -66,7 +66,8 @@ func (s cpuClaim) choices(wanted []int) ([]int, error) {
 	allowed := s.machine.CPUs
 	for _, cpu := range wanted {
 		if !slices.Contains(allowed, cpu) {
-			return nil, fmt.Errorf("--cpus: CPU %d is not among those allowed on %s, which are %v", cpu, s.host, slices.Sorted(slices.Values(allowed)))
+			return nil, fmt.Errorf("--cpus: CPU %d is not among those allowed on %s, which are %v", cpu, s.host,
+				slices.Sorted(slices.Values(allowed)))
 		}
 	}
 	if len(wanted) > 0 {
@@ -93,7 +94,8 @@ func (s cpuClaim) crowding(ranks []int, claims []cpuClaim, streams, cpus int) st
 	}
 	for _, rank := range ranks {
 		if s := claims[rank]; s.machine.Quota > 0 && float64(onHost[s.host]*streams) > s.machine.Quota {
-			return fmt.Sprintf("%s share a cgroup quota of %.3g CPUs on %s", who(onHost[s.host]), s.machine.Quota, s.host)
+			return fmt.Sprintf("%s share a cgroup quota of %.3g CPUs on %s", who(onHost[s.host]), s.machine.Quota,
+				s.host)
 		}
 	}
 	return ""

@@ -14,7 +14,8 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-// libraryStartTimeouts is how many timeouts a library may take to start. It shows no progress, and is slow on many ranks.
+// libraryStartTimeouts is how many timeouts a library may take to start.
+// It shows no progress, and is slow on many ranks.
 const libraryStartTimeouts = 3
 
 // Launch is a set of fresh workers that are connected to each other.
@@ -80,9 +81,9 @@ func (l *Launch) open(ctx context.Context) ([]worker.Reply, error) {
 	}
 	replies, err := l.ask(ctx, l.everyone, limit, func(rank int) worker.Request {
 		return worker.Request{Open: &worker.Setup{
-			Shape: l.shape, Rank: rank, Wait: l.Wait, CPUs: l.Ranks[rank].CPUs, Timeout: l.Timeout * 8 / 10, Secret: secret,
-			TimesCacheLine: l.timesCacheLine(),
-			Network:        c.Network, Between: between, RDMA: l.Ranks[rank].RDMA,
+			Shape: l.shape, Rank: rank, Secret: secret, Timeout: l.Timeout * 8 / 10,
+			Wait: l.Wait, CPUs: l.Ranks[rank].CPUs, TimesCacheLine: l.timesCacheLine(),
+			Network: c.Network, Between: between, RDMA: l.Ranks[rank].RDMA,
 			Address: l.bindings[rank].Address, Device: l.bindings[rank].Device,
 		}}
 	})
@@ -106,7 +107,9 @@ func (l *Launch) connect(ctx context.Context, opened []worker.Reply) error {
 			}
 		}
 	}
-	replies, err := l.ask(ctx, l.everyone, l.Timeout, func(rank int) worker.Request { return worker.Request{Connect: contacts[rank]} })
+	replies, err := l.ask(ctx, l.everyone, l.Timeout, func(rank int) worker.Request {
+		return worker.Request{Connect: contacts[rank]}
+	})
 	if err != nil {
 		return cluster.SuspectDetour(err, l.Nodes, l.bindings)
 	}
@@ -123,7 +126,9 @@ func (l *Launch) Close(ctx context.Context) (err error) {
 	defer l.end()
 	var replies []worker.Reply
 	if !l.failed {
-		replies, err = l.ask(ctx, l.everyone, l.Timeout, func(int) worker.Request { return worker.Request{Close: true} })
+		replies, err = l.ask(ctx, l.everyone, l.Timeout, func(int) worker.Request {
+			return worker.Request{Close: true}
+		})
 		for rank, reply := range replies {
 			l.Ranks[rank].PeakMemory, l.Ranks[rank].PageSize = reply.PeakMemory, reply.PageSize
 		}
@@ -145,7 +150,9 @@ func (l *Launch) end() {
 	if l.failed {
 		ctx, cancel := context.WithTimeout(context.Background(), l.afterFailure())
 		defer cancel()
-		cluster.Each(l.Nodes, func(rank int, n *cluster.Node) { _, _ = killWorker.Call(ctx, n, l.firstWorker+cluster.ChildID(rank)) })
+		cluster.Each(l.Nodes, func(rank int, n *cluster.Node) {
+			_, _ = killWorker.Call(ctx, n, l.firstWorker+cluster.ChildID(rank))
+		})
 	}
 }
 

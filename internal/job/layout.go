@@ -149,7 +149,8 @@ func (l *Layout) checkMemory() error {
 		need[n.HostID()] += int64(l.Memory + besideBuffers)
 		if n.Machine.Memory > 0 && need[n.HostID()] > n.Machine.Memory {
 			gigabytes := func(bytes int64) string { return units.Number(float64(bytes)/1e9) + " GB" }
-			return fmt.Errorf("the plan needs %s of memory for each rank, and %s has %s free for all of its ranks; lower --sizes or the number of ranks",
+			return fmt.Errorf("the plan needs %s of memory for each rank, and %s has %s free for all of its ranks; "+
+				"lower --sizes or the number of ranks",
 				gigabytes(int64(l.Memory+besideBuffers)), n.Name, gigabytes(n.Machine.Memory))
 		}
 	}

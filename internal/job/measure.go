@@ -65,7 +65,9 @@ func (l *Launch) measure(ctx context.Context, r Request, probe *schedule.Probe, 
 	all := func(request worker.Request) ([]worker.Reply, error) {
 		return l.ask(ctx, ranks, l.Timeout, func(int) worker.Request { return request })
 	}
-	replies, err := all(worker.Request{Prepare: &worker.Point{Probe: r.Probe, Size: r.Size, Window: m.Window, Buffers: r.Buffers}})
+	replies, err := all(worker.Request{
+		Prepare: &worker.Point{Probe: r.Probe, Size: r.Size, Window: m.Window, Buffers: r.Buffers},
+	})
 	if err != nil {
 		return err
 	}
@@ -74,7 +76,9 @@ func (l *Launch) measure(ctx context.Context, r Request, probe *schedule.Probe, 
 		r.Ready()
 	}
 	tell := l.watchCarrier(ctx, ranks)
-	replies, err = all(worker.Request{Time: &worker.Effort{Share: r.Share, UntilSteady: r.UntilSteady, Iterations: r.Iterations}})
+	replies, err = all(worker.Request{
+		Time: &worker.Effort{Share: r.Share, UntilSteady: r.UntilSteady, Iterations: r.Iterations},
+	})
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package job
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -82,7 +81,7 @@ func (l *Layout) choosePorts(c *cluster.Cluster) (err error) {
 			continue
 		}
 		if !b.Address.IsValid() {
-			return cmp.Or(n.Err(), error(&cluster.HostError{Host: n.Name, Err: errors.New("no network has been chosen")}))
+			return cmp.Or(n.Err(), fmt.Errorf("%s: no network has been chosen", n.Name))
 		}
 		if hosts == 1 {
 			b.Device = "" // a host reaches its own addresses through loopback

@@ -23,7 +23,9 @@ func (a answer) failed() bool { return a.err != nil || a.reply.Fault != nil }
 
 // ask sends a request to some ranks, and returns their replies in that order.
 // It fails within the limit once no rank has answered or moved a byte.
-func (l *Launch) ask(ctx context.Context, ranks []int, limit time.Duration, request func(rank int) worker.Request) ([]worker.Reply, error) {
+func (l *Launch) ask(
+	ctx context.Context, ranks []int, limit time.Duration, request func(rank int) worker.Request,
+) ([]worker.Reply, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	answers := make(chan answer, len(ranks))
@@ -31,7 +33,8 @@ func (l *Launch) ask(ctx context.Context, ranks []int, limit time.Duration, requ
 	for i, rank := range ranks {
 		w.waiting[rank] = &watched{index: i}
 		go func() {
-			reply, err := askWorker.Call(ctx, l.Nodes[rank], workerRequest{l.firstWorker + cluster.ChildID(rank), request(rank)})
+			reply, err := askWorker.Call(ctx, l.Nodes[rank],
+				workerRequest{l.firstWorker + cluster.ChildID(rank), request(rank)})
 			answers <- answer{rank, reply, err}
 		}()
 	}

@@ -90,7 +90,8 @@ func (d *Driver) CanRun(steps []schedule.Step) error {
 			}
 		case schedule.Copy, schedule.Reduce:
 			if d.Library {
-				return errors.New("it runs only messages and the library's own collectives, and cannot copy or add between them")
+				return errors.New("it runs only messages and the library's own collectives, " +
+					"and cannot copy or add between them")
 			}
 		}
 	}

@@ -23,7 +23,9 @@ func OfferListener(listener net.Listener, peers []int) map[int]Address {
 
 // Mesh makes one authenticated connection to each peer: it dials the lower ranks, and accepts the higher.
 // It closes the listener.
-func Mesh(me handshake.Identity, listener net.Listener, peers map[int]Address, timeout time.Duration) (map[int]net.Conn, error) {
+func Mesh(
+	me handshake.Identity, listener net.Listener, peers map[int]Address, timeout time.Duration,
+) (map[int]net.Conn, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	type arrival struct {
@@ -50,7 +52,9 @@ func Mesh(me handshake.Identity, listener net.Listener, peers map[int]Address, t
 		select {
 		case a = <-arrivals:
 		case <-giveUp:
-			missing := slices.DeleteFunc(slices.Sorted(maps.Keys(peers)), func(peer int) bool { return conns[peer] != nil })
+			missing := slices.DeleteFunc(slices.Sorted(maps.Keys(peers)), func(peer int) bool {
+				return conns[peer] != nil
+			})
 			a = arrival{peer: missing[0], err: fmt.Errorf("it did not connect to %s in time", listener.Addr())}
 		}
 		if _, expected := peers[a.peer]; !expected {

@@ -76,8 +76,12 @@ func (d Detour) String() string {
 	return fmt.Sprintf("%s %s, not %s", d.Host, strings.Join(ways, " and "), d.Interface)
 }
 
+// sharedSubnetFix has the settings that Linux's ip-sysctl manual describes.
+const sharedSubnetFix = "Give each a subnet of its own. Or name one with --interface, and on every host set " +
+	"net.ipv4.conf.all.arp_ignore=1, arp_announce=2 and rp_filter=2; before Linux 5.7, also route by source address."
+
 // SharedSubnetAdvice says how to keep an interface's traffic apart from that of another in its subnet.
-// It returns "" where the host has no other there. The settings are those of Linux's ip-sysctl manual.
+// It returns "" where the host has no other there.
 func SharedSubnetAdvice(host results.Host, name string) string {
 	var subnets []netip.Prefix
 	for _, face := range host.Interfaces {
@@ -88,10 +92,8 @@ func SharedSubnetAdvice(host results.Host, name string) string {
 	for _, face := range host.Interfaces {
 		shared := slices.ContainsFunc(subnetsOf(face), func(s netip.Prefix) bool { return slices.Contains(subnets, s) })
 		if shared && face.Name != name && face.State == results.InterfaceUp {
-			return fmt.Sprintf("%s and %s on %s are in one subnet, so Linux may route through, and answer ARP on, either. "+
-				"Give each a subnet of its own. Or, on every host, set the sysctls net.ipv4.conf.all.arp_ignore=1, arp_announce=2 "+
-				"and rp_filter=2, and name one with --interface; before Linux 5.7, also route by source address (ip rule).",
-				name, face.Name, host.Name)
+			return fmt.Sprintf("%s and %s on %s are in one subnet, so Linux may route and answer ARP on either. %s",
+				name, face.Name, host.Name, sharedSubnetFix)
 		}
 	}
 	return ""

@@ -19,7 +19,9 @@ const (
 // Tell returns the network that carried one sample of a point, or nothing where that cannot be told.
 // hosts are those that took part, once each. changes are the rises of their counters, with Host
 // set, over a span that includes the sample.
-func Tell(point *results.Point, sample results.Sample, hosts []results.Host, changes []results.Counter) results.Carrier {
+func Tell(
+	point *results.Point, sample results.Sample, hosts []results.Host, changes []results.Counter,
+) results.Carrier {
 	messages := float64(sample.Iterations) * float64(point.Messages)
 	sent := messages * float64(point.Size+envelopeBytes)
 	if len(hosts) == 0 || messages < leastMessages && sent < leastBytes {

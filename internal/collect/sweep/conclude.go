@@ -37,18 +37,23 @@ func (t *tally) count(g *Group, m job.Measurement, hurried bool) {
 func (r *Run) conclude(t tally, took time.Duration) {
 	if t.disturbed*10 > t.spinning {
 		r.note(results.SeverityWarn, "cpus-busy",
-			fmt.Sprintf("Something else used the ranks' CPUs in %d of %d samples, so the figures are too slow.", t.disturbed, t.spinning),
+			fmt.Sprintf("Something else used the ranks' CPUs in %d of %d samples, so the figures are too slow.",
+				t.disturbed, t.spinning),
 			"Run on idle hosts, or choose free CPUs with --cpus.")
 	}
 	if t.hurried*10 > t.samples {
 		r.note(results.SeverityWarn, "short-samples",
-			fmt.Sprintf("The budget of %v left only %v for %d of %d samples, so the figures are rough. Starting and ending ranks took %v.",
+			fmt.Sprintf("The budget of %v left only %v for %d of %d samples, so the figures are rough. "+
+				"Starting and ending ranks took %v.",
 				r.plan.Budget, leastShare, t.hurried, t.samples, t.launching.Round(10*time.Millisecond)),
 			"Raise --budget, or ask for fewer points or --repeats.")
 	}
-	if budget := r.plan.Budget; took > budget+max(budget/5, time.Second) && r.plan.Iterations == 0 && r.Result.Complete {
+	budget := r.plan.Budget
+	if took > budget+max(budget/5, time.Second) && r.plan.Iterations == 0 && r.Result.Complete {
 		r.note(results.SeverityInfo, "over-budget",
-			fmt.Sprintf("The run took %v, over its budget of %v: every launch starts, and times each quick point at least once.", took.Round(100*time.Millisecond), budget),
+			fmt.Sprintf("The run took %v, over its budget of %v: "+
+				"every launch starts, and times each quick point at least once.", took.Round(100*time.Millisecond),
+				budget),
 			"Raise --budget for steadier figures, or ask for fewer points or --repeats.")
 	}
 	skipped := 0
@@ -58,7 +63,8 @@ func (r *Run) conclude(t tally, took time.Duration) {
 		}
 	}
 	if skipped > 0 {
-		r.note(results.SeverityInfo, "points-skipped", fmt.Sprintf("%d of %d points were skipped, each with its reason.", skipped, len(r.Result.Points)), "")
+		r.note(results.SeverityInfo, "points-skipped",
+			fmt.Sprintf("%d of %d points were skipped, each with its reason.", skipped, len(r.Result.Points)), "")
 	}
 	r.warnOfTrouble()
 	for _, finding := range carrier.Findings(r.Result) {

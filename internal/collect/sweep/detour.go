@@ -16,7 +16,8 @@ func (r *Run) noteDetours(g *Group, detours []traffic.Detour) {
 			hosts = append(hosts, d.Host)
 		}
 		r.note(results.SeverityWarn, "wrong-interface",
-			fmt.Sprintf("The counters show that %v, so the %s figures are not those of %s.", detours[0], g.Path, detours[0].Interface),
+			fmt.Sprintf("The counters show that %v, so the %s figures are not those of %s.", detours[0], g.Path,
+				detours[0].Interface),
 			detours[0].Advice, hosts...)
 	}
 	for _, it := range g.items {

@@ -30,7 +30,9 @@ func (it *item) measured() bool { return len(it.carriers) > 0 }
 
 // demand counts two iterations as the floor: one to warm up, and one to time.
 func (it *item) demand() demand {
-	return demand{launches: it.left, floor: 2 * it.iteration, overhead: it.overhead, promised: it.measured() || it.headline}
+	return demand{
+		launches: it.left, floor: 2 * it.iteration, overhead: it.overhead, promised: it.measured() || it.headline,
+	}
 }
 
 func (g *Group) demands() []demand {

@@ -26,7 +26,8 @@ type measuring struct {
 	tally    tally
 }
 
-// Measure makes every launch. Whatever the outcome, the result holds the finished points and says whether it is complete.
+// Measure makes every launch. Whatever the outcome, the result holds the finished points and says
+// whether it is complete.
 func (r *Run) Measure(ctx context.Context, observe Observer) (err error) {
 	start := time.Now()
 	m := &measuring{Run: r, observe: observe, deadline: start.Add(r.plan.Budget), total: remaining(r.Groups...)}
@@ -50,10 +51,12 @@ func (r *Run) Measure(ctx context.Context, observe Observer) (err error) {
 // requireFigure fails a run that skipped every point.
 func (r *Run) requireFigure() error {
 	points := r.Result.Points
-	if len(points) == 0 || slices.ContainsFunc(points, func(p results.Point) bool { return p.Status == results.StatusOK }) {
+	measured := func(p results.Point) bool { return p.Status == results.StatusOK }
+	if len(points) == 0 || slices.ContainsFunc(points, measured) {
 		return nil
 	}
-	return fmt.Errorf("nothing was measured, since every point was skipped; for %s, %s", points[0].Probe, points[0].Reason)
+	return fmt.Errorf("nothing was measured, since every point was skipped; for %s, %s", points[0].Probe,
+		points[0].Reason)
 }
 
 // remaining counts the samples that groups have yet to take.
@@ -160,7 +163,8 @@ func (m *measuring) reasonToSkip(g *Group, it *item) string {
 		return "an RDMA write wakes nobody, so it cannot be waited for with --wait block"
 	}
 	if d := it.demand(); m.plan.Iterations == 0 && !d.fits(m.limit(g)) {
-		return fmt.Sprintf("it needs about %v of each launch on this path; raise --budget", (d.floor + d.overhead).Round(10*time.Millisecond))
+		return fmt.Sprintf("it needs about %v of each launch on this path; raise --budget",
+			(d.floor + d.overhead).Round(10*time.Millisecond))
 	}
 	return ""
 }
@@ -199,6 +203,7 @@ func (m *measuring) badEnding(ctx context.Context, g *Group, err error) error {
 		return fmt.Errorf("ending %s: %w", g.Path, err)
 	}
 	m.note(results.SeverityWarn, "finalize-failed", fmt.Sprintf("MPI_Finalize did not end: %v.", err),
-		"The figures were finished and verified before that. Applications may hang at their end too; try a newer library.")
+		"The figures were finished and verified before that. Applications may hang at their end too; "+
+			"try a newer library.")
 	return nil
 }

@@ -23,11 +23,13 @@ func placements(agents *cluster.Cluster, plan *results.Plan) ([][]*cluster.Node,
 	var all [][]*cluster.Node
 	for _, count := range counts {
 		if count > len(hosts) {
-			return nil, fmt.Errorf("--host-counts asks for %d hosts, and the run has %d; name more with --hosts", count, len(hosts))
+			return nil, fmt.Errorf("--host-counts asks for %d hosts, and the run has %d; name more with --hosts", count,
+				len(hosts))
 		}
 		ranks := cmp.Or(plan.Ranks, plan.RanksPerHost*count, max(count, 2))
 		if ranks < 2 {
-			return nil, fmt.Errorf("a run needs 2 ranks or more, and this has 1 on %s; raise --ranks or --ranks-per-host", hosts[0].Name)
+			return nil, fmt.Errorf("a run needs 2 ranks or more, and this has 1 on %s; "+
+				"raise --ranks or --ranks-per-host", hosts[0].Name)
 		}
 		if plan.RanksPerHost > 0 && ranks > plan.RanksPerHost*count {
 			return nil, fmt.Errorf("%d ranks do not fit on %s at %d each; change --ranks or --ranks-per-host",
@@ -50,11 +52,14 @@ func spread(hosts []*cluster.Node, ranks int) []*cluster.Node {
 func checkOuter(plan *results.Plan, ranks, hosts int) error {
 	switch {
 	case ranks < 2:
-		return fmt.Errorf("a run needs 2 ranks or more, and the launcher started %d; start more, or run mpibench without the launcher", ranks)
+		return fmt.Errorf("a run needs 2 ranks or more, and the launcher started %d; "+
+			"start more, or run mpibench without the launcher", ranks)
 	case len(plan.HostCounts) > 0:
-		return fmt.Errorf("--host-counts cannot change the %d ranks that the launcher started; run mpibench without the launcher", ranks)
+		return fmt.Errorf("--host-counts cannot change the %d ranks that the launcher started; "+
+			"run mpibench without the launcher", ranks)
 	case plan.Ranks > 0 && plan.Ranks != ranks, plan.RanksPerHost > 0 && plan.RanksPerHost*hosts != ranks:
-		return fmt.Errorf("the launcher started %d ranks on %s; leave out --ranks and --ranks-per-host", ranks, units.Count(hosts, "host"))
+		return fmt.Errorf("the launcher started %d ranks on %s; leave out --ranks and --ranks-per-host", ranks,
+			units.Count(hosts, "host"))
 	}
 	return nil
 }

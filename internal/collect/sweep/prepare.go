@@ -104,7 +104,8 @@ func (r *Run) useDefaultPaths(nodes []*cluster.Node) error {
 		r.plan.Paths = append(r.plan.Paths, d.Path)
 	}
 	for _, d := range defaults.Unusable {
-		r.note(results.SeverityInfo, string(d.Path)+"-not-measured", fmt.Sprintf("%s was not measured: %v.", d.Title, d.Why), "")
+		r.note(results.SeverityInfo, string(d.Path)+"-not-measured",
+			fmt.Sprintf("%s was not measured: %v.", d.Title, d.Why), "")
 	}
 	return err
 }
@@ -120,7 +121,8 @@ func (r *Run) chooseNetwork(ctx context.Context) error {
 	}
 	r.note(results.SeverityInfo, "network", fmt.Sprintf("TCP uses %s: %s.", choice.Name, choice.Reason), "")
 	if len(choice.Rejected) > 0 {
-		r.note(results.SeverityWarn, "network-passed-over", "A network that looked better was passed over: "+strings.Join(choice.Rejected, "; ")+".",
+		r.note(results.SeverityWarn, "network-passed-over",
+			"A network that looked better was passed over: "+strings.Join(choice.Rejected, "; ")+".",
 			"Repair it, or name a network with --interface.")
 	}
 	return nil
@@ -138,7 +140,8 @@ func (r *Run) addGroup(path results.Path, nodes []*cluster.Node) (err error) {
 	}
 	g.spec.Sweeps = r.sweepsFor(path, g.spec.Nodes)
 	if len(g.spec.Sweeps) == 0 {
-		r.note(results.SeverityInfo, "path-not-measured", fmt.Sprintf("%s was not measured: it can run none of the probes.", path), "")
+		r.note(results.SeverityInfo, "path-not-measured",
+			fmt.Sprintf("%s was not measured: it can run none of the probes.", path), "")
 		return nil
 	}
 	g.Layout, err = job.Lay(r.cluster, g.spec)

@@ -13,7 +13,9 @@ import (
 )
 
 func (r *Run) note(severity results.Severity, code, message, advice string, hosts ...string) {
-	r.Result.Warn(results.Finding{Severity: severity, Code: code, Hosts: append([]string{}, hosts...), Message: message, Advice: advice})
+	r.Result.Warn(results.Finding{
+		Severity: severity, Code: code, Hosts: append([]string{}, hosts...), Message: message, Advice: advice,
+	})
 }
 
 func (r *Run) warnOfSlots(nodes []*cluster.Node) {
@@ -26,7 +28,8 @@ func (r *Run) warnOfSlots(nodes []*cluster.Node) {
 		}
 	}
 	if len(over) > 0 {
-		r.note(results.SeverityWarn, "more-ranks-than-slots", "There are more ranks than slots on "+hostlist.Compact(over)+".",
+		r.note(results.SeverityWarn, "more-ranks-than-slots",
+			"There are more ranks than slots on "+hostlist.Compact(over)+".",
 			"They may compete with other jobs. Lower --ranks or --ranks-per-host.", over...)
 	}
 }
@@ -39,7 +42,8 @@ func (r *Run) warnOfLayout(g *Group) {
 			results.WaitSpin:  "and they spin, as --wait asks",
 			"":                "and the MPI library may spin",
 		}[g.Wait]
-		r.note(results.SeverityWarn, "oversubscribed-cpus", fmt.Sprintf("%s, %s. The figures include time spent waiting for a CPU.", g.Crowded, waiting),
+		r.note(results.SeverityWarn, "oversubscribed-cpus",
+			fmt.Sprintf("%s, %s. The figures include time spent waiting for a CPU.", g.Crowded, waiting),
 			"For the interconnect's own figures, give each rank and stream a CPU.")
 	}
 	for _, better := range g.PassedOver {
@@ -47,7 +51,8 @@ func (r *Run) warnOfLayout(g *Group) {
 			fmt.Sprintf("%s uses %s between hosts: %v.", g.Path, g.Between.Title, better.Why), "")
 	}
 	if g.Launches < r.plan.Repeats {
-		r.note(results.SeverityInfo, "single-launch", "MPI starts only once under a launcher, so the mpi figures have one launch and no interval.",
+		r.note(results.SeverityInfo, "single-launch",
+			"MPI starts only once under a launcher, so the mpi figures have one launch and no interval.",
 			"For repeats, run mpibench without the launcher, and it will call it.")
 	}
 	if g.Driver.Library && r.plan.Wait != "" {
@@ -57,9 +62,11 @@ func (r *Run) warnOfLayout(g *Group) {
 	if g.Streams < r.plan.Streams || r.plan.Streams > 1 && r.plan.Buffers == results.BuffersRewritten {
 		able := strings.Join(paths.Names(func(d *transport.Driver) bool { return d.Streams }), ", ")
 		r.note(results.SeverityInfo, "streams-ignored",
-			fmt.Sprintf("%s ran one stream: --streams is for the bandwidth probes with reused buffers, on %s.", g.Path, able), "")
+			fmt.Sprintf("%s ran one stream: --streams is for the bandwidth probes with reused buffers, on %s.", g.Path,
+				able), "")
 	}
 	if slices.ContainsFunc(g.Ranks, func(p results.Placement) bool { return p.RDMA != nil && p.RDMA.Software }) {
-		r.note(results.SeverityWarn, "software-rdma", "The RDMA device is emulated in software, so its figures say nothing about RDMA hardware.", "")
+		r.note(results.SeverityWarn, "software-rdma",
+			"The RDMA device is emulated in software, so its figures say nothing about RDMA hardware.", "")
 	}
 }

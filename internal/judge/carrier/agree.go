@@ -23,3 +23,7 @@ func Agree(carriers ...results.Carrier) results.Carrier {
 	}
 	return most
 }
+
+// IsLibrary reports whether a path goes through a library that chooses the network itself.
+// Every other path that mpibench measures is bare: no library's own cost is in its figures.
+func IsLibrary(path results.Path) bool { return path == results.PathMPI }

@@ -12,12 +12,15 @@ import (
 // slowShare is a share of the bare verbs bandwidth that no library on RDMA should fall below.
 const slowShare = 0.5
 
+// networks are the kinds that a carrier can be, fastest first.
+var networks = []results.Path{results.PathShm, results.PathRDMA, results.PathTCP}
+
 // Findings says which network carried MPI's traffic, and how much of the native paths' speed MPI
 // reached: once for the points within a host, and once for those between hosts.
 func Findings(r *results.Result) []results.Finding {
 	var findings []results.Finding
 	for _, between := range []bool{false, true} {
-		if s := newScope(r, between); len(s.points[results.PathMPI]) > 0 {
+		if s := newScope(r, between); len(s.library) > 0 {
 			findings = append(findings, s.finding())
 		}
 	}
@@ -28,26 +31,30 @@ func Findings(r *results.Result) []results.Finding {
 type scope struct {
 	between bool
 	// alone is set where no other path was asked for.
-	alone  bool
-	points map[results.Path][]*results.Point
+	alone bool
+	// library holds the points that MPI carried, and native those of each path that is a network itself.
+	library []*results.Point
+	native  map[results.Path][]*results.Point
 	// hosts are those that MPI's points ran on.
 	hosts []results.Host
 }
 
 func newScope(r *results.Result, between bool) scope {
-	s := scope{between: between, points: map[results.Path][]*results.Point{}}
-	s.alone = !slices.ContainsFunc(r.Points, func(p results.Point) bool { return p.Path != results.PathMPI })
+	s := scope{between: between, native: map[results.Path][]*results.Point{}}
+	s.alone = !slices.ContainsFunc(r.Points, func(p results.Point) bool { return !IsLibrary(p.Path) })
 	used := map[string]bool{}
 	for i := range r.Points {
 		p := &r.Points[i]
 		if _, measured := p.Figure(); !measured || p.Origin.Tool != "mpibench" || (p.Hosts > 1) != between {
 			continue
 		}
-		s.points[p.Path] = append(s.points[p.Path], p)
-		if p.Path != results.PathMPI {
+		if !IsLibrary(p.Path) {
+			s.native[p.Path] = append(s.native[p.Path], p)
 			continue
 		}
-		if at := slices.IndexFunc(r.Launches, func(l results.Launch) bool { return l.ID == p.Samples[0].Launch }); at >= 0 {
+		s.library = append(s.library, p)
+		at := slices.IndexFunc(r.Launches, func(l results.Launch) bool { return l.ID == p.Samples[0].Launch })
+		if at >= 0 {
 			for _, rank := range r.Launches[at].Ranks {
 				used[rank.Host] = used[rank.Host] || p.Participants == nil || slices.Contains(p.Participants, rank.Rank)
 			}
@@ -57,16 +64,16 @@ func newScope(r *results.Result, between bool) scope {
 	return s
 }
 
-func (s scope) carrier(path results.Path) results.Carrier {
+func carrierOf(points []*results.Point) results.Carrier {
 	var carriers []results.Carrier
-	for _, p := range s.points[path] {
+	for _, p := range points {
 		carriers = append(carriers, p.Carrier)
 	}
 	return Agree(carriers...)
 }
 
 func (s scope) finding() results.Finding {
-	used, ownTCP := s.carrier(results.PathMPI), s.carrier(results.PathTCP)
+	used, ownTCP := carrierOf(s.library), carrierOf(s.native[results.PathTCP])
 	f := results.Finding{Severity: results.SeverityWarn, Hosts: []string{}, Message: s.describe(used)}
 	for _, host := range s.hosts {
 		f.Hosts = append(f.Hosts, host.Name)
@@ -77,25 +84,28 @@ func (s scope) finding() results.Finding {
 	case overTCP && !s.between:
 		f.Code = "mpi-no-shared-memory"
 		f.Message += " Ranks on one host should use shared memory."
-		f.Advice = "Look for a setting that leaves it out (OMPI_MCA_btl or --mca btl, UCX_TLS, I_MPI_FABRICS, MPIR_CVAR_NOLOCAL), " +
-			"and check that /dev/shm has room."
+		f.Advice = "Look for a setting that leaves it out (OMPI_MCA_btl or --mca btl, UCX_TLS, I_MPI_FABRICS, " +
+			"MPIR_CVAR_NOLOCAL), and check that /dev/shm has room."
 	case overTCP && s.haveRDMA():
 		f.Code = "mpi-tcp-fallback"
 		f.Message += " These hosts have active RDMA ports, which MPI did not use."
-		f.Advice = "Check that the library was built with UCX or libfabric, that no setting (OMPI_MCA_pml, UCX_TLS, FI_PROVIDER) " +
-			"leaves RDMA out, and the locked-memory limit, which mpibench doctor shows."
+		f.Advice = "Check that the library was built with UCX or libfabric, that no setting (OMPI_MCA_pml, UCX_TLS, " +
+			"FI_PROVIDER) leaves RDMA out, and the locked-memory limit, which mpibench doctor shows."
 	case overTCP && used.LineRateMbit > 0 && used.LineRateMbit < ownTCP.LineRateMbit:
 		f.Code = "mpi-slow-interface"
 		f.Message += fmt.Sprintf(" %s runs at %s, but these hosts also share %s at %s.",
-			used.Device, units.BitRate(float64(used.LineRateMbit)), ownTCP.Device, units.BitRate(float64(ownTCP.LineRateMbit)))
+			used.Device, units.BitRate(float64(used.LineRateMbit)),
+			ownTCP.Device, units.BitRate(float64(ownTCP.LineRateMbit)))
 		f.Advice = "Name " + ownTCP.Device + " in OMPI_MCA_btl_tcp_if_include, UCX_NET_DEVICES or FI_TCP_IFACE."
-	case s.between && compared && share < slowShare && !s.carrier(results.PathRDMA).Software:
+	case s.between && compared && share < slowShare && !carrierOf(s.native[results.PathRDMA]).Software:
 		f.Code = "mpi-slow"
-		f.Advice = "Check which adapter the library picks (UCX_NET_DEVICES, FI_PROVIDER), and that ranks run on CPUs near it."
+		f.Advice = "Check which adapter the library picks (UCX_NET_DEVICES, FI_PROVIDER), " +
+			"and that ranks run on CPUs near it."
 	default:
 		f.Severity, f.Code = results.SeverityInfo, "mpi-network"
 		if s.alone {
-			f.Advice = "To see how much of the link's speed MPI reaches, measure both: --path mpi," + string(s.bestPath()) + "."
+			f.Advice = "To see how much of the link's speed MPI reaches, measure both: " +
+				"--path mpi," + string(s.bestPath()) + "."
 		}
 	}
 	return f
@@ -115,7 +125,8 @@ func (s scope) bestPath() results.Path {
 func (s scope) haveRDMA(kinds ...string) bool {
 	for _, host := range s.hosts {
 		if !slices.ContainsFunc(host.RDMAPorts, func(p results.RDMAPort) bool {
-			return p.State == results.PortActive && (kinds == nil || slices.Contains(kinds, p.Kind)) && !acceleratesEthernet(host, p)
+			return p.State == results.PortActive && (kinds == nil || slices.Contains(kinds, p.Kind)) &&
+				!acceleratesEthernet(host, p)
 		}) {
 			return false
 		}
@@ -143,8 +154,8 @@ func (s scope) describe(used results.Carrier) string {
 		place, whose = "Between hosts", "this link's"
 	}
 	var reaches, takes []string
-	for _, path := range []results.Path{results.PathShm, results.PathRDMA, results.PathTCP} {
-		name := networkName(results.Carrier{Network: path, Software: s.carrier(path).Software})
+	for _, path := range networks {
+		name := networkName(results.Carrier{Network: path, Software: carrierOf(s.native[path]).Software})
 		if share, ok := s.bandwidthShare(path); ok {
 			reaches = append(reaches, fmt.Sprintf("%.0f%% of %s %s bandwidth", 100*share, whose, name))
 			whose = "its"

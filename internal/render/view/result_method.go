@@ -168,7 +168,7 @@ func (o overlay) carrierWords(source int, path results.Path) string {
 		carriers = append(carriers, c.Carrier)
 	}
 	most := carrier.Agree(carriers...)
-	if most.Network == "" && path == results.PathMPI && len(own) > 0 && o.results[source].Kind == results.KindRun {
+	if most.Network == "" && carrier.IsLibrary(path) && len(own) > 0 && o.results[source].Kind == results.KindRun {
 		return "could not tell which network carried it"
 	}
 	var parts []string

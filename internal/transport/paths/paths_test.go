@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mpibench/mpibench/internal/judge/carrier"
 	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/results"
@@ -28,6 +29,14 @@ func TestADefaultFallsBackButAPathThatWasAskedForDoesNot(t *testing.T) {
 	}
 	if _, err := TryDefaults(results.Network{Devices: []string{"mlx5_0"}}, false, onlySockets); !errors.Is(err, noAdapter) {
 		t.Errorf("with --device, got %v", err)
+	}
+}
+
+func TestVerdictsKnowWhichPathsAreLibraries(t *testing.T) {
+	for _, d := range All {
+		if carrier.IsLibrary(d.Path) != d.Library {
+			t.Errorf("%s: its driver and carrier.IsLibrary disagree", d.Path)
+		}
 	}
 }
 

@@ -99,7 +99,8 @@ func (e *endpoint) Connect(peers map[int]transport.Address) error {
 	started, mtu := time.Now(), e.port.MTU
 	for i, l := range e.links {
 		if e.cfg.Timeout > 0 && time.Since(started) > e.cfg.Timeout {
-			return fmt.Errorf("%s connected to only %d of %d peers in %v: raise --timeout", e.name, i, len(e.links), e.cfg.Timeout)
+			return fmt.Errorf("%s connected to only %d of %d peers in %v: raise --timeout", e.name, i, len(e.links),
+				e.cfg.Timeout)
 		}
 		if err := l.connect(peers[l.peer]); err != nil {
 			return &transport.PeerError{Peer: l.peer, Err: err}

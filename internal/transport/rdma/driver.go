@@ -48,7 +48,8 @@ func devicesByRank(hosts []results.Host, named []string) ([]string, error) {
 	}
 	for _, host := range hosts {
 		if count := onHost[host.Name]; count != len(named) {
-			return nil, fmt.Errorf("--device names %d devices, and %s has %s; name one for all, or one for each rank on a host",
+			return nil, fmt.Errorf("--device names %d devices, and %s has %s; "+
+				"name one for all, or one for each rank on a host",
 				len(named), host.Name, units.Count(count, "rank"))
 		}
 	}

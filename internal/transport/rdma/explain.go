@@ -63,7 +63,8 @@ func findMissingPart(name string) string {
 	if nodes, _ := filepath.Glob("/dev/infiniband/uverbs*"); len(nodes) == 0 {
 		return "/dev/infiniband has no uverbs device; run `modprobe ib_uverbs`, or give the container those devices"
 	}
-	return "install its driver for libibverbs (ibverbs-providers), and in a container pass in its /dev/infiniband/uverbs device"
+	return "install its driver for libibverbs (ibverbs-providers), " +
+		"and in a container pass in its /dev/infiniband/uverbs device"
 }
 
 // explainState completes a sentence about a port that is not active.
@@ -88,7 +89,8 @@ func (e *endpoint) explainSetup(err error) error {
 	}
 	need, limit := uint64(lockedBytes.Load()), memlock().Cur
 	if need <= limit {
-		return fmt.Errorf("%s ran out of memory for its %s of buffers and queues (%w): use smaller --sizes or fewer ranks",
+		return fmt.Errorf("%s ran out of memory for its %s of buffers and queues (%w): "+
+			"use smaller --sizes or fewer ranks",
 			e.name, roundedUp(need), err)
 	}
 	return fmt.Errorf("%s needs %s of locked memory, but the memlock limit is %s (%w): "+
@@ -118,9 +120,10 @@ func (l *link) explainLeaving() error {
 }
 
 const (
-	hereAdvice  = "see this host's kernel log, and check the adapter's firmware, PCIe link and IOMMU settings"
-	thereAdvice = "see the peer's own error and its kernel log"
-	bugAdvice   = "if the kernel logs show nothing, report this as a bug in mpibench"
+	hereAdvice     = "see this host's kernel log, and check the adapter's firmware, PCIe link and IOMMU settings"
+	thereAdvice    = "see the peer's own error and its kernel log"
+	firmwareAdvice = "check that both adapters have current firmware"
+	bugAdvice      = "if the kernel logs show nothing, report this as a bug in mpibench"
 )
 
 // failures gives each status its name in libibverbs, what it means, and the next step.
@@ -130,7 +133,7 @@ var failures = map[verbs.Status]struct{ name, meaning, advice string }{
 	verbs.LocalProtection:  {"local protection error", "the adapter could not use a local buffer", hereAdvice},
 	verbs.LocalAccess:      {"local access error", "the adapter refused the peer's write", hereAdvice},
 	verbs.Flushed:          {"work request flushed", "the adapter shut the connection down", hereAdvice},
-	verbs.BadResponse:      {"bad response", "the peer's answer was malformed", "check that both adapters have current firmware"},
+	verbs.BadResponse:      {"bad response", "the peer's answer was malformed", firmwareAdvice},
 	verbs.RemoteInvalid:    {"remote invalid request", "the peer's adapter rejected a request", thereAdvice},
 	verbs.RemoteAccess:     {"remote access error", "the peer refused access to its memory", thereAdvice},
 	verbs.RemoteOperation:  {"remote operation error", "the peer's adapter could not carry out a request", thereAdvice},
@@ -152,7 +155,8 @@ func (l *link) explainCompletion(status verbs.Status, vendor uint32) error {
 
 func (l *link) describe(status verbs.Status, vendor uint32) error {
 	if status == verbs.RetryExceeded {
-		return fmt.Errorf("%v got no answer from %v for %v (transport retry counter exceeded): unless the peer has died, %s",
+		return fmt.Errorf("%v got no answer from %v for %v (transport retry counter exceeded): "+
+			"unless the peer has died, %s",
 			l.local, l.remote, retryTime(ackTimeout(l.owner.cfg.Timeout)).Round(100*time.Millisecond), l.pathAdvice())
 	}
 	failure, known := failures[status]
@@ -160,5 +164,6 @@ func (l *link) describe(status verbs.Status, vendor uint32) error {
 		failure = failures[verbs.General]
 		failure.name = fmt.Sprintf("status %d", status)
 	}
-	return fmt.Errorf("from %v to %v, %s (%s, vendor code %#x): %s", l.local, l.remote, failure.meaning, failure.name, vendor, failure.advice)
+	return fmt.Errorf("from %v to %v, %s (%s, vendor code %#x): %s", l.local, l.remote, failure.meaning, failure.name,
+		vendor, failure.advice)
 }

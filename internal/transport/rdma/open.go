@@ -57,7 +57,8 @@ var _ transport.OneSided = (*endpoint)(nil)
 // Available returns nil if this process can load libibverbs, or else what is missing and the fix.
 func Available() error {
 	if err := verbs.Load(); err != nil {
-		return fmt.Errorf("cannot load libibverbs (%w): install libibverbs1 and ibverbs-providers, or your system's rdma-core", err)
+		return fmt.Errorf("cannot load libibverbs (%w): "+
+			"install libibverbs1 and ibverbs-providers, or your system's rdma-core", err)
 	}
 	return nil
 }
@@ -78,7 +79,9 @@ func Open(cfg transport.Config, choice *results.RDMAChoice, network results.Netw
 	if err != nil {
 		return nil, explainDevice(choice.Device, err)
 	}
-	e := &endpoint{cfg: cfg, choice: choice, network: network, name: choice.Name(), device: device, scratch: new(scratch)}
+	e := &endpoint{
+		cfg: cfg, choice: choice, network: network, name: choice.Name(), device: device, scratch: new(scratch),
+	}
 	if err := e.readPort(); err != nil {
 		return nil, errors.Join(err, device.Close())
 	}
@@ -96,18 +99,21 @@ func inRange(what string, value, low, high int) error {
 func (e *endpoint) readPort() (err error) {
 	e.port, err = e.device.Port(uint8(e.choice.Port))
 	if err != nil {
-		return fmt.Errorf("%s has no port %d (%w): `mpibench fabric` lists the ports", e.choice.Device, e.choice.Port, err)
+		return fmt.Errorf("%s has no port %d (%w): `mpibench fabric` lists the ports", e.choice.Device, e.choice.Port,
+			err)
 	}
 	if e.port.State != verbs.PortActive {
 		return fmt.Errorf("%s %s", e.name, explainState(e.port))
 	}
 	e.gid = netip.AddrFrom16(e.device.GID(uint8(e.choice.Port), uint8(e.choice.GIDIndex))).Unmap()
 	if e.gid.IsUnspecified() {
-		return fmt.Errorf("%s has no GID at index %d: leave out --gid-index, or take one that `mpibench fabric` lists; "+
+		return fmt.Errorf("%s has no GID at index %d: "+
+			"leave out --gid-index, or take one that `mpibench fabric` lists; "+
 			"on RoCE, the interface needs an IP address", e.name, e.choice.GIDIndex)
 	}
 	if chosen, err := netip.ParseAddr(e.choice.GID); err == nil && chosen.Unmap() != e.gid {
-		return fmt.Errorf("GID %d of %s changed from %s to %s during the run, as it does when addresses are added or removed: run again",
+		return fmt.Errorf("GID %d of %s changed from %s to %s during the run, "+
+			"as it does when addresses are added or removed: run again",
 			e.choice.GIDIndex, e.name, chosen.Unmap(), e.gid)
 	}
 	return nil

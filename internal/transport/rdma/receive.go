@@ -52,7 +52,10 @@ func (l *link) invite() {
 			i++
 		}
 		payload := l.buffers[invitationsAt+l.invitationsSent%invitationCredits*invitationBytes:][:invitationBytes]
-		invitation{l.received + uint64(first), l.received + uint64(i), verbs.Address(buffer), uint64(len(buffer))}.put(payload)
+		invitation{
+			first: l.received + uint64(first), end: l.received + uint64(i),
+			address: verbs.Address(buffer), length: uint64(len(buffer)),
+		}.put(payload)
 		l.invitationsSent++
 		l.credits.invitations--
 		l.announce(inviting, payload)

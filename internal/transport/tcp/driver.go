@@ -9,4 +9,6 @@ import (
 )
 
 // Driver is the tcp path.
-var Driver = &transport.Driver{Path: results.PathTCP, Title: "TCP", Default: true, UsesIP: true, Streams: true, Open: open}
+var Driver = &transport.Driver{
+	Path: results.PathTCP, Title: "TCP", Default: true, UsesIP: true, Streams: true, Open: open,
+}

@@ -72,8 +72,10 @@ func startProcess(t *testing.T, test string) *process {
 		t.Fatal(err)
 	}
 	defer theirs.Close()
-	cmd := exec.CommandContext(t.Context(), "/proc/self/exe", "-test.run=^"+strings.ReplaceAll(regexp.QuoteMeta(test), "/", "$/^")+"$")
-	cmd.Env, cmd.Stderr, cmd.ExtraFiles = append(os.Environ(), rankVariable+"=1", "GOGC=off"), os.Stderr, []*os.File{theirs}
+	cmd := exec.CommandContext(t.Context(), "/proc/self/exe",
+		"-test.run=^"+strings.ReplaceAll(regexp.QuoteMeta(test), "/", "$/^")+"$")
+	cmd.Env = append(os.Environ(), rankVariable+"=1", "GOGC=off")
+	cmd.Stderr, cmd.ExtraFiles = os.Stderr, []*os.File{theirs}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	orders, err := cmd.StdinPipe()
 	err = errors.Join(err, cmd.Start(), answers.SetReadDeadline(time.Now().Add(hangLimit)))

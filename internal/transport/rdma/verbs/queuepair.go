@@ -92,15 +92,17 @@ func (qp *QueuePair) Connect(r Route) error {
 		sq_psn:   C.uint32_t(r.SendSequence), rq_psn: C.uint32_t(r.ReceiveSequence),
 		max_rd_atomic: C.uint8_t(r.ReadsIssued), max_dest_rd_atomic: C.uint8_t(r.ReadsServed),
 		timeout: C.uint8_t(r.AckTimeout), retry_cnt: Retries, rnr_retry: Retries, min_rnr_timer: rnrTimer,
-		ah_attr: C.struct_abi_ah_attr{dlid: C.uint16_t(r.LID), sl: C.uint8_t(r.ServiceLevel), port_num: C.uint8_t(qp.port)},
+		ah_attr: C.struct_abi_ah_attr{dlid: C.uint16_t(r.LID), sl: C.uint8_t(r.ServiceLevel),
+			port_num: C.uint8_t(qp.port)},
 	}
 	if ah := &attr.ah_attr; r.Global {
 		ah.is_global, ah.hop_limit = 1, hopLimit
 		ah.sgid_index, ah.traffic_class = C.uint8_t(r.GIDIndex), C.uint8_t(r.TrafficClass)
 		ah.dgid = *(*[16]C.uint8_t)(unsafe.Pointer(&r.GID))
 	}
-	if err := check("ibv_modify_qp to RTR", C.verbs_modify_qp(qp.handle, &attr, C.ABI_QP_STATE|C.ABI_QP_AV|C.ABI_QP_PATH_MTU|
-		C.ABI_QP_DEST_QPN|C.ABI_QP_RQ_PSN|C.ABI_QP_MAX_DEST_RD_ATOMIC|C.ABI_QP_MIN_RNR_TIMER)); err != nil {
+	if err := check("ibv_modify_qp to RTR",
+		C.verbs_modify_qp(qp.handle, &attr, C.ABI_QP_STATE|C.ABI_QP_AV|C.ABI_QP_PATH_MTU|
+			C.ABI_QP_DEST_QPN|C.ABI_QP_RQ_PSN|C.ABI_QP_MAX_DEST_RD_ATOMIC|C.ABI_QP_MIN_RNR_TIMER)); err != nil {
 		return err
 	}
 	attr.qp_state = C.ABI_QPS_RTS
