@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"io"
+	"math"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -197,5 +198,28 @@ func TestColourChangesNoLayout(t *testing.T) {
 	plain := regexp.MustCompile("\x1b\\[[0-9;]*m").ReplaceAllString(coloured, "")
 	if diff := cmp.Diff(render(t, doc.WriteText), plain); diff != "" || plain == coloured {
 		t.Errorf("no colour, or another layout:\n%s", diff)
+	}
+}
+
+func TestAnyCurvesFitTheScreen(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	chart := func() Chart {
+		c := Chart{X: Axis{Scale: Bytes}, Y: Axis{Label: "Bandwidth (MB/s)", Scale: Log}}
+		for range r.IntN(MaxCurveLines + 1) {
+			line := Line{Label: strings.Repeat("path ", r.IntN(20))}
+			for range r.IntN(30) {
+				size, figure := r.IntN(2)<<r.IntN(31), math.Pow10(r.IntN(16)-6)*r.Float64()
+				line.Points = append(line.Points, Point{X: float64(size), Y: figure})
+			}
+			c.Lines = append(c.Lines, line)
+		}
+		return c
+	}
+	for range 200 {
+		size := Size{minScreenColumns + r.IntN(100), r.IntN(60)}
+		text := render(t, func(w io.Writer) error { return Screen{Curves: Curves{chart(), chart()}}.Write(w, size) })
+		if slices.ContainsFunc(strings.Split(text, "\n"), func(line string) bool { return width(line) > size.Columns }) {
+			t.Fatalf("too wide for %v:\n%s", size, text)
+		}
 	}
 }

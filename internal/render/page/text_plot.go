@@ -1,6 +1,8 @@
 package page
 
 import (
+	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -55,37 +57,47 @@ func (t terminal) plot(chart Chart, size Size) (heading, lines []string) {
 	var sizes, figures []float64
 	for _, c := range curves {
 		for _, p := range c.Points {
-			sizes, figures = append(sizes, p.X), append(figures, p.Y)
+			sizes = append(sizes, p.X)
+			figures = append(figures, p.Y)
 		}
 	}
-	y := newTextAxis(figures, size.Rows)
-	labels := map[int]string{}
+	slices.Sort(sizes)
+	y := newTextAxis(slices.Min(figures), slices.Max(figures), size.Rows)
+	labels := make([]string, size.Rows)
 	labelWidth := 0
 	for _, row := range []int{0, size.Rows / 2, size.Rows - 1} {
 		labels[row] = units.Number(y.valueAt(row))
 		labelWidth = max(labelWidth, len(labels[row]))
 	}
-	sizeAxis := func(bytes float64) float64 { return max(bytes, 0.5) } // an empty message lies left of 1 B
-	slices.Sort(sizes)
-	x := newTextAxis([]float64{sizeAxis(sizes[0]), sizeAxis(sizes[len(sizes)-1])}, max(size.Columns-labelWidth-2, 2))
+	const emptyMessage = 0.5 // where a size of 0 goes on a log axis
+	x := newTextAxis(max(sizes[0], emptyMessage), sizes[len(sizes)-1], max(size.Columns-labelWidth-2, 2))
 
-	type place struct{ column, row int }
-	signs := map[place]string{}
-	key := []string{t.paint(bold, Shorten(chart.Y.Label, size.Columns))}
+	grid, key := t.markPoints(curves, x, y)
+	for row, cells := range slices.Backward(grid) {
+		lines = append(lines, t.paint(faint, fmt.Sprintf("%*s |", labelWidth, labels[row]))+strings.Join(cells, ""))
+	}
+	rule := strings.Repeat(" ", labelWidth+1) + "+" + sizeRule(slices.Compact(sizes), x)
+	title := t.paint(bold, Shorten(chart.Y.Label, size.Columns))
+	return packed(append([]string{title}, key...), gutter, size.Columns), append(lines, t.paint(faint, rule))
+}
+
+// markPoints returns rows of signs, the lowest first, and what each sign means.
+func (t terminal) markPoints(curves []curve, x, y textAxis) (grid [][]string, key []string) {
+	for range y.cells {
+		grid = append(grid, slices.Repeat([]string{" "}, x.cells))
+	}
 	shared := false
 	for i, c := range curves {
-		if c.Colour > 0 {
-			i = c.Colour - 1
-		}
-		style := plotSigns[i%len(plotSigns)]
+		style := plotSigns[(cmp.Or(c.Colour, i+1)-1)%len(plotSigns)]
 		sign := t.paint(style.style, style.sign)
-		key = append(key, sign+" "+Shorten(c.Label, size.Columns-2))
+		key = append(key, sign+" "+Shorten(c.Label, max(x.cells, 10)))
 		for _, p := range c.Points {
-			at := place{x.cell(sizeAxis(p.X)), y.cell(p.Y)}
-			if signs[at] == "" || signs[at] == sign {
-				signs[at] = sign
+			cell := &grid[y.cell(p.Y)][x.cell(p.X)]
+			if *cell == " " || *cell == sign {
+				*cell = sign
 			} else {
-				signs[at], shared = sharedSign, true
+				*cell = sharedSign
+				shared = true
 			}
 		}
 	}
@@ -94,16 +106,7 @@ func (t terminal) plot(chart Chart, size Size) (heading, lines []string) {
 	} else if shared {
 		key = append(key, sharedSign+" several")
 	}
-
-	for row := size.Rows - 1; row >= 0; row-- {
-		line := t.paint(faint, strings.Repeat(" ", labelWidth-len(labels[row]))+labels[row]+" |")
-		for column := range x.cells {
-			line += padRight(signs[place{column, row}], 1)
-		}
-		lines = append(lines, line)
-	}
-	rule := strings.Repeat(" ", labelWidth+1) + "+" + sizeRule(slices.Compact(sizes), x)
-	return packed(key, gutter, size.Columns), append(lines, t.paint(faint, rule))
+	return grid, key
 }
 
 // textAxis spreads a range of values over cells, logarithmically.
@@ -113,13 +116,12 @@ type textAxis struct {
 }
 
 // newTextAxis spans a factor of two at least, so that a flat curve looks flat.
-func newTextAxis(values []float64, cells int) textAxis {
-	low := slices.Min(values)
-	return textAxis{low, max(slices.Max(values), 2*low), cells}
+func newTextAxis(low, high float64, cells int) textAxis {
+	return textAxis{low, max(high, 2*low), cells}
 }
 
 func (a textAxis) cell(value float64) int {
-	return int(math.Round(math.Log(value/a.low) / math.Log(a.high/a.low) * float64(a.cells-1)))
+	return int(math.Round(math.Log(max(value, a.low)/a.low) / math.Log(a.high/a.low) * float64(a.cells-1)))
 }
 
 func (a textAxis) valueAt(cell int) float64 {
@@ -131,7 +133,7 @@ func sizeRule(sizes []float64, x textAxis) string {
 	rule := []byte(strings.Repeat("-", x.cells))
 	for _, size := range []float64{sizes[0], sizes[len(sizes)-1], sizes[len(sizes)/2]} {
 		label := units.Bytes(int(size))
-		from := min(max(x.cell(max(size, x.low))-len(label)/2, 0), x.cells-len(label))
+		from := min(max(x.cell(size)-len(label)/2, 0), x.cells-len(label))
 		if from >= 0 && strings.Trim(string(rule[max(from-1, 0):min(from+len(label)+1, x.cells)]), "-") == "" {
 			copy(rule[from:], label)
 		}
