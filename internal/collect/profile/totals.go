@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
+	"strconv"
 
 	"github.com/mpibench/mpibench/internal/read/profile"
 )
@@ -87,15 +88,9 @@ func (table trafficTable) add(t profile.Traffic) {
 func (table trafficTable) sorted() []profile.Traffic {
 	list := slices.AppendSeq([]profile.Traffic{}, maps.Values(table)) // not nil, which would be saved as null
 	slices.SortFunc(list, func(a, b profile.Traffic) int {
-		order := cmp.Or(cmp.Compare(a.Call, b.Call), cmp.Compare(a.Bytes/a.Count, b.Bytes/b.Count),
-			cmp.Compare(a.Ranks, b.Ranks), cmp.Compare(a.Hosts, b.Hosts))
-		switch {
-		case order != 0 || a.OffHost == b.OffHost:
-			return order
-		case a.OffHost:
-			return 1
-		}
-		return -1
+		return cmp.Or(cmp.Compare(a.Call, b.Call), cmp.Compare(a.Bytes/a.Count, b.Bytes/b.Count),
+			cmp.Compare(a.Ranks, b.Ranks), cmp.Compare(a.Hosts, b.Hosts),
+			cmp.Compare(strconv.FormatBool(a.OffHost), strconv.FormatBool(b.OffHost)))
 	})
 	return list
 }

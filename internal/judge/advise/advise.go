@@ -64,7 +64,7 @@ func (q Question) validate() error {
 	}
 	for _, w := range q.Workloads {
 		if w.Nodes == 0 && len(q.Workloads) > 1 {
-			return fmt.Errorf("%s does not say on how many nodes it ran, so it cannot be held against the others", w.Source)
+			return fmt.Errorf("%s does not say on how many nodes it ran, so it cannot be compared with the others", w.Source)
 		}
 	}
 	return q.Prices.validate()

@@ -65,7 +65,7 @@ func (c *caveats) ofNetwork(n *Network, role Role) {
 	switch {
 	case n.medium.standsIn(role) && role == RDMA:
 		c.warn("stand-in", is+", not RDMA hardware between hosts. It only stands in for it.",
-			"Do not buy on this page: measure real RDMA nodes, or give --rdma a reference network.")
+			"Do not buy on this result: measure real RDMA nodes, or give --rdma a reference network.")
 	case n.medium.standsIn(role):
 		c.warn("stand-in", is+", not a real network between hosts. It only stands in for one.",
 			"Measure between two hosts, with 'mpibench run --hosts'.")
@@ -130,7 +130,7 @@ func (c *caveats) ofRun(m model, role Role) {
 	inMPI, wall, explained := busiest.MPI.Seconds(), w.Wall().Seconds(), m.transfer(busiest, expected)
 	if inMPI > 0.75*wall {
 		c.warn("mostly-mpi", fmt.Sprintf("Even the busiest rank spent %.0f%% of the run in MPI. "+
-			"Compute time swells in such a run, and predictions from it are the least accurate.", 100*inMPI/wall),
+			"Compute time is inflated in such a run, and predictions from it are the least accurate.", 100*inMPI/wall),
 			"Profile on fewer nodes too.")
 	}
 	if m.transfer(busiest, best) > 2*inMPI+0.05*wall {

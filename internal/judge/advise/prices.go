@@ -34,7 +34,7 @@ func (p Prices) validate() error {
 	}
 	switch {
 	case p.Standard == 0 && (p.RDMA > 0 || p.Licence > 0):
-		return fmt.Errorf("give --standard-%s too: the other costs are held against it", flag)
+		return fmt.Errorf("give --standard-%s too: the other costs are relative to it", flag)
 	case !p.Purchase && (p.LifetimeYears > 0 || p.Utilisation > 0):
 		return errors.New("--lifetime-years and --utilisation are for nodes that you buy; " +
 			"give --standard-purchase, or leave them out")

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/mpibench/mpibench/internal/base/stats"
+	"github.com/mpibench/mpibench/internal/judge/curves"
 )
 
 // window is neighbouring sizes of one trial that are tested together.
@@ -19,13 +20,13 @@ type window struct {
 // for windows of sizes, and for whole curves. The windows are fixed beforehand, not chosen by the data.
 // Claims of no change need no correction, since the verdict needs all of them to hold at once.
 func judge(trials []*trial) {
-	var sizes, windows, curves []window
+	var sizes, windows, whole []window
 	testedAlike := func(a, b cell) bool { return a.testable() == b.testable() && a.limit == b.limit }
 	for _, t := range trials {
 		for i := range t.cells {
 			t.judgeAlone(&t.cells[i])
 		}
-		for _, run := range runs(t.cells, testedAlike) {
+		for _, run := range curves.Runs(t.cells, testedAlike) {
 			if !run[0].testable() {
 				continue
 			}
@@ -39,11 +40,11 @@ func judge(trials []*trial) {
 				}
 			}
 			if len(run) > 1 {
-				curves = append(curves, window{t, run})
+				whole = append(whole, window{t, run})
 			}
 		}
 	}
-	families := slices.DeleteFunc([][]window{sizes, windows, curves}, func(f []window) bool { return len(f) == 0 })
+	families := slices.DeleteFunc([][]window{sizes, windows, whole}, func(f []window) bool { return len(f) == 0 })
 	// The sizes of a curve drift together, so drift is corrected for the curves alone.
 	perCurve := oneSide / float64(max(len(trials), 1))
 	for _, family := range families {
@@ -55,17 +56,6 @@ func judge(trials []*trial) {
 }
 
 func (c *cell) testable() bool { return !c.single() && !c.unlike }
-
-// runs splits a slice where two neighbours are not alike. The parts share its memory.
-func runs[T any](items []T, alike func(a, b T) bool) [][]T {
-	var parts [][]T
-	for start, i := 0, 1; i <= len(items); i++ {
-		if i == len(items) || !alike(items[i-1], items[i]) {
-			parts, start = append(parts, items[start:i]), i
-		}
-	}
-	return parts
-}
 
 // verdictOf names a rise (1) or a fall (-1) of the trial's figure.
 func (t *trial) verdictOf(side int) Verdict {

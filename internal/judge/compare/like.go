@@ -8,6 +8,7 @@ import (
 
 	"github.com/mpibench/mpibench/internal/base/stats"
 	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/judge/curves"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -28,7 +29,7 @@ func (c *Comparison) filterByCPUDistance(m match, before, after *results.Result)
 	olds, news := cacheLineTimes(m.before, before), cacheLineTimes(m.after, after)
 	times := slices.AppendSeq(slices.Collect(maps.Values(olds)), maps.Values(news))
 	slices.Sort(times)
-	levels := runs(times, func(a, b float64) bool { return b < a*levelGap })
+	levels := curves.Runs(times, func(a, b float64) bool { return b < a*levelGap })
 	if len(levels) < 2 || len(olds) == 0 || len(news) == 0 || m.before.Hosts > 1 || m.after.Hosts > 1 {
 		return launchFilter{}
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mpibench/mpibench/internal/judge/curves"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -17,7 +18,8 @@ func (t *trial) summary() Curve {
 	}
 	curve.Verdict = overall(verdicts)
 	curve.SlowdownRuledOut = curve.Verdict != Regression && t.slowdownRuledOut()
-	for _, run := range runs(t.cells, func(a, b cell) bool { return a.verdict == b.verdict && a.single() == b.single() }) {
+	alike := func(a, b cell) bool { return a.verdict == b.verdict && a.single() == b.single() }
+	for _, run := range curves.Runs(t.cells, alike) {
 		parts := [][]cell{run}
 		if run[0].verdict == Regression || run[0].verdict == Improvement {
 			parts = split(run)

@@ -7,6 +7,7 @@ import (
 	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/base/stats"
 	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/judge/curves"
 	"github.com/mpibench/mpibench/internal/judge/health"
 	"github.com/mpibench/mpibench/results"
 )
@@ -40,27 +41,19 @@ func (c *Comparison) compareScans(before, after *results.Result) {
 	if was, is := before.Scan.Path, after.Scan.Path; was == results.PathRDMA && is != "" && is != was {
 		c.VanishedPaths = append(c.VanishedPaths, was)
 	}
-	type kind struct {
-		what    string
-		verdict Verdict
-		worse   bool
-	}
-	var order []kind
-	moved := map[kind][]health.Change{}
+	var moved []health.Change
 	for _, change := range health.Changes(before, after, c.Threshold/100) {
-		k := kind{change.What, c.hostVerdict(change), change.Worse}
 		if change.Unit == "" {
-			c.Hosts = append(c.Hosts, HostChange{k.verdict, append([]string{}, change.Hosts...), change.What, change.Message})
+			hosts := append([]string{}, change.Hosts...)
+			c.Hosts = append(c.Hosts, HostChange{c.hostVerdict(change), hosts, change.What, change.Message})
 			continue
 		}
-		if moved[k] == nil {
-			order = append(order, k)
-		}
-		moved[k] = append(moved[k], change)
+		moved = append(moved, change)
 		c.SlowdownRuledOut = c.SlowdownRuledOut && !change.Worse
 	}
-	for _, k := range order {
-		c.Hosts = append(c.Hosts, gather(k.verdict, moved[k])...)
+	kind := func(change health.Change) string { return fmt.Sprint(change.What, c.hostVerdict(change), change.Worse) }
+	for _, alike := range curves.Group(moved, kind) {
+		c.Hosts = append(c.Hosts, gather(c.hostVerdict(alike[0]), alike)...)
 	}
 }
 

@@ -96,14 +96,18 @@ func Of(rs ...*results.Result) []Curve {
 
 // ByProbe cuts what Of returned into runs of one probe and unit.
 func ByProbe(all []Curve) [][]Curve {
-	var groups [][]Curve
-	start := 0
-	for i := range all {
-		if i+1 == len(all) || all[i+1].Probe != all[i].Probe || all[i+1].Unit != all[i].Unit {
-			groups, start = append(groups, all[start:i+1]), i+1
+	return Runs(all, func(a, b Curve) bool { return a.Probe == b.Probe && a.Unit == b.Unit })
+}
+
+// Runs splits a slice where two neighbours are not alike. The parts share its memory.
+func Runs[T any](items []T, alike func(a, b T) bool) [][]T {
+	var parts [][]T
+	for start, i := 0, 1; i <= len(items); i++ {
+		if i == len(items) || !alike(items[i-1], items[i]) {
+			parts, start = append(parts, items[start:i]), i
 		}
 	}
-	return groups
+	return parts
 }
 
 // Group gathers the items that have the same key, in the order that keys first appear.

@@ -25,7 +25,7 @@ var (
 	emptyTable    = reason{warn, "import-skipped", "a table without figures", "See why the benchmark stopped there."}
 	failedRow     = reason{warn, "import-skipped", "skipped, since the tool ran out of memory or time", ""}
 	zeroRow       = reason{info, "import-skipped", "skipped, since the figure or the payload is zero", ""}
-	otherText     = reason{info, "import-skipped", "skipped, since it is no row", ""}
+	otherText     = reason{info, "import-skipped", "skipped, since it is not a row of the table", ""}
 	ownPair       = reason{info, "import-skipped", "skipped, since the host sends to itself", ""}
 	secondCopy    = reason{info, "import-skipped", "skipped, since the same launch has given these figures already", ""}
 	otherRanks    = reason{warn, "import-ranks", "the file gives its own rank count, which is used in place of --ranks",
@@ -34,7 +34,7 @@ var (
 	wrongData = reason{warn, "import-wrong-data", "skipped, since the tool found wrong data",
 		"Do not trust this network until the cause is known."}
 	loggedWarning = reason{info, "import-log-warning", "the log holds a warning or an error",
-		"See whether it bears on the figures."}
+		"Check whether it affects the figures."}
 	unnamedTest = reason{warn, "import-unnamed-test", "the table does not say which test it is from",
 		"Put the program's name, such as osu_bw or alltoall_perf, in the file's name."}
 )

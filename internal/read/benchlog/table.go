@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/mpibench/mpibench/internal/base/stats"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -156,20 +157,18 @@ func (im *Importer) separateTools() {
 	}
 }
 
+// averaged makes one row of each size, with the mean figure and the slowest rank.
 func averaged(rows []row) []row {
 	var means []row
-	var counts []float64
-	index := make(map[int]int, len(rows))
+	values, slowest := map[int][]float64{}, map[int]float64{}
 	for _, r := range rows {
-		i, seen := index[r.size]
-		if !seen {
-			index[r.size] = len(means)
-			means, counts = append(means, r), append(counts, 1)
-			continue
+		if values[r.size] == nil {
+			means = append(means, r)
 		}
-		counts[i]++
-		means[i].value += (r.value - means[i].value) / counts[i]
-		means[i].slowest = max(means[i].slowest, r.slowest)
+		values[r.size], slowest[r.size] = append(values[r.size], r.value), max(slowest[r.size], r.slowest)
+	}
+	for i, r := range means {
+		means[i] = row{r.size, stats.Mean(values[r.size]), slowest[r.size]}
 	}
 	return means
 }
