@@ -25,13 +25,23 @@ type levels struct {
 	alpha float64
 }
 
+// emptyLevels starts one of so many series.
+func emptyLevels(series int) levels {
+	return levels{sums: []float64{0}, squares: []float64{0}, variances: []float64{0}, alpha: falseAlarms / float64(series)}
+}
+
+// add appends a figure, as a ratio to the first, with the variance of its logarithm where that is known.
+func (l *levels) add(ratio, variance float64) {
+	i, v := len(l.values), math.Log(ratio)
+	l.values = append(l.values, v)
+	l.sums, l.squares = append(l.sums, l.sums[i]+v), append(l.squares, l.squares[i]+v*v)
+	l.variances = append(l.variances, l.variances[i]+variance)
+}
+
 func newLevels(readings []Reading, series int) levels {
-	l := levels{sums: []float64{0}, squares: []float64{0}, variances: []float64{0}, alpha: falseAlarms / float64(series)}
-	for i, r := range readings {
-		v := math.Log(r.Value() / readings[0].Value())
-		l.values = append(l.values, v)
-		l.sums, l.squares = append(l.sums, l.sums[i]+v), append(l.squares, l.squares[i]+v*v)
-		l.variances = append(l.variances, l.variances[i]+launchVariance(r.Values()))
+	l := emptyLevels(series)
+	for _, r := range readings {
+		l.add(r.Value()/readings[0].Value(), launchVariance(r.Values()))
 	}
 	return l
 }

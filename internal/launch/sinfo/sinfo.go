@@ -58,31 +58,6 @@ func Nodes(ctx context.Context) ([]Node, error) {
 	return nodes, nil
 }
 
-// Partition returns the nodes of some partitions, each once. The names are parted by commas.
-func Partition(all []Node, names string) ([]Node, error) {
-	var known []string
-	for _, n := range all {
-		known = append(known, n.Partition)
-	}
-	slices.Sort(known)
-	known = slices.Compact(known)
-	wanted := strings.Split(strings.ReplaceAll(names, " ", ""), ",")
-	for _, name := range wanted {
-		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("there is no partition %.60q with nodes; use one of %s", name, strings.Join(known, ", "))
-		}
-	}
-	seen := map[string]bool{}
-	var nodes []Node
-	for _, n := range all {
-		if slices.Contains(wanted, n.Partition) && !seen[n.Name] {
-			seen[n.Name] = true
-			nodes = append(nodes, n)
-		}
-	}
-	return nodes, nil
-}
-
 // Names finds Slurm's name for a host from the other names that it goes by.
 type Names map[string]string
 

@@ -1,0 +1,44 @@
+// Package retest chooses the hosts for a second check, from the verdict on the first.
+package retest
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/mpibench/mpibench/internal/judge/health"
+)
+
+// peersPerBuild is enough sound peers to tell a suspect's fault from a peer's.
+const peersPerBuild = 3
+
+// Hosts returns the hosts that did not pass, and a few that did, to test them with. Peers have the same ports as
+// a suspect where that is possible. If the fault was no host's, all hosts are suspects.
+func Hosts(v health.Verdict) (suspects, peers []string, err error) {
+	if v.Outcome == health.Healthy {
+		return nil, nil, errors.New("every host passed, so there is nothing to retest")
+	}
+	suspects = slices.Concat(v.Failing, v.Undecided)
+	if len(suspects) == 0 {
+		return v.Passed, nil, nil
+	}
+	devices := map[string][]string{}
+	for _, p := range v.Ports {
+		devices[p.Host] = append(devices[p.Host], p.Device)
+	}
+	build := func(host string) string { return strings.Join(devices[host], " ") }
+	wanted := map[string]int{}
+	for _, host := range suspects {
+		wanted[build(host)] = peersPerBuild
+	}
+	for _, host := range v.Passed {
+		if wanted[build(host)] > 0 {
+			wanted[build(host)]--
+			peers = append(peers, host)
+		}
+	}
+	if len(peers) == 0 { // the suspects' ports are not known, as for hosts that never answered
+		peers = v.Passed[:min(len(v.Passed), peersPerBuild)]
+	}
+	return suspects, peers, nil
+}
