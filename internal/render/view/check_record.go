@@ -155,8 +155,8 @@ func portTables(which string, rows []portRow) []page.Block {
 		rightColumn("Receives", func(p portRow) string { return rateOrBlank(p.ReceiveMbit) }),
 		rightColumn("Must reach", func(p portRow) string { return rateOrBlank(p.Expected.LeastMbit) }),
 		figureColumn("Latency (us)", func(p portRow) float64 { return p.LatencyMicroseconds }),
-		rightColumn("Tests", func(p portRow) string { return countOrBlank(p.Tests) }),
-		rightColumn("Link flaps", func(p portRow) string { return countOrBlank(p.Flaps) }),
+		rightColumn("Tests", func(p portRow) string { return unlessZero(p.Tests) }),
+		rightColumn("Link flaps", func(p portRow) string { return unlessZero(p.Flaps) }),
 		textColumn("Findings", func(p portRow) string { return strings.Join(p.Codes, ", ") }),
 	)
 	hardware := tabulate("Hardware of "+which, rows, host, port,
@@ -164,7 +164,7 @@ func portTables(which string, rows []portRow) []page.Block {
 		textColumn("Adapter", func(p portRow) string { return cmp.Or(p.facts.Model, p.facts.Driver) }),
 		textColumn("Firmware", func(p portRow) string { return p.facts.Firmware }),
 		rightColumn("Line rate", func(p portRow) string { return rateOrBlank(float64(p.facts.RateMbit)) }),
-		rightColumn("MTU", func(p portRow) string { return countOrBlank(p.facts.MTU) }),
+		rightColumn("MTU", func(p portRow) string { return unlessZero(p.facts.MTU) }),
 		textColumn("PCI slot", func(p portRow) string { return p.facts.PCI.Address }),
 		rightColumn("PCIe link", func(p portRow) string { return p.facts.PCIe().String() }),
 	)

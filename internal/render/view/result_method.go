@@ -86,11 +86,11 @@ func (o overlay) facts(source int) page.Facts {
 			return ""
 		}
 		version, _, _ := strings.Cut(l.MPI.Version, "\n")
-		words := strings.TrimSpace(page.Shorten(version, 60) + " (" + l.MPI.Library + ")")
+		parts := []string{strings.TrimSpace(page.Shorten(version, 60) + " (" + l.MPI.Library + ")")}
 		for _, name := range slices.Sorted(maps.Keys(l.MPI.Dependencies)) {
-			words += ", " + name + " " + l.MPI.Dependencies[name]
+			parts = append(parts, name+" "+l.MPI.Dependencies[name])
 		}
-		return words
+		return strings.Join(parts, ", ")
 	}))
 	return facts
 }

@@ -49,5 +49,3 @@ func sizeWords(probe string, size int) string {
 	}
 	return units.Bytes(size)
 }
-
-func countOrBlank(n int) string { return unlessZero(n) }
