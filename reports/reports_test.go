@@ -252,7 +252,7 @@ func TestRefusals(t *testing.T) {
 	for want, err := range map[string]error{
 		"no result":        Write(os.Stdout, "table"),
 		"no format":        Write(os.Stdout, "xml", typical()),
-		"has no curves":    Save(t.TempDir(), &results.Result{Kind: results.KindDoctor}),
+		"and no curves":    Write(os.Stdout, "osu", &results.Result{Kind: results.KindDoctor}),
 		"use --format csv": Write(os.Stdout, "osu", run("r", point("read-latency", 8, 1))),
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {

@@ -7,10 +7,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"slices"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/mpibench/mpibench/internal/base/resultpath"
 )
 
 const (
@@ -27,6 +30,25 @@ func (r *Result) Write(w io.Writer) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(&saved)
+}
+
+// Load reads the result in an output folder, or a result file. It sets the result's Name and Location.
+func Load(path string) (*Result, error) {
+	name, err := resultpath.Find(path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	r, err := Read(file)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	r.Name, r.Location = resultpath.Name(name), path
+	return r, nil
 }
 
 // Read reads a result of this or any earlier format version.

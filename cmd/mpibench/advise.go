@@ -1,32 +1,23 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
+	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/advise"
+	"github.com/mpibench/mpibench/internal/read/question"
 	"github.com/mpibench/mpibench/internal/read/workload"
-	"github.com/mpibench/mpibench/internal/render/view"
+	"github.com/mpibench/mpibench/internal/render"
+	"github.com/mpibench/mpibench/internal/render/console"
 	"github.com/mpibench/mpibench/internal/store"
-	"github.com/mpibench/mpibench/results"
 )
 
 func init() { commands = append(commands, newAdviseCommand) }
-
-type adviseFlags struct {
-	profiles, rdmaProfiles []string
-	nodes                  int
-	profiledOn             *choice
-	networks, paths        map[advise.Role]*string
-	*priceFlags
-}
 
 func newAdviseCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -46,16 +37,17 @@ func newAdviseCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	f := adviseFlags{networks: map[advise.Role]*string{}, paths: map[advise.Role]*string{}}
-	flags.StringArrayVar(&f.profiles, "profile", nil, "the `workload`; repeat it for the same job on other numbers of nodes (default: the example cfd-halo)")
-	f.profiledOn = choiceFlag(cmd, "profiled-on", "", "where it ran, if not on the standard network", string(advise.Standard), string(advise.RDMA))
-	flags.StringArrayVar(&f.rdmaProfiles, "rdma-profile", nil, "the same job's `profile` from RDMA nodes, to use in place of a prediction")
-	flags.IntVar(&f.nodes, "nodes", 0, "`number` of nodes for a profile that ran on one host, or that does not say")
-	for _, role := range []advise.Role{advise.Standard, advise.RDMA} {
-		f.networks[role] = flags.String(string(role), "", fmt.Sprintf("`result` or reference for %s (default: from the other result, or %s)", role.Title(), advise.DefaultReference(role)))
-		f.paths[role] = flags.String(string(role)+"-path", "", fmt.Sprintf("`path` to take from the --%s result (default: mpi if it suits)", role))
-	}
-	f.priceFlags = addPriceFlags(cmd)
+	var in question.Inputs
+	flags.StringArrayVar(&in.Profiles, "profile", nil,
+		"the `workload`; repeat it for the same job on other numbers of nodes (default: the example cfd-halo)")
+	profiledOn := choiceFlag(cmd, "profiled-on", "", "where it ran, if not on the standard network",
+		string(advise.Standard), string(advise.RDMA))
+	flags.StringArrayVar(&in.RDMAProfiles, "rdma-profile", nil,
+		"the same job's `profile` from RDMA nodes, to use in place of a prediction")
+	flags.IntVar(&in.Nodes, "nodes", 0, "`number` of nodes for a profile that ran on one host, or that does not say")
+	addNetworkFlags(flags, advise.Standard, &in.Standard)
+	addNetworkFlags(flags, advise.RDMA, &in.RDMA)
+	addCostFlags(flags, &in)
 	show := flags.String("show", "", "print an `example` workload as YAML, to start your own from")
 	format, out := formatFlag(cmd, slices.Concat(documentFormats, []string{"html"})...), outFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -66,17 +58,44 @@ func newAdviseCommand() *cobra.Command {
 			}
 			return err
 		}
-		question, err := f.question()
+		in.ProfiledOn = advise.Role(profiledOn.value)
+		asked, err := in.Load()
 		if err != nil {
 			return err
 		}
-		advice, err := question.Answer()
+		advice, err := asked.Answer()
 		if err != nil {
 			return err
 		}
-		return presentAdvice(cmd, advice, format.value, *out)
+		return presentAdvice(cmd, render.Advice(advice), format.value, *out)
 	}
 	return cmd
+}
+
+func addNetworkFlags(flags *pflag.FlagSet, role advise.Role, into *question.Source) {
+	flags.StringVar(&into.Name, string(role), "", fmt.Sprintf(
+		"`result` or reference for %s (default: from the other result, or %s)", role.Title(), advise.DefaultReference(role)))
+	flags.StringVar(&into.Path, string(role)+"-path", "",
+		fmt.Sprintf("`path` to take from the --%s result (default: mpi if it suits)", role))
+}
+
+func addCostFlags(flags *pflag.FlagSet, in *question.Inputs) {
+	amount := func(into *float64, name, usage string) { positiveFlag(flags, into, name, usage, units.ParseAmount) }
+	amount(&in.Standard.HourlyPrice, "standard-price", "`price` of a standard node for an hour, in any currency")
+	amount(&in.RDMA.HourlyPrice, "rdma-price", "`price` of an RDMA node for an hour")
+	parsedFlag(flags, &in.Prices.Licence, "licence-cost",
+		"`cost` of licences, or whatever else is paid alike on both, for a node-hour", units.ParseAmount)
+	amount(&in.Standard.Purchase, "standard-purchase", "`price` to buy a standard node, with its share of the network")
+	amount(&in.RDMA.Purchase, "rdma-purchase", "`price` to buy an RDMA node, with its share of the network")
+	amount(&in.Prices.LifetimeYears, "lifetime-years", "`years` that a bought node serves (default 5)")
+	positiveFlag(flags, &in.Prices.Utilisation, "utilisation",
+		"`share` of that time in which it runs jobs (default 80%)", units.ParseShare)
+	amount(&in.CPUSpeed, "rdma-cpu-speed", "`ratio` of an RDMA node's compute speed to a standard node's (default 1)")
+	positiveFlag(flags, &in.Deadline, "deadline", "longest `time` that the job may take, such as 6h", units.ParseDuration)
+	british := strings.NewReplacer("license", "licence", "utilization", "utilisation")
+	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(british.Replace(name))
+	})
 }
 
 func adviseHelp() string {
@@ -93,92 +112,18 @@ A workload is a folder from 'mpibench profile', an mpiP or IPM report, a YAML fi
 A network is a result, another tool's output, or a published reference:` + references.String()
 }
 
-func (f adviseFlags) question() (q advise.Question, err error) {
-	q = advise.Question{ProfiledOn: advise.Role(f.profiledOn.value), CPUSpeed: f.cpuSpeed, Deadline: f.deadline}
-	if q.Prices, err = f.prices(); err != nil {
-		return q, err
-	}
-	if len(f.profiles) == 0 {
-		f.profiles = workload.Examples()[:1]
-	}
-	if q.Workloads, err = loadWorkloads(f.profiles, f.nodes); err != nil {
-		return q, err
-	}
-	if q.OnRDMA, err = loadWorkloads(f.rdmaProfiles, f.nodes); err != nil {
-		return q, err
-	}
-	if q.Standard, err = f.network(advise.Standard, advise.RDMA); err != nil {
-		return q, err
-	}
-	q.RDMA, err = f.network(advise.RDMA, advise.Standard)
-	return q, err
-}
-
-func loadWorkloads(paths []string, nodes int) (all []*workload.Workload, err error) {
-	for _, path := range paths {
-		w, err := workload.Load(path)
-		if err == nil {
-			err = w.Place(nodes)
-		}
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, w)
-	}
-	return all, nil
-}
-
-// network resolves one role. Left open, it comes from the other role's result if that measured it.
-func (f adviseFlags) network(role, other advise.Role) (*advise.Network, error) {
-	name, path := *f.networks[role], results.Path(strings.ToLower(*f.paths[role]))
-	borrowed := name == ""
-	if borrowed {
-		name = *f.networks[other]
-	}
-	if _, err := os.Stat(name); errors.Is(err, fs.ErrNotExist) {
-		if path != "" {
-			return nil, fmt.Errorf("--%s-path picks a path in a result, and --%s names none that exists", role, role)
-		}
-		if borrowed {
-			name = advise.DefaultReference(role)
-		}
-		network, err := advise.FromReference(name)
-		if err != nil {
-			return nil, fmt.Errorf("--%s: %s does not exist, and %w", role, name, err)
-		}
-		return network, nil
-	}
-	result, err := loadResult(name)
-	if err != nil {
-		return nil, err
-	}
-	if !borrowed || path != "" {
-		return advise.FromResult(result, role, path)
-	}
-	if network, ok := advise.Genuine(result, role); ok {
-		return network, nil
-	}
-	return advise.FromReference(advise.DefaultReference(role))
-}
-
-func presentAdvice(cmd *cobra.Command, advice *advise.Advice, format, path string) error {
-	document := view.Advice(advice)
-	write := func(w io.Writer, format string) error {
-		if format == "html" {
-			return document.WriteHTML(w)
-		}
-		return printDocument(w, format, document, advice, view.AdviceRows(advice))
-	}
-	notes := newProgress(cmd.ErrOrStderr())
-	out := store.New(path, notes.note)
+// presentAdvice saves and prints. Advice costs nothing to repeat, so it is printed even if no dated folder can be made.
+func presentAdvice(cmd *cobra.Command, advice render.Printout, format, folder string) error {
+	notes := console.New(cmd.ErrOrStderr())
+	out := store.New(folder, notes.Note)
 	defer out.Close()
 	if err := out.Begin(); err != nil {
-		if path != "" {
+		if folder != "" {
 			return err
 		}
-		notes.note("mpibench: not saved: " + err.Error()) // advice can be had again at no cost
+		notes.Tell("not saved: " + err.Error())
 		out = nil
 	}
-	record := store.RecordFunc(func(w io.Writer) error { return write(w, "json") })
-	return out.Finish(record, document.Save, func() error { return write(cmd.OutOrStdout(), format) })
+	show := func() error { return advice.Write(cmd.OutOrStdout(), format) }
+	return out.Finish(store.RecordFunc(advice.In("json")), advice.Save, show)
 }

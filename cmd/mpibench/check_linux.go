@@ -11,7 +11,8 @@ import (
 	"github.com/mpibench/mpibench/internal/collect"
 	"github.com/mpibench/mpibench/internal/collect/pairs"
 	"github.com/mpibench/mpibench/internal/collect/setup"
-	"github.com/mpibench/mpibench/internal/render/view"
+	"github.com/mpibench/mpibench/internal/judge/health"
+	"github.com/mpibench/mpibench/internal/render/console"
 	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/results"
 )
@@ -59,8 +60,8 @@ func (c *checkCommand) run() error {
 	if err != nil {
 		return err
 	}
-	bar := newProgress(c.ErrOrStderr())
-	out := store.New(*c.out, bar.note)
+	bar := console.New(c.ErrOrStderr())
+	out := store.New(*c.out, bar.Note)
 	return collect.Visit(c.Context(), site, out, func(agents *cluster.Cluster) error {
 		if err := c.admit(agents); err != nil {
 			return err
@@ -74,19 +75,17 @@ func (c *checkCommand) run() error {
 		collect.Conclude(result, failure)
 		agents.Close()
 
-		verdict := view.CheckVerdict(result)
-		show := func() error { return printVerdict(c.OutOrStdout(), c.format.value, result, verdict) }
-		if err := errors.Join(failure, out.Finish(result, view.Check(result, verdict).Save, show)); err != nil {
+		if err := errors.Join(failure, finish(c.Command, c.format.value, out, result)); err != nil {
 			return err
 		}
-		return findingsExit(verdict.Findings, c.failOn)
+		return findingsExit(health.Judge(result).Findings, c.failOn)
 	})
 }
 
-func (c *checkCommand) measure(agents *cluster.Cluster, result *results.Result, out *store.Output, bar *progress) error {
+func (c *checkCommand) measure(agents *cluster.Cluster, result *results.Result, out *store.Output, bar *console.Console) error {
 	ctx := c.Context()
-	defer bar.done()
-	bar.update(0, "examining the hosts")
+	defer bar.Done()
+	bar.Progress(0, "examining the hosts")
 	if err := setup.Run(ctx, agents, result, setup.Options{Program: c.program}); err != nil {
 		return err
 	}
@@ -97,9 +96,9 @@ func (c *checkCommand) measure(agents *cluster.Cluster, result *results.Result, 
 	if why := result.Doctor.NetworkError; why != "" && (c.scan.Path == results.PathTCP || c.plan.Network.Interface != "") {
 		return errors.New(why)
 	}
-	bar.note(fmt.Sprintf("Checking %s over %s, for at most %v.", units.Count(len(c.scan.Hosts), "host"), c.scan.Path, c.scan.Soak+c.scan.Budget))
+	bar.Note(fmt.Sprintf("Checking %s over %s, for at most %v.", units.Count(len(c.scan.Hosts), "host"), c.scan.Path, c.scan.Soak+c.scan.Budget))
 	return pairs.Run(ctx, network, result, func(done float64, stage string) error {
-		bar.update(done, stage)
+		bar.Progress(done, stage)
 		out.Checkpoint(result)
 		return nil
 	})

@@ -1,17 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/compare"
-	"github.com/mpibench/mpibench/internal/render/view"
+	"github.com/mpibench/mpibench/internal/read"
+	"github.com/mpibench/mpibench/internal/render"
+	"github.com/mpibench/mpibench/internal/render/console"
 	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/results"
 )
@@ -40,22 +41,17 @@ The verdict is regression (exit code 1), improvement, no-change or inconclusive.
 	format := formatFlag(cmd, slices.Concat(documentFormats, []string{"html", "junit"})...)
 	out := cmd.Flags().String("out", "", "`folder` to save the comparison in, as JSON, HTML and JUnit XML")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		before, err := loadResult(args[0])
+		sides, err := read.Results(args...)
 		if err != nil {
 			return err
 		}
-		after, err := loadResult(args[1])
+		comparison, verdict, err := gate.judge(sides[0], sides[1])
 		if err != nil {
 			return err
 		}
-		if before.Name == after.Name {
-			before.Name, after.Name = filepath.Clean(args[0]), filepath.Clean(args[1])
-		}
-		err = gate.judge(cmd.OutOrStdout(), format.value, store.Folder(*out), before, after)
-		if _, judged := errors.AsType[exitError](err); *out != "" && (err == nil || judged) {
-			newProgress(cmd.ErrOrStderr()).note("Saved in " + *out)
-		}
-		return err
+		save := func(folder store.Folder) error { return render.SaveComparison(folder, comparison) }
+		show := func() error { return comparison.Write(cmd.OutOrStdout(), format.value) }
+		return cmp.Or(store.Folder(*out).SaveAndShow(save, show, console.New(cmd.ErrOrStderr()).Note), verdict)
 	}
 	return cmd
 }
@@ -76,52 +72,17 @@ func addGateFlags(cmd *cobra.Command) *gateFlags {
 	return g
 }
 
-func (g *gateFlags) strict() bool { return g.failOn.value == string(compare.Inconclusive) }
-
-// judge compares two results, prints the comparison, saves it if given a folder, and returns the exit error.
-func (g *gateFlags) judge(w io.Writer, format string, folder store.Folder, before, after *results.Result) error {
+// judge compares two results. The verdict is the error that gives exit code 1, or nil.
+func (g *gateFlags) judge(before, after *results.Result) (comparison render.Printout, verdict, err error) {
 	c, err := compare.Results(before, after, g.limits)
 	if err != nil {
-		return err
+		return comparison, nil, err
 	}
-	// Saving comes first, since a reader that closes the pipe ends the process.
-	if err := errors.Join(g.save(folder, c), g.print(w, format, c)); err != nil {
-		return err
+	strict := g.failOn.value == string(compare.Inconclusive)
+	if c.Verdict == compare.Regression || strict && (c.Verdict == compare.Inconclusive || !c.SlowdownRuledOut) {
+		verdict = exitError{code: exitFault}
 	}
-	return g.exit(c)
-}
-
-// exit returns the error that gives exit code 1, or nil.
-func (g *gateFlags) exit(c *compare.Comparison) error {
-	if c.Verdict == compare.Regression || g.strict() && (c.Verdict == compare.Inconclusive || !c.SlowdownRuledOut) {
-		return exitError{code: exitFault}
-	}
-	return nil
-}
-
-func (g *gateFlags) print(w io.Writer, format string, c *compare.Comparison) error {
-	switch format {
-	case "html":
-		return view.Comparison(c).WriteHTML(w)
-	case "junit":
-		return c.WriteJUnit(w, g.strict())
-	}
-	return printDocument(w, format, view.Comparison(c), c, view.ComparisonRows(c))
-}
-
-func (g *gateFlags) save(folder store.Folder, c *compare.Comparison) error {
-	if folder == "" {
-		return nil
-	}
-	if err := folder.Make(); err != nil {
-		return err
-	}
-	for name, format := range map[string]string{"comparison.json": "json", "comparison.html": "html", "comparison.xml": "junit"} {
-		if err := folder.Write(name, func(w io.Writer) error { return g.print(w, format, c) }); err != nil {
-			return err
-		}
-	}
-	return nil
+	return render.Comparison(c, strict), verdict, nil
 }
 
 // percentValue is a flag such as 5 or 5%.

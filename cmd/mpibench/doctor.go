@@ -3,14 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/internal/collect"
 	"github.com/mpibench/mpibench/internal/judge/setup"
 	"github.com/mpibench/mpibench/internal/read/batchpool"
-	"github.com/mpibench/mpibench/internal/render/view"
+	"github.com/mpibench/mpibench/internal/render/console"
 	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/results"
 )
@@ -63,7 +62,7 @@ func (c *doctorCommand) run() (err error) {
 	}
 	var out *store.Output
 	if c.out != "" {
-		out = store.New(c.out, newProgress(c.ErrOrStderr()).note)
+		out = store.New(c.out, console.New(c.ErrOrStderr()).Note)
 	}
 	defer out.Close()
 	if hasPool && !c.site.wanted() {
@@ -78,8 +77,7 @@ func (c *doctorCommand) run() (err error) {
 // finish saves and prints the result, and returns the exit error.
 func (c *doctorCommand) finish(out *store.Output, result *results.Result, failure error) error {
 	collect.Conclude(result, failure)
-	show := func() error { return printDoctor(c.OutOrStdout(), c.format.value, result) }
-	if err := errors.Join(failure, out.Finish(result, view.Doctor(result).Save, show)); err != nil {
+	if err := errors.Join(failure, finish(c.Command, c.format.value, out, result)); err != nil {
 		return err
 	}
 	verdict := setup.Decide(result)
@@ -87,10 +85,4 @@ func (c *doctorCommand) finish(out *store.Output, result *results.Result, failur
 		return exitError{code: exitFailed}
 	}
 	return findingsExit(verdict.Findings, c.failOn)
-}
-
-// printDoctor prints the verdict on a result of doctor, in one of documentFormats.
-func printDoctor(w io.Writer, format string, r *results.Result) error {
-	verdict := setup.Decide(r)
-	return printDocument(w, format, view.Doctor(r), verdict, view.FindingRows(verdict.Findings))
 }

@@ -1,35 +1,13 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mpibench/mpibench/internal/render/page"
 	"github.com/mpibench/mpibench/results"
 )
-
-// documentFormats are those of a command that prints one document.
-var documentFormats = []string{"table", "json", "csv", "markdown"}
-
-// printDocument prints the document, or for scripts its data as JSON or its rows as CSV.
-func printDocument[T any](w io.Writer, format string, doc page.Document, data T, rows page.Table) error {
-	switch format {
-	case "json":
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(data)
-	case "csv":
-		return rows.WriteCSV(w)
-	case "markdown":
-		return doc.WriteMarkdown(w)
-	}
-	return doc.WriteText(w)
-}
 
 // hostsAreFlags refuses arguments, which are most likely hosts.
 func hostsAreFlags(cmd *cobra.Command, args []string) error {

@@ -14,6 +14,8 @@ import (
 	"github.com/mpibench/mpibench/internal/judge/compare"
 	"github.com/mpibench/mpibench/internal/lab"
 	"github.com/mpibench/mpibench/internal/read/benchlog"
+	"github.com/mpibench/mpibench/internal/settings"
+	"github.com/mpibench/mpibench/reports"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -93,19 +95,19 @@ func TestExtremeNumbersInAResult(t *testing.T) {
 // useResult sends a result through all that reads one. Charts are slow, so they are drawn only if asked for.
 func useResult(t *testing.T, result *results.Result, draw bool) {
 	t.Helper()
-	for _, format := range resultFormats {
+	for _, format := range reports.Formats() {
 		if format != "html" || draw {
 			_ = printResults(io.Discard, format, result) // not every kind has every format
 		}
 	}
-	_, _ = baselinePlan(result)
-	seed, err := loadResult("testdata/seed-run.json")
+	_, _ = settings.BaselinePlan(result, results.Plan{})
+	seed, err := results.Load("testdata/seed-run.json")
 	if err != nil {
 		t.Fatal(err)
 	}
 	gate := gateFlags{limits: compare.DefaultLimits(), failOn: &choice{}}
 	for _, sides := range [][2]*results.Result{{result, result}, {seed, result}, {result, seed}} {
-		c, err := compare.Results(sides[0], sides[1], gate.limits)
+		comparison, _, err := gate.judge(sides[0], sides[1])
 		if err != nil {
 			continue
 		}
@@ -113,7 +115,7 @@ func useResult(t *testing.T, result *results.Result, draw bool) {
 			if !wanted {
 				continue
 			}
-			if err := gate.print(io.Discard, format, c); err != nil {
+			if err := comparison.Write(io.Discard, format); err != nil {
 				t.Errorf("%s: %v", format, err)
 			}
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/mpibench/mpibench/internal/base/interrupt"
 	"github.com/mpibench/mpibench/internal/base/openfiles"
+	"github.com/mpibench/mpibench/internal/render/console"
 )
 
 // Exit codes. A signal gives 128 and its number.
@@ -53,7 +54,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	exit := exitFor(ctx, err)
 	if exit.err != nil {
-		newProgress(stderr).note("mpibench: " + openfiles.Explain(exit.err).Error())
+		console.New(stderr).Note("mpibench: " + openfiles.Explain(exit.err).Error())
 	}
 	return exit.code
 }

@@ -14,19 +14,21 @@ import (
 )
 
 // planWith applies flags to a built-in scenario.
-func planWith(t *testing.T, scenario, flags string) (plan results.Plan, stderr string, err error) {
+func planWith(t *testing.T, scenario, flags string) (plan results.Plan, notes string, err error) {
 	t.Helper()
-	var notes strings.Builder
 	cmd := &cobra.Command{}
-	cmd.SetErr(&notes)
 	f := addPlanFlags(cmd)
 	if plan, err = scenarios.Load(scenario); err != nil {
 		t.Fatal(err)
 	}
-	if err = cmd.ParseFlags(strings.Fields(flags)); err == nil {
-		err = f.apply(&plan)
+	if err := cmd.ParseFlags(strings.Fields(flags)); err != nil {
+		t.Fatal(err)
 	}
-	return plan, notes.String(), err
+	reasons, err := f.Apply(&plan)
+	for _, why := range reasons {
+		notes += "left out: " + why.Error() + "\n"
+	}
+	return plan, notes, err
 }
 
 func TestFlagsOverrideTheScenario(t *testing.T) {

@@ -2,17 +2,16 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mpibench/mpibench/internal/base/units"
-	"github.com/mpibench/mpibench/internal/judge/curves"
-	"github.com/mpibench/mpibench/internal/render/page"
+	"github.com/mpibench/mpibench/internal/judge/trend"
+	"github.com/mpibench/mpibench/internal/read"
+	"github.com/mpibench/mpibench/internal/render"
+	"github.com/mpibench/mpibench/internal/render/console"
 	"github.com/mpibench/mpibench/internal/store"
+	"github.com/mpibench/mpibench/reports"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -30,106 +29,77 @@ A folder of dated results gives their trend, and marks where it shifted.`,
   mpibench report nightly --format prometheus
   mpibench report mpibench-results --out trend`,
 	}
-	format := formatFlag(cmd, resultFormats...)
+	format := formatFlag(cmd, reports.Formats()...)
 	out := cmd.Flags().String("out", "", "`folder` to save the page and the plots in (default: save nothing)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return errors.New("give a result to report: a folder that --out named, or one under mpibench-results/")
 		}
-		shown, err := loadReport(args)
+		r, err := loadReport(args, format.value)
 		if err != nil {
 			return err
 		}
-		if err := prepareReportFolder(*out, args); err != nil {
+		folder, notes := store.Folder(*out), console.New(cmd.ErrOrStderr())
+		if err := folder.MakeForReportOf(args); err != nil {
 			return err
 		}
-		var saveErr error
-		if *out != "" { // before printing, which a closed pipe can end
-			saveErr = shown.document().Save(store.Folder(*out))
-		}
-		if err := errors.Join(saveErr, shown.print(cmd.OutOrStdout(), format.value)); err != nil {
-			return err
-		}
-		notes := newProgress(cmd.ErrOrStderr())
-		if !slices.Contains([]string{"table", "markdown", "html"}, format.value) {
-			for _, caveat := range shown.caveats() {
-				notes.note("mpibench: " + caveat)
+		return folder.SaveAndShow(r.save, func() error {
+			if err := r.print(cmd.OutOrStdout()); err != nil {
+				return err
 			}
-		}
-		switch {
-		case *out != "":
-			notes.note("Saved in " + *out)
-		case format.value == "table":
-			notes.note("\nAdd --out FOLDER for the HTML page and the plots.")
-		}
-		return nil
+			if !render.IsDocument(format.value) {
+				notes.Tell(render.Caveats(r.Results, r.LeftOut)...)
+			} else if folder == "" && format.value == "table" {
+				notes.Note("\nAdd --out FOLDER for the HTML page and the plots.")
+			}
+			return nil
+		}, notes.Note)
 	}
 	return cmd
 }
 
-// reportable is what report shows: results, or their trend.
-type reportable interface {
-	print(w io.Writer, format string) error
-	document() page.Document
-	// caveats are what a document says, and rows cannot.
-	caveats() []string
+// report is what the command shows: results overlaid, or their trend.
+type report struct {
+	read.History
+	save  func(store.Folder) error
+	print func(io.Writer) error
 }
 
-func loadReport(paths []string) (reportable, error) {
-	var rs overlaid
-	for _, path := range paths {
-		r, err := loadResult(path)
-		if errors.Is(err, errNoResult) && len(paths) == 1 {
-			return loadHistory(path)
-		} else if err != nil {
-			return nil, err
-		}
-		rs = append(rs, r)
+func loadReport(paths []string, format string) (*report, error) {
+	r := new(report)
+	r.print = func(w io.Writer) error { return printResults(w, format, r.Results...) }
+	if len(paths) > 1 || !read.IsHistory(paths[0]) {
+		overlaid, err := read.Results(paths...)
+		r.Results, r.save = overlaid, reportSaver(overlaid...)
+		return r, err
 	}
-	if len(curves.Group(rs, func(r *results.Result) string { return r.Name })) < len(rs) {
-		for i, r := range rs {
-			r.Name = paths[i]
-		}
+	history, err := read.LoadHistory(paths[0])
+	if err != nil {
+		return nil, err
 	}
-	return rs, nil
+	judged := trend.Of(history.Results)
+	printout := render.Trend(judged, history.LeftOut)
+	r.Results, r.LeftOut, r.save = judged.Results, history.LeftOut, printout.Save
+	if render.IsDocument(format) || format == "json" { // the other formats export each result's figures
+		r.print = printout.In(format)
+	}
+	return r, nil
 }
 
-type overlaid []*results.Result
-
-func (rs overlaid) print(w io.Writer, format string) error { return printResults(w, format, rs...) }
-func (rs overlaid) document() page.Document                { return resultsDocument(rs) }
-
-func (rs overlaid) caveats() []string {
-	var all []string
-	for _, r := range rs {
-		if !r.Complete {
-			all = append(all, r.Name+" is incomplete")
-		}
-		if skipped := slices.DeleteFunc(slices.Clone(r.Points), func(p results.Point) bool { return len(p.Values()) > 0 }); len(skipped) > 0 {
-			all = append(all, fmt.Sprintf("%s has no figure for %s; --format table says why", r.Name, units.Count(len(skipped), "point")))
-		}
-		for _, warning := range r.Warnings {
-			if warning.Severity != results.SeverityInfo && !hasVerdict(r) {
-				all = append(all, r.Name+": "+warning.Message)
-			}
-		}
+// printResults is reports.Write, except that the JSON of a lone imported matrix is its verdict, as for a check.
+func printResults(w io.Writer, format string, rs ...*results.Result) error {
+	if format == "json" && len(rs) == 1 && render.HasVerdict(rs[0]) {
+		return render.Verdict(rs[0]).Write(w, format)
 	}
-	return all
+	return reports.Write(w, format, rs...)
 }
 
-// prepareReportFolder makes the folder. It may hold a result only if the report is of that result alone.
-func prepareReportFolder(path string, sources []string) error {
-	if path == "" {
-		return nil
-	}
-	if held, err := os.Stat(store.Folder(path).Path(store.ResultFile)); err == nil {
-		own := slices.ContainsFunc([]string{sources[0], store.Folder(sources[0]).Path(store.ResultFile)}, func(file string) bool {
-			source, err := os.Stat(file)
-			return err == nil && os.SameFile(source, held)
-		})
-		if !own || len(sources) > 1 {
-			return fmt.Errorf("%s holds a result, whose own report would be lost; give --out another folder", path)
-		}
-	}
-	return store.Folder(path).Make()
+// reportSaver returns the function that saves the page and the plots of results.
+func reportSaver(rs ...*results.Result) func(store.Folder) error {
+	return func(folder store.Folder) error { return reports.Save(string(folder), rs...) }
+}
+
+// finish saves a result with its page and plots, and prints it.
+func finish(cmd *cobra.Command, format string, out *store.Output, result *results.Result) error {
+	return out.Finish(result, reportSaver(result), func() error { return printResults(cmd.OutOrStdout(), format, result) })
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/judge/trend"
 	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/results"
@@ -92,7 +93,10 @@ func TestReportShowsTheTrendOfAFolder(t *testing.T) {
 	if svg, err := os.ReadFile("nightly/trend-bandwidth-on-tcp-1-mib.svg"); !strings.Contains(string(svg), "20% lower") {
 		t.Errorf("the plot does not mark the shift: %v", err)
 	}
-	var data trendOutput
+	var data struct {
+		Shifts  []trend.Shift
+		LeftOut []string `json:"left_out"`
+	}
 	err := json.Unmarshal([]byte(call(t, "report", "nightly", "--format", "json").stdout), &data)
 	if err != nil || len(data.Shifts) != 1 || data.Shifts[0].Result != "r5" || len(data.LeftOut) != 1 {
 		t.Errorf("got %+v, %v", data, err)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -8,13 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mpibench/mpibench/internal/cluster"
-	"github.com/mpibench/mpibench/internal/collect"
 	"github.com/mpibench/mpibench/internal/collect/sweep"
-	"github.com/mpibench/mpibench/internal/judge/compare"
+	"github.com/mpibench/mpibench/internal/read"
+	"github.com/mpibench/mpibench/internal/render"
+	"github.com/mpibench/mpibench/internal/render/console"
 	"github.com/mpibench/mpibench/internal/render/page"
+	"github.com/mpibench/mpibench/internal/settings"
 	"github.com/mpibench/mpibench/internal/store"
-	"github.com/mpibench/mpibench/internal/transport/paths"
+	"github.com/mpibench/mpibench/reports"
 	"github.com/mpibench/mpibench/results"
 	"github.com/mpibench/mpibench/scenarios"
 )
@@ -23,13 +25,15 @@ func init() { commands = append(commands, newRunCommand) }
 
 type runCommand struct {
 	*cobra.Command
-	plan    *planFlags
+	plan    settings.Overrides
 	hosts   *hostFlags
 	format  *choice
 	out     *string
 	labels  []string
 	dryRun  bool
 	verbose bool
+
+	notes *console.Console
 
 	baselinePath string
 	baseline     *results.Result
@@ -53,7 +57,7 @@ Flags override it. The result, a report and the plots are saved in --out.`,
 	}}
 	c.Flags().SortFlags = false
 	c.plan, c.hosts = addPlanFlags(c.Command), addHostFlags(c.Command)
-	c.out, c.format = outFlag(c.Command), formatFlag(c.Command, resultFormats...)
+	c.out, c.format = outFlag(c.Command), formatFlag(c.Command, reports.Formats()...)
 	c.Flags().BoolVar(&c.verbose, "verbose", false, "print every table in a terminal too, in place of one screen")
 	c.Flags().StringArrayVar(&c.labels, "label", nil, "`name=value` to save with the result; may be repeated")
 	c.Flags().BoolVar(&c.dryRun, "dry-run", false, "show the plan and its placement, and measure nothing")
@@ -64,6 +68,7 @@ Flags override it. The result, a report and the plots are saved in --out.`,
 }
 
 func (c *runCommand) run(scenario string) error {
+	c.notes = console.New(c.ErrOrStderr())
 	labels, err := parseLabels(c.labels)
 	if err != nil {
 		return err
@@ -76,24 +81,16 @@ func (c *runCommand) run(scenario string) error {
 	if err != nil {
 		return err
 	}
-	site := cluster.Site{
-		Start: start, Network: plan.Network, Timeout: plan.Timeout, KeepPMI: slices.ContainsFunc(plan.Paths, func(p results.Path) bool { return paths.Find(p).NeedsOwnAgents() }),
-	}
-	bar := newProgress(c.ErrOrStderr())
-	out := store.New(*c.out, bar.note)
+	out := store.New(*c.out, c.notes.Note)
 	if c.dryRun {
 		out = nil
 	}
-	return collect.Visit(c.Context(), site, out, func(agents *cluster.Cluster) error {
-		prepared, err := sweep.Prepare(c.Context(), agents, plan)
-		if err != nil {
-			return err
-		}
-		prepared.Result.Labels = labels
+	return sweep.Visit(c.Context(), plan, start, out, func(run *sweep.Run) error {
+		run.Result.Labels = labels
 		if c.dryRun {
-			return printPlan(c.OutOrStdout(), c.format.value, prepared)
+			return c.printPlan(run)
 		}
-		return c.measure(prepared, out, bar)
+		return c.measure(run, out)
 	})
 }
 
@@ -103,11 +100,14 @@ func (c *runCommand) resolvePlan(scenario string) (results.Plan, error) {
 		return plan, err
 	}
 	c.hosts.apply(&plan.Network)
-	err = c.plan.apply(&plan)
+	leftOut, err := c.plan.Apply(&plan)
+	for _, why := range leftOut {
+		c.notes.Tell("left out: " + why.Error())
+	}
 	return plan, err
 }
 
-func (c *runCommand) startingPlan(scenario string) (_ results.Plan, err error) {
+func (c *runCommand) startingPlan(scenario string) (results.Plan, error) {
 	if !c.Flags().Changed("baseline") {
 		for _, name := range []string{"threshold", "tail-threshold", "tolerance", "fail-on"} {
 			if c.Flags().Changed(name) {
@@ -119,83 +119,72 @@ func (c *runCommand) startingPlan(scenario string) (_ results.Plan, err error) {
 	if scenario != "" {
 		return results.Plan{}, errors.New("--baseline repeats its own plan; leave out the scenario")
 	}
-	if c.baseline, err = loadResult(c.baselinePath); err != nil {
-		return results.Plan{}, fmt.Errorf("--baseline: %w", err)
+	plan, errUsual := scenarios.Load("regression")
+	baseline, err := read.Result(c.baselinePath)
+	if err == nil {
+		c.baseline = baseline
+		plan, err = settings.BaselinePlan(baseline, plan)
 	}
-	return baselinePlan(c.baseline)
+	if err != nil {
+		return plan, fmt.Errorf("--baseline: %w", err)
+	}
+	return plan, errUsual
 }
 
-func (c *runCommand) measure(prepared *sweep.Run, out *store.Output, bar *progress) error {
-	result, folder := prepared.Result, out.Folder()
-	result.Name, result.Location = resultName(folder.Path(store.ResultFile)), string(folder)
-	told := 0
-	onTerminal := c.format.value == "table" && page.IsTerminal(c.OutOrStdout())
-	tellWarnings := func() {
-		for ; told < len(result.Warnings); told++ {
-			w := result.Warnings[told]
-			bar.note(strings.TrimSpace(fmt.Sprintf("mpibench: %s: %s %s", w.Severity, w.Message, w.Advice)))
-		}
+func (c *runCommand) printPlan(run *sweep.Run) error {
+	var groups []render.PlannedLaunches
+	for _, g := range run.Groups {
+		groups = append(groups,
+			render.PlannedLaunches{Path: g.Path, Launches: g.Launches, Wait: g.Wait, Memory: g.Memory, Ranks: g.Ranks})
 	}
-	if !onTerminal { // where the report shows them
-		tellWarnings()
+	format := c.format.value
+	if !slices.Contains(documentFormats, format) { // a plan has no figures to export
+		format = "table"
 	}
-	failure := prepared.Measure(c.Context(), func(done float64, next string) error {
-		bar.update(done, next)
-		if len(result.Points) > 0 {
-			out.Checkpoint(result)
-		}
-		return nil
-	})
-	bar.done()
+	return render.Plan(run.Result, groups).Write(c.OutOrStdout(), format)
+}
+
+func (c *runCommand) measure(run *sweep.Run, out *store.Output) error {
+	result, stdout := run.Result, c.OutOrStdout()
+	// On a terminal the report shows the warnings, and each is given only once.
+	onTerminal, told := c.format.value == "table" && page.IsTerminal(stdout), 0
+	if !onTerminal {
+		c.notes.Warn(result.Warnings)
+		told = len(result.Warnings)
+	}
+	failure := run.Record(c.Context(), out, c.notes.Progress)
+	c.notes.Done()
 	nothingToShow := failure != nil && len(result.Points) == 0
 	if !onTerminal || nothingToShow {
-		tellWarnings()
+		c.notes.Warn(result.Warnings[told:])
 	}
 	if nothingToShow {
 		return failure
 	}
-	savePages := func(folder store.Folder) error { return saveReport(folder, result) }
 	if failure == nil && c.baseline != nil {
-		comparison, err := compare.Results(c.baseline, result, c.gate.limits)
+		comparison, verdict, err := c.gate.judge(c.baseline, result)
 		if err == nil {
-			return c.finishComparison(out, result, comparison)
+			return cmp.Or(c.finishComparison(out, result, comparison), verdict)
 		}
 		failure = err
 	}
 	if onTerminal && !c.verbose {
-		return errors.Join(failure, finishOnOneScreen(c.OutOrStdout(), out, result, failure))
+		return errors.Join(failure, render.FinishOnOneScreen(stdout, out, result, failure))
 	}
-	show := func() error { return printResults(c.OutOrStdout(), c.format.value, result) }
-	return errors.Join(failure, out.Finish(result, savePages, show))
+	return errors.Join(failure, finish(c.Command, c.format.value, out, result))
 }
 
 // finishComparison saves a comparison beside the figures, and prints it in their place.
 // A format that holds only figures still prints those, and the comparison goes to stderr.
-func (c *runCommand) finishComparison(out *store.Output, result *results.Result, comparison *compare.Comparison) error {
+func (c *runCommand) finishComparison(out *store.Output, result *results.Result, comparison render.Printout) error {
 	savePages := func(folder store.Folder) error {
-		return errors.Join(saveReport(folder, result), c.gate.save(folder, comparison))
+		return errors.Join(reportSaver(result)(folder), render.SaveComparison(folder, comparison))
 	}
-	show := func() error {
+	return out.Finish(result, savePages, func() error {
 		if slices.Contains(documentFormats, c.format.value) {
-			return c.gate.print(c.OutOrStdout(), c.format.value, comparison)
+			return comparison.Write(c.OutOrStdout(), c.format.value)
 		}
 		figuresErr := printResults(c.OutOrStdout(), c.format.value, result)
-		return errors.Join(figuresErr, c.gate.print(c.ErrOrStderr(), "table", comparison))
-	}
-	if err := out.Finish(result, savePages, show); err != nil {
-		return err
-	}
-	return c.gate.exit(comparison)
-}
-
-func parseLabels(typed []string) (map[string]string, error) {
-	labels := map[string]string{}
-	for _, label := range typed {
-		name, value, ok := strings.Cut(label, "=")
-		if !ok || name == "" {
-			return nil, fmt.Errorf("--label %q: write it as name=value", label)
-		}
-		labels[name] = value
-	}
-	return labels, nil
+		return errors.Join(figuresErr, comparison.Write(c.ErrOrStderr(), "table"))
+	})
 }

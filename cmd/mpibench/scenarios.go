@@ -3,13 +3,10 @@ package main
 import (
 	"errors"
 	"io"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mpibench/mpibench/internal/render/page"
+	"github.com/mpibench/mpibench/internal/render"
 	"github.com/mpibench/mpibench/scenarios"
 )
 
@@ -24,7 +21,7 @@ func newScenariosCommand() *cobra.Command {
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: scenarios.Names(),
 	}
-	format := formatFlag(cmd, "table", "json", "csv", "markdown")
+	format := formatFlag(cmd, documentFormats...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return listScenarios(cmd.OutOrStdout(), format.value)
@@ -41,45 +38,15 @@ func newScenariosCommand() *cobra.Command {
 	return cmd
 }
 
-type scenarioListing struct {
-	Name          string  `json:"name"`
-	BudgetSeconds float64 `json:"budget_seconds"`
-	Repeats       int     `json:"repeats"`
-	Points        int     `json:"points"`
-	Description   string  `json:"description"`
-}
-
 func listScenarios(w io.Writer, format string) error {
-	var all []scenarioListing
-	table := page.Table{Columns: []page.Column{
-		{Heading: "name"}, {Heading: "budget_seconds", Numeric: true}, {Heading: "repeats", Numeric: true},
-		{Heading: "points", Numeric: true}, {Heading: "description"},
-	}}
+	var all []render.Scenario
 	for _, name := range scenarios.Names() {
 		plan, errPlan := scenarios.Load(name)
 		source, errSource := scenarios.Source(name)
 		if err := errors.Join(errPlan, errSource); err != nil {
 			return err
 		}
-		comment, _, _ := strings.Cut(source, "\n")
-		s := scenarioListing{name, plan.Budget.Seconds(), plan.Repeats, 0, strings.Trim(comment, "# \r")}
-		for _, sweep := range plan.Probes {
-			s.Points += len(sweep.Sizes) + len(sweep.Rewritten)
-		}
-		all = append(all, s)
-		table.Rows = append(table.Rows, []string{
-			name, strconv.Itoa(int(s.BudgetSeconds)), strconv.Itoa(s.Repeats), strconv.Itoa(s.Points), s.Description,
-		})
+		all = append(all, render.DescribeScenario(plan, source))
 	}
-	shown := table
-	shown.Columns = slices.Clone(table.Columns)
-	for i, heading := range []string{"Name", "Budget (s)", "Repeats", "Points", "Description"} {
-		shown.Columns[i].Heading = heading
-	}
-	doc := page.Document{Blocks: []page.Block{
-		shown,
-		page.Paragraph("To make your own, print one and edit it:"),
-		page.Code("mpibench scenarios quick > mine.yaml\nmpibench run mine.yaml"),
-	}}
-	return printDocument(w, format, doc, map[string][]scenarioListing{"scenarios": all}, table)
+	return render.Scenarios(all).Write(w, format)
 }

@@ -8,10 +8,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/mpibench/mpibench/internal/base/resultpath"
 )
 
 // ResultFile is the name of the result within its folder.
-const ResultFile = "result.json"
+const ResultFile = resultpath.File
 
 // Folder is the path of an output folder.
 type Folder string
@@ -19,12 +21,31 @@ type Folder string
 // Path returns the path of a file in the folder.
 func (f Folder) Path(name string) string { return filepath.Join(string(f), name) }
 
+// Name is what reports call the result in the folder.
+func (f Folder) Name() string { return resultpath.Name(f.Path(ResultFile)) }
+
 // Make creates the folder and its parents, unless they exist.
 func (f Folder) Make() error {
 	if err := os.MkdirAll(string(f), 0o777); err != nil {
 		return f.unwritable(err)
 	}
 	return nil
+}
+
+// MakeForReportOf creates the folder for a report of the results at the given paths, unless the folder is empty text.
+// It refuses one that holds a result, whose own report would be lost, unless the report is of that result alone.
+func (f Folder) MakeForReportOf(paths []string) error {
+	if f == "" {
+		return nil
+	}
+	if held, err := os.Stat(f.Path(ResultFile)); err == nil {
+		file, _ := resultpath.Find(paths[0])
+		source, err := os.Stat(file)
+		if err != nil || !os.SameFile(source, held) || len(paths) > 1 {
+			return fmt.Errorf("%s holds a result, whose own report would be lost; give --out another folder", f)
+		}
+	}
+	return f.Make()
 }
 
 func (f Folder) unwritable(err error) error {
@@ -43,6 +64,19 @@ func (f Folder) Write(name string, write func(io.Writer) error) error {
 		return fmt.Errorf("saving %s: %w", f.Path(name), err)
 	}
 	return nil
+}
+
+// SaveAndShow ends a command that makes no result of its own, such as report. As in Output.Finish, printing
+// comes last, and happens even if saving failed. An empty folder saves nothing.
+func (f Folder) SaveAndShow(save func(Folder) error, show func() error, note func(string)) error {
+	if f == "" {
+		return show()
+	}
+	saveErr := save(f)
+	if saveErr == nil {
+		defer note("Saved in " + string(f))
+	}
+	return errors.Join(saveErr, show())
 }
 
 func writeAndSync(path string, write func(io.Writer) error) error {

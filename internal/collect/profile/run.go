@@ -29,8 +29,6 @@ type Job struct {
 	Folder         string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
-	// Stop asks the command to end, once the context has.
-	Stop func(*os.Process) error
 }
 
 // killAfter is how long a launcher has to end its ranks once it has been asked to stop.
@@ -58,7 +56,7 @@ func (j Job) Run(ctx context.Context) (*profile.Profile, error) {
 
 	cmd := exec.CommandContext(ctx, j.Command[0], j.Command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = j.Stdin, j.Stdout, j.Stderr, killAfter
-	cmd.Cancel = func() error { return j.Stop(cmd.Process) }
+	cmd.Cancel = func() error { return passSignalOn(ctx, cmd.Process) }
 	if err := preload(cmd, shim, spool, ask(ctx, compiler, "--showme:version")); err != nil {
 		return nil, err
 	}

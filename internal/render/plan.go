@@ -1,20 +1,18 @@
-package main
+package render
 
 import (
 	"fmt"
-	"io"
 	"strconv"
 	"strings"
 
 	"github.com/mpibench/mpibench/internal/base/units"
-	"github.com/mpibench/mpibench/internal/collect/sweep"
 	"github.com/mpibench/mpibench/internal/render/page"
 	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/results"
 )
 
-// plannedLaunches is a group of launches that have not been made.
-type plannedLaunches struct {
+// PlannedLaunches is a group of launches that have not been made.
+type PlannedLaunches struct {
 	Path     results.Path        `json:"path"`
 	Launches int                 `json:"launches"`
 	Wait     results.Wait        `json:"wait,omitempty"`
@@ -22,17 +20,14 @@ type plannedLaunches struct {
 	Ranks    []results.Placement `json:"ranks"`
 }
 
-// printPlan shows what a run would do.
-func printPlan(w io.Writer, format string, prepared *sweep.Run) error {
-	plan := prepared.Result.Plan
+// Plan shows what a run would do, given its result before any measurement.
+func Plan(prepared *results.Result, groups []PlannedLaunches) Printout {
+	plan := prepared.Plan
 	output := struct {
 		Plan     *results.Plan     `json:"plan"`
-		Groups   []plannedLaunches `json:"launches"`
+		Groups   []PlannedLaunches `json:"launches"`
 		Warnings []results.Finding `json:"warnings,omitempty"`
-	}{Plan: plan, Warnings: prepared.Result.Warnings}
-	for _, g := range prepared.Groups {
-		output.Groups = append(output.Groups, plannedLaunches{g.Path, g.Launches, g.Wait, g.Memory, g.Ranks})
-	}
+	}{plan, groups, prepared.Warnings}
 	doc := page.Document{Title: "Plan: nothing was measured"}
 	sweeps := sweepTable(plan.Probes)
 	doc.Add(page.Facts{
@@ -41,7 +36,7 @@ func printPlan(w io.Writer, format string, prepared *sweep.Run) error {
 		{Name: "Timeout", Value: plan.Timeout.String()},
 	}, sweeps, launchTable(output.Groups))
 	doc.Add(view.Findings(output.Warnings)...)
-	return printDocument(w, format, doc, output, sweeps)
+	return New(doc, output, sweeps)
 }
 
 func sweepTable(sweeps []results.Sweep) page.Table {
@@ -59,7 +54,7 @@ func sweepTable(sweeps []results.Sweep) page.Table {
 	return table
 }
 
-func launchTable(groups []plannedLaunches) page.Table {
+func launchTable(groups []PlannedLaunches) page.Table {
 	table := page.Table{Columns: []page.Column{
 		{Heading: "path"}, {Heading: "launches", Numeric: true}, {Heading: "ranks", Numeric: true},
 		{Heading: "wait"}, {Heading: "buffers MB", Numeric: true}, {Heading: "placement"},

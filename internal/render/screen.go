@@ -1,4 +1,4 @@
-package main
+package render
 
 import (
 	"io"
@@ -9,11 +9,11 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-// finishOnOneScreen saves a run and prints its summary. It leaves room for the run's failure, which is printed next.
-func finishOnOneScreen(terminal io.Writer, out *store.Output, result *results.Result, failure error) error {
+// FinishOnOneScreen saves a run and prints its summary. It leaves room for the run's failure, which is printed next.
+func FinishOnOneScreen(terminal io.Writer, out *store.Output, result *results.Result, failure error) error {
 	savedPage := ""
 	savePages := func(folder store.Folder) error {
-		if err := saveReport(folder, result); err != nil {
+		if err := Results(result).Save(folder); err != nil {
 			return err
 		}
 		savedPage = folder.Path(page.ReportFile)

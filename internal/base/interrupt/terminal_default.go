@@ -1,0 +1,6 @@
+//go:build !linux
+
+package interrupt
+
+// InForeground is false where mpibench starts no other program.
+func InForeground() bool { return false }

@@ -1,0 +1,106 @@
+// Package survey reads one host's network hardware, and works out which of it a run would use.
+package survey
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+
+	"github.com/mpibench/mpibench/fabric"
+	"github.com/mpibench/mpibench/internal/render/view"
+	"github.com/mpibench/mpibench/internal/transport/rdma"
+	"github.com/mpibench/mpibench/results"
+)
+
+// Request says which host to survey, and what the user would ask a run for.
+type Request struct {
+	// Saved is set to read the copy of /sys in the folder Tree, in place of this host.
+	Saved bool
+	Tree  string
+	// Device is an RDMA device as NAME[:PORT], or empty to choose one.
+	Device  string
+	Network results.Network
+}
+
+// Take makes the survey.
+func (r Request) Take() (view.Survey, error) {
+	host, err := readHost(r.Saved, r.Tree, r.Network.ExcludedDevices)
+	if err != nil {
+		return view.Survey{}, err
+	}
+	return surveyHost(host, r.Saved, r.Device, r.Network), nil
+}
+
+// Unmet returns what a run would fail with: a device or an interface was asked for by name, and cannot be had.
+func (r Request) Unmet(s view.Survey) error {
+	switch {
+	case s.Host.InterfacesError != "":
+		return errors.New("the interfaces could not be read: " + s.Host.InterfacesError)
+	case r.Device != "" && s.RDMA == nil:
+		return errors.New(s.RDMAProblem)
+	case r.Network.Interface != "" && s.TCP == nil && !r.Saved:
+		return errors.New(s.TCPProblem)
+	}
+	return nil
+}
+
+func readHost(saved bool, tree string, excluded []string) (results.Host, error) {
+	if saved {
+		host, err := fabric.ReadTree(tree, excluded)
+		if err != nil {
+			return host, fmt.Errorf("--sysfs: %w", err)
+		}
+		return host, nil
+	}
+	if runtime.GOOS != "linux" {
+		return results.Host{}, errors.New("only a Linux host can be read; give --sysfs a tree that was saved on one")
+	}
+	return fabric.Inventory(excluded), nil
+}
+
+func surveyHost(host results.Host, saved bool, device string, network results.Network) view.Survey {
+	s := view.Survey{Host: host, Active: activeFabric(host, nil)}
+	switch tcp, err := fabric.Preferred(host, network.Interface); {
+	case err == nil:
+		s.TCP = &tcp
+	case saved:
+		s.TCPProblem = "a saved tree has no IP addresses to choose by"
+	default:
+		s.TCPProblem = err.Error()
+	}
+	choices, err := fabric.ChooseRDMA([]results.Host{host}, []string{device}, network)
+	if err == nil {
+		s.Active = activeFabric(host, &choices[0])
+		if !saved {
+			err = rdma.Available()
+		}
+	}
+	if err != nil {
+		s.RDMAProblem = err.Error()
+	} else {
+		s.RDMA = &choices[0]
+	}
+	return s
+}
+
+// activeFabric names the kind of the chosen port. Without one it names a fabric that only MPI
+// can use, or else plain Ethernet.
+func activeFabric(host results.Host, chosen *results.RDMAChoice) string {
+	for _, p := range host.RDMAPorts {
+		isChosen := chosen != nil && p.Name() == chosen.Name()
+		switch {
+		case isChosen && p.Kind == results.PortSoftware:
+			return "software " + p.Emulates
+		case isChosen, chosen == nil && p.State == results.PortActive &&
+			slices.Contains([]string{results.PortEFA, results.PortIWARP, results.PortUSNIC}, p.Kind):
+			return p.Kind
+		}
+	}
+	for _, f := range host.Interfaces {
+		if f.State == results.InterfaceUp && f.Kind != "loopback" && f.Kind != "ipoib" {
+			return "Ethernet"
+		}
+	}
+	return ""
+}
