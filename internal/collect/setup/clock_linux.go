@@ -10,7 +10,9 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-var readClock = cluster.NewTask("read the clock", func(context.Context, struct{}) (time.Time, error) { return time.Now().UTC(), nil })
+var readClock = cluster.NewTask("read the clock", func(context.Context, struct{}) (time.Time, error) {
+	return time.Now().UTC(), nil
+})
 
 // readClocks measures a few hosts at a time, so that the coordinator's own queue does not widen the round trips.
 func (v *visit) readClocks(ctx context.Context) {

@@ -1,3 +1,3 @@
-// Package setup gathers the facts that package doctor judges, from inside an agent on each host.
-// It sends no load, and works only on Linux.
+// Package setup gathers the facts that package judge/setup judges, from inside an agent on each host,
+// or from this process alone. It sends no load.
 package setup

@@ -33,13 +33,16 @@ func inDaemonScript() bool {
 // RunLocal examines this host from inside this process, and sets the result's Hosts. It starts no launcher, opens no
 // connection and asks no name server. MPI is looked at only if the network names a library.
 // It fails if a device or a file system gives no answer within the timeout.
-func RunLocal(ctx context.Context, r *results.Result, network results.Network, timeout time.Duration, options Options) error {
+func RunLocal(
+	ctx context.Context, r *results.Result, network results.Network, timeout time.Duration, options Options,
+) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout,
 		fmt.Errorf("a device or a file system gave no answer in %v; try --exclude-device, or raise --timeout", timeout))
 	defer cancel()
 	r.Doctor.ExcludedDevices = network.ExcludedDevices
 	read := make(chan results.Host, 1)
-	go func() { read <- readThisHost(ctx, network, options, r.Doctor.Skipped) }() // a read from sysfs cannot be cancelled
+	// A read from sysfs cannot be cancelled, so one that hangs is left behind.
+	go func() { read <- readThisHost(ctx, network, options, r.Doctor.Skipped) }()
 	select {
 	case host := <-read:
 		r.Hosts = []results.Host{host}

@@ -15,13 +15,14 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-// peersOf returns the hosts that one of count tries: all others among a few, and else those 1, 2, 4... places on.
-// Every host is then tried by as many as it tries.
+// peersOf returns the indexes of the hosts that a host connects to: all others in a small cluster, and otherwise
+// those 1, 2, 4... places after it. Every host thus gets as many connections as it makes.
 func peersOf(host, count int) []int {
 	const few = 16
 	var peers []int
 	for step := 1; step < count; {
-		if peers = append(peers, (host+step)%count); count <= few {
+		peers = append(peers, (host+step)%count)
+		if count <= few {
 			step++
 		} else {
 			step *= 2
@@ -48,7 +49,8 @@ var listen = cluster.NewTask("listen for peers", func(_ context.Context, r liste
 	go func() {
 		defer done()
 		r.Accept(ctx, listener, func(_ int, conn net.Conn) {
-			if conn.Close(); callers.Add(1) == int64(r.Callers) {
+			conn.Close()
+			if callers.Add(1) == int64(r.Callers) {
 				done()
 			}
 		})
@@ -97,14 +99,15 @@ func (v *visit) connect(ctx context.Context) {
 	identity := func(i int) handshake.Identity {
 		return handshake.Identity{Secret: v.Secret, ID: i, From: hosts[i].Endpoint.Address}
 	}
-	addresses, deaf := make([]netip.AddrPort, len(hosts)), make([]error, len(hosts))
+	addresses, listenErrs := make([]netip.AddrPort, len(hosts)), make([]error, len(hosts))
 	cluster.Each(hosts, func(i int, n *cluster.Node) {
-		addresses[i], deaf[i] = listen.Call(bounded, n, listenRequest{identity(i), v.Start.Ports, len(peersOf(i, len(hosts))), 3 * limit})
+		addresses[i], listenErrs[i] = listen.Call(bounded, n,
+			listenRequest{identity(i), v.Start.Ports, len(peersOf(i, len(hosts))), 3 * limit})
 	})
 	cluster.Each(hosts, func(i int, n *cluster.Node) {
 		request := dialRequest{identity(i), map[int]netip.AddrPort{}, limit}
 		for _, peer := range peersOf(i, len(hosts)) {
-			if deaf[peer] == nil {
+			if listenErrs[peer] == nil {
 				request.Peers[peer] = addresses[peer]
 			}
 		}
@@ -116,8 +119,9 @@ func (v *visit) connect(ctx context.Context) {
 		for _, peer := range peersOf(i, len(hosts)) {
 			switch name := hosts[peer].Name; {
 			case hosts[peer].Err() != nil:
-			case deaf[peer] != nil:
-				setup.Unreached = append(setup.Unreached, results.Failure{Host: name, Error: "it cannot listen: " + withoutHost(deaf[peer])})
+			case listenErrs[peer] != nil:
+				setup.Unreached = append(setup.Unreached,
+					results.Failure{Host: name, Error: "it cannot listen: " + withoutHost(listenErrs[peer])})
 			case failures[peer] != "":
 				setup.Unreached = append(setup.Unreached, results.Failure{Host: name, Error: failures[peer]})
 			default:
@@ -148,7 +152,7 @@ var resolve = cluster.NewTask("resolve names", func(ctx context.Context, r looku
 	return lookups, nil
 })
 
-// lookUp has each host resolve the names that it and its peers call themselves, which are those that MPI passes around.
+// lookUp has each host resolve its own host name and its peers', since those are the names that MPI passes around.
 func (v *visit) lookUp(ctx context.Context) {
 	hosts := v.hosts()
 	if len(hosts) < 2 {
@@ -163,6 +167,7 @@ func (v *visit) lookUp(ctx context.Context) {
 				names = append(names, name)
 			}
 		}
-		v.setups[n].Lookups, _ = resolve.Call(bounded, n, lookupRequest{names, v.Timeout / 2}) // a lost host is recorded as such
+		// If the call fails, the host is recorded as lost.
+		v.setups[n].Lookups, _ = resolve.Call(bounded, n, lookupRequest{names, v.Timeout / 2})
 	})
 }

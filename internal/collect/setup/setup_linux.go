@@ -36,7 +36,8 @@ type setupRequest struct {
 
 // newSetupRequest leaves out the work of the checks that are skipped.
 func newSetupRequest(network results.Network, options Options, skipped []string) setupRequest {
-	return setupRequest{Program: options.Program, Network: network, FindMPI: true, TryVerbs: !slices.Contains(skipped, "verbs-unusable")}
+	return setupRequest{Program: options.Program, Network: network, FindMPI: true,
+		TryVerbs: !slices.Contains(skipped, "verbs-unusable")}
 }
 
 var readSetup = cluster.NewTask("read the setup", func(ctx context.Context, r setupRequest) (results.Setup, error) {
@@ -44,9 +45,11 @@ var readSetup = cluster.NewTask("read the setup", func(ctx context.Context, r se
 })
 
 func readOwnSetup(ctx context.Context, r setupRequest) results.Setup {
-	s := results.Setup{Root: os.Geteuid() == 0, LibraryPath: os.Getenv("LD_LIBRARY_PATH"), SharedMemory: sharedMemory("/dev/shm")}
+	s := results.Setup{Root: os.Geteuid() == 0, LibraryPath: os.Getenv("LD_LIBRARY_PATH"),
+		SharedMemory: sharedMemory("/dev/shm")}
 	s.Hostname, _ = os.Hostname()
-	s.Memlock, s.OpenFiles = limit(unix.RLIMIT_MEMLOCK), inheritedOpenFiles(ctx) // before opening a device raises the first
+	s.Memlock = limit(unix.RLIMIT_MEMLOCK) // read before tryVerbs, which raises it
+	s.OpenFiles = inheritedOpenFiles(ctx)
 	if r.TryVerbs {
 		s.VerbsError = tryVerbs(r.Inventory, r.Network)
 	}
@@ -121,7 +124,8 @@ func sharedMemory(folder string) *results.SharedMemory {
 	return shm
 }
 
-// tryVerbs opens the port that a rank would use. A host without one has nothing to fail at, nor has a build without cgo.
+// tryVerbs opens the port that a rank would use, and returns the error.
+// It returns "" for a host that has no such port, and in a build without cgo.
 func tryVerbs(host results.Host, network results.Network) string {
 	choices, err := fabric.ChooseRDMA([]results.Host{host}, nil, network)
 	if err != nil || mpi.Available() != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-// askSlurm returns Slurm's nodes, or nil where there is no Slurm to ask. A lone host is never drained, so it needs none.
+// askSlurm returns Slurm's nodes, or nil where there is no Slurm to ask. It does not ask for a lone host.
 func askSlurm(ctx context.Context, hosts int) []sinfo.Node {
 	if hosts < 2 {
 		return nil
@@ -35,7 +35,8 @@ func setSlurmNodes(hosts []results.Host, nodes []sinfo.Node) {
 		}
 		hosts[i].SlurmNode = find(h.Name, h.Setup.Hostname)
 		before, after, found := strings.Cut(h.Name, hosts[i].SlurmNode)
-		if pattern := (affixes{before, after}); found && hosts[i].SlurmNode != "" && !slices.Contains(patterns, pattern) {
+		pattern := affixes{before, after}
+		if found && hosts[i].SlurmNode != "" && !slices.Contains(patterns, pattern) {
 			patterns = append(patterns, pattern)
 		}
 	}

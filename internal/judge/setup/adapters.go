@@ -21,13 +21,14 @@ type adapter struct {
 
 func adaptersOf(h results.Host) []adapter {
 	var adapters []adapter
-	for _, p := range portsWhere(h, func(p results.RDMAPort) bool { return isActive(p) && p.Kind != results.PortSoftware }) {
+	for _, p := range portsWhere(h, isActiveHardware) {
 		if last := len(adapters) - 1; last >= 0 && adapters[last].name == p.Device {
 			adapters[last].mbit += p.SpeedMbit
 			adapters[last].ports = append(adapters[last].ports, p.Name())
 			continue
 		}
-		adapters = append(adapters, adapter{p.Device, cmp.Or(p.Model, p.PCI.ID, p.Kind), p.Driver, p.DriverVersion, p.Firmware, p.PCI, p.SpeedMbit, []string{p.Name()}})
+		adapters = append(adapters, adapter{p.Device, cmp.Or(p.Model, p.PCI.ID, p.Kind), p.Driver, p.DriverVersion,
+			p.Firmware, p.PCI, p.SpeedMbit, []string{p.Name()}})
 	}
 	for _, f := range h.Interfaces {
 		if f.State != results.InterfaceUp || f.PCI.Address == "" {
@@ -36,14 +37,15 @@ func adaptersOf(h results.Host) []adapter {
 		if i := slices.IndexFunc(adapters, func(a adapter) bool { return a.pci.Address == f.PCI.Address }); i >= 0 {
 			adapters[i].ports = append(adapters[i].ports, f.Name)
 		} else {
-			adapters = append(adapters, adapter{f.Name, cmp.Or(f.PCI.ID, f.Driver), f.Driver, f.DriverVersion, f.Firmware, f.PCI, f.SpeedMbit, []string{f.Name}})
+			adapters = append(adapters, adapter{f.Name, cmp.Or(f.PCI.ID, f.Driver), f.Driver, f.DriverVersion,
+				f.Firmware, f.PCI, f.SpeedMbit, []string{f.Name}})
 		}
 	}
 	return adapters
 }
 
-// agreeByModel compares one property among adapters of the same model, and returns the values seen.
-func (e *exam) agreeByModel(code, subject, advice string, property func(results.Host, adapter) string) string {
+// compareByModel compares one property among adapters of the same model, and returns the values seen.
+func (e *exam) compareByModel(code, subject, advice string, property func(results.Host, adapter) string) string {
 	byModel, seen := tallies{}, tally{}
 	for _, h := range e.hosts {
 		for _, a := range adaptersOf(h) {
@@ -52,7 +54,7 @@ func (e *exam) agreeByModel(code, subject, advice string, property func(results.
 		}
 	}
 	for _, model := range byModel.subjects() {
-		e.agree(warn, code, subject+" of the adapter "+model, byModel[model], advice)
+		e.reportDifferences(warn, code, subject+" of the adapter "+model, byModel[model], advice)
 	}
 	return seen.String()
 }
@@ -64,16 +66,17 @@ func checkFirmware(e *exam) string {
 			seen.add(h.Name, a.firmware)
 		}
 	}
-	e.agreeByModel("firmware-differs", "The firmware", "Flash one version on all adapters of a model.",
+	e.compareByModel("firmware-differs", "The firmware", "Flash one version on all adapters of a model.",
 		func(h results.Host, a adapter) string {
-			specified := slices.ContainsFunc(a.ports, func(port string) bool { return e.expected(h, port).Firmware != nil })
+			specified := slices.ContainsFunc(a.ports,
+				func(port string) bool { return e.expected(h, port).Firmware != nil })
 			return when(!specified, a.firmware)
 		})
 	return seen.String()
 }
 
 func checkDrivers(e *exam) string {
-	return e.agreeByModel("driver-differs", "The driver", "Install the same driver package on every host.",
+	return e.compareByModel("driver-differs", "The driver", "Install the same driver package on every host.",
 		func(h results.Host, a adapter) string {
 			// The kernel's own drivers take its version, which has a check of its own, cut to 31 characters.
 			if strings.HasPrefix(h.Kernel, a.driverVersion) {
@@ -93,16 +96,19 @@ func checkPCIe(e *exam) string {
 			}
 			link := fmt.Sprintf("%g GT/s x%d", p.SpeedGT, p.Lanes)
 			seen.add(h.Name, link)
-			specified := slices.ContainsFunc(a.ports, func(port string) bool { return e.expected(h, port).PCIe.Lanes > 0 })
+			specified := slices.ContainsFunc(a.ports,
+				func(port string) bool { return e.expected(h, port).PCIe.Lanes > 0 })
 			if specified || p.SpeedGT >= p.MaxSpeedGT && p.Lanes >= p.MaxLanes {
 				continue
 			}
-			low := fmt.Sprintf("%s's PCIe link trained at %s, of %g GT/s x%d", a.name, link, max(p.MaxSpeedGT, p.SpeedGT), max(p.MaxLanes, p.Lanes))
+			low := fmt.Sprintf("%s's PCIe link trained at %s, of %g GT/s x%d", a.name, link,
+				max(p.MaxSpeedGT, p.SpeedGT), max(p.MaxLanes, p.Lanes))
 			switch carries := pcieMbit(p); {
 			case a.mbit == 0:
 				limiting.add(h.Name, low)
 			case carries < float64(a.mbit):
-				limiting.add(h.Name, fmt.Sprintf("%s. That carries at most %s, and its ports run at %s", low, units.BitRate(carries), bitRate(a.mbit)))
+				limiting.add(h.Name, fmt.Sprintf("%s. That carries at most %s, and its ports run at %s", low,
+					units.BitRate(carries), bitRate(a.mbit)))
 			default:
 				harmless.add(h.Name, low+". That still exceeds the rate of its ports")
 			}

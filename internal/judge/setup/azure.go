@@ -29,9 +29,10 @@ func checkPools(e *exam) string {
 	for _, pool := range e.Pools {
 		e.checkPool(pool)
 		has, _ := sizeHasRDMA(pool.VMSize)
-		seen = append(seen, cmp.Or(pool.Name, "a pool")+when(pool.VMSize != "", " of "+pool.VMSize)+when(has, ", with RDMA"))
+		seen = append(seen,
+			cmp.Or(pool.Name, "a pool")+when(pool.VMSize != "", " of "+pool.VMSize)+when(has, ", with RDMA"))
 	}
-	return some(seen, "; ")
+	return joinFirst(seen, "; ")
 }
 
 func (e *exam) checkPool(pool results.BatchPool) {
@@ -39,16 +40,20 @@ func (e *exam) checkPool(pool results.BatchPool) {
 	const stuck = ", so a multi-instance task stays active forever."
 	if pool.InterNode != nil && !*pool.InterNode {
 		e.add(fail, "azure-internode-off", nil, name+" allows no traffic between its nodes"+stuck,
-			`Create it again with enableInterNodeCommunication set to true (in ARM, interNodeCommunication: "Enabled").`)
+			`Create it again with enableInterNodeCommunication set to true `+
+				`(in ARM, interNodeCommunication: "Enabled").`)
 	}
 	if pool.TaskSlots > 1 {
-		e.add(fail, "azure-task-slots", nil, fmt.Sprintf("%s has %d task slots on each node%s", name, pool.TaskSlots, stuck),
+		e.add(fail, "azure-task-slots", nil,
+			fmt.Sprintf("%s has %d task slots on each node%s", name, pool.TaskSlots, stuck),
 			"Create it again with taskSlotsPerNode set to 1. One task can still start a rank on every core.")
 	}
 	has, sizeKnown := sizeHasRDMA(pool.VMSize)
 	if sizeKnown && !has {
-		e.add(warn, "azure-no-rdma", nil, fmt.Sprintf("%s is of the size %s, which has no RDMA, so MPI will use TCP.", name, pool.VMSize),
-			`Sizes with an "r" after their core count have it, such as Standard_HB120rs_v3. 'mpibench advise' tells whether it would pay.`)
+		e.add(warn, "azure-no-rdma", nil,
+			fmt.Sprintf("%s is of the size %s, which has no RDMA, so MPI will use TCP.", name, pool.VMSize),
+			`Sizes with an "r" after their core count have it, such as Standard_HB120rs_v3. `+
+				`'mpibench advise' tells whether it would pay.`)
 	}
 	if pool.Windows {
 		e.add(info, "azure-windows", nil, name+" runs Windows, where mpibench cannot measure.",
@@ -56,24 +61,28 @@ func (e *exam) checkPool(pool results.BatchPool) {
 	}
 	for _, text := range pool.Ranges {
 		if subnet, err := netip.ParsePrefix(text); err == nil && subnet.Overlaps(dockerDefault) {
-			e.add(warn, "docker-subnet", nil, fmt.Sprintf("%s has the subnet %s, which collides with %s, Docker's default.", name, subnet, dockerDefault),
+			e.add(warn, "docker-subnet", nil,
+				fmt.Sprintf("%s has the subnet %s, which collides with %s, Docker's default.", name, subnet,
+					dockerDefault),
 				"Nodes that run containers can lose each other. Use a subnet outside that range.")
 		}
 	}
+	subnetRange := "the range of the subnet " + pool.Subnet + ", which must avoid " + dockerDefault.String()
 	var unknown []string
 	for _, setting := range []struct {
 		name  string
 		known bool
 	}{
 		{"traffic between nodes", pool.InterNode != nil}, {"task slots", pool.TaskSlots > 0}, {"size", sizeKnown},
-		{"the range of the subnet " + pool.Subnet + ", which must avoid " + dockerDefault.String(), pool.Subnet == "" || len(pool.Ranges) > 0},
+		{subnetRange, pool.Subnet == "" || len(pool.Ranges) > 0},
 	} {
 		if !setting.known {
 			unknown = append(unknown, setting.name)
 		}
 	}
 	if len(unknown) > 0 {
-		e.add(info, "azure-unchecked", nil, name+" has settings that the file does not give: "+strings.Join(unknown, "; ")+".",
+		e.add(info, "azure-unchecked", nil,
+			name+" has settings that the file does not give: "+strings.Join(unknown, "; ")+".",
 			"'az batch pool show' prints a pool's values, and 'az network vnet subnet show' a subnet's range.")
 	}
 }

@@ -1,5 +1,5 @@
 // Package setup judges whether hosts are set up so that MPI jobs can run.
-// It reads only a saved result. Package examine gathers the facts.
+// It reads only a saved result, whose facts package collect/setup gathers.
 package setup
 
 import (
@@ -56,7 +56,8 @@ var checks = []check{
 	onRequest("Program", checkProgram, "program-missing", "program-differs", "program-unchecked",
 		"runtime-missing", "runtime-differs", "library-missing", "library-differs"),
 	onRequest("Azure Batch pool", checkPools,
-		"azure-internode-off", "azure-task-slots", "azure-no-rdma", "azure-windows", "azure-unchecked", "docker-subnet"),
+		"azure-internode-off", "azure-task-slots", "azure-no-rdma", "azure-windows", "azure-unchecked",
+		"docker-subnet"),
 }
 
 func always(name string, run func(*exam) string, codes ...string) check {
@@ -83,7 +84,7 @@ const (
 	info = results.SeverityInfo
 )
 
-// exam is the facts under judgement, and the findings of the check that is running.
+// exam holds the facts that are being judged, and the findings of the check that is running.
 type exam struct {
 	*results.Doctor
 	// hosts are those that were examined, so each has a Setup.
@@ -95,18 +96,20 @@ type exam struct {
 }
 
 func (e *exam) add(severity results.Severity, code string, hosts []string, message, advice string) {
-	e.findings = append(e.findings, results.Finding{Severity: severity, Code: code, Hosts: append([]string{}, hosts...), Message: message, Advice: advice})
+	e.findings = append(e.findings, results.Finding{
+		Severity: severity, Code: code, Hosts: append([]string{}, hosts...), Message: message, Advice: advice,
+	})
 }
 
-// each adds a finding for each distinct complaint, which is the rest of a sentence that starts with the hosts.
-// A host with nothing to complain of gives "".
-func (e *exam) each(severity results.Severity, code, advice string, complaint func(results.Host) string) {
+// reportEach asks each host for a complaint, or "" for none, and reports them.
+func (e *exam) reportEach(severity results.Severity, code, advice string, complaint func(results.Host) string) {
 	e.report(severity, code, advice, e.tally(complaint))
 }
 
+// report adds a finding for each distinct complaint, which completes the sentence "On HOSTS, ...".
 func (e *exam) report(severity results.Severity, code, advice string, complaints tally) {
 	for _, g := range complaints.groups() {
-		e.add(severity, code, g.hosts, fmt.Sprintf("On %s, %s.", list(g.hosts), g.value), advice)
+		e.add(severity, code, g.hosts, fmt.Sprintf("On %s, %s.", hostList(g.hosts), g.value), advice)
 	}
 }
 
@@ -118,8 +121,8 @@ func (e *exam) names() []string {
 	return names
 }
 
-// list writes hosts for a message. The finding's own field has them all.
-func list(hosts []string) string {
+// hostList writes hosts for a message, and abridges a long list. The finding's own field has them all.
+func hostList(hosts []string) string {
 	const longest = 120
 	if text := hostlist.Compact(hosts); len(text) <= longest || len(hosts) < 2 {
 		return text

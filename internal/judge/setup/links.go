@@ -11,7 +11,7 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-// rate is how fast some of one host's links are together.
+// rate is the total line rate of one host's ports of one model, or of one of its interfaces.
 type rate struct {
 	host, text string
 	mbit       int
@@ -19,12 +19,13 @@ type rate struct {
 	cpu string
 }
 
-// checkRates compares like with like: hosts with the same number of one model of port, and interfaces on one network.
+// checkRates compares RDMA ports among hosts that have as many of that model, and interfaces within one network.
 func checkRates(e *exam) string {
 	rates, minor, seen := map[string][]rate{}, map[string]bool{}, tally{}
 	for _, h := range e.hosts {
 		alike := map[string][]results.RDMAPort{}
-		for _, p := range portsWhere(h, func(p results.RDMAPort) bool { return isActive(p) && p.SpeedMbit > 0 && p.Kind != results.PortSoftware }) {
+		hasRate := func(p results.RDMAPort) bool { return isActiveHardware(p) && p.SpeedMbit > 0 }
+		for _, p := range portsWhere(h, hasRate) {
 			if e.expected(h, p.Name()).RateMbit == 0 {
 				alike[p.Kind+" "+p.Model] = append(alike[p.Kind+" "+p.Model], p)
 			}
@@ -35,12 +36,15 @@ func checkRates(e *exam) string {
 			rates[key] = append(rates[key], rateOfPorts(h, ports))
 		}
 		for network, f := range networksOf(h) {
-			onPort := slices.ContainsFunc(h.RDMAPorts, func(p results.RDMAPort) bool { return p.Interface == f.Name && p.Kind != results.PortSoftware })
+			onPort := slices.ContainsFunc(h.RDMAPorts, func(p results.RDMAPort) bool {
+				return p.Interface == f.Name && p.Kind != results.PortSoftware
+			})
 			if f.SpeedMbit > 0 && !onPort {
 				key := network + " " + f.PCI.ID
 				minor[key] = network != jobNetwork
 				if e.expected(h, f.Name).RateMbit == 0 {
-					rates[key] = append(rates[key], rate{h.Name, f.Name + " runs at " + bitRate(f.SpeedMbit), f.SpeedMbit, h.CPUModel})
+					rates[key] = append(rates[key],
+						rate{h.Name, f.Name + " runs at " + bitRate(f.SpeedMbit), f.SpeedMbit, h.CPUModel})
 				}
 				seen.add(h.Name, f.Name+" at "+bitRate(f.SpeedMbit))
 			}
@@ -60,7 +64,7 @@ func rateOfPorts(h results.Host, ports []results.RDMAPort) rate {
 	}
 	var clauses []string
 	for _, g := range slices.Backward(names.groups()) {
-		clauses = append(clauses, some(g.hosts, ", ")+" run"+when(len(g.hosts) == 1, "s")+" at "+g.value)
+		clauses = append(clauses, joinFirst(g.hosts, ", ")+" run"+when(len(g.hosts) == 1, "s")+" at "+g.value)
 	}
 	r.text = strings.Join(clauses, ", and ")
 	return r
@@ -93,15 +97,18 @@ func (e *exam) compareRates(rates []rate, minor bool) {
 			doubtful.add(r.host, r.text)
 		}
 	}
+	others := fmt.Sprintf("%s of the same build run%s faster: on %s, %s.",
+		units.Count(fastestCount, "host"), when(fastestCount == 1, "s"), fastest.host, fastest.text)
 	report := func(severity results.Severity, slow tally, advice string) {
 		for _, g := range slow.groups() {
-			e.add(severity, "port-slow", g.hosts, fmt.Sprintf("On %s, %s. %s of the same build run%s faster: on %s, %s.",
-				list(g.hosts), g.value, units.Count(fastestCount, "host"), when(fastestCount == 1, "s"), fastest.host, fastest.text), advice)
+			e.add(severity, "port-slow", g.hosts, fmt.Sprintf("On %s, %s. %s", hostList(g.hosts), g.value, others),
+				advice)
 		}
 	}
 	report(fail, faulty, cableAdvice)
 	report(warn, doubtful, cableAdvice)
-	report(warn, byDesign, "So many hosts at one rate are taken for a rack that is built so. To have that checked, give --spec.")
+	report(warn, byDesign,
+		"So many hosts at one rate are taken for a rack that is built so. To have that checked, give --spec.")
 }
 
 // racks returns the hosts that share their rate with too many others for bad cables to be the likely cause:
@@ -130,7 +137,8 @@ func bitRate(mbit int) string { return units.BitRate(float64(mbit)) }
 // jobNetwork is the name of the network that a job would use, which may span subnets.
 const jobNetwork = "the job's network"
 
-// networksOf returns a host's working interfaces by their network. Bridges other than the job's are for guests.
+// networksOf returns a host's working interfaces by their network. It leaves out a bridge that jobs do not use,
+// since that serves containers or virtual machines.
 func networksOf(h results.Host) map[string]results.Interface {
 	networks := map[string]results.Interface{}
 	if f, ok := jobInterface(h); ok {
@@ -153,8 +161,9 @@ func checkMTU(e *exam) string {
 		}
 	}
 	for _, network := range mtus.subjects() {
-		e.agree(warn, "mtu-differs", "The MTU on "+network, mtus[network],
-			"Packets above the lower MTU can vanish, so that large messages hang. Set one MTU on every host and switch port.")
+		e.reportDifferences(warn, "mtu-differs", "The MTU on "+network, mtus[network],
+			"Packets above the lower MTU can vanish, so that large messages hang. "+
+				"Set one MTU on every host and switch port.")
 	}
 	return e.tally(func(h results.Host) string {
 		f, _ := jobInterface(h)

@@ -11,20 +11,21 @@ import (
 )
 
 func checkNames(e *exam) string {
-	bearers := e.tally(func(h results.Host) string { return h.Setup.Hostname })
-	for _, g := range bearers.groups() {
+	hostsByName := e.tally(func(h results.Host) string { return h.Setup.Hostname })
+	for _, g := range hostsByName.groups() {
 		if len(g.hosts) > 1 {
-			e.add(fail, "name-duplicate", g.hosts, fmt.Sprintf("%s all call themselves %q.", list(g.hosts), g.value),
+			e.add(fail, "name-duplicate", g.hosts,
+				fmt.Sprintf("%s all call themselves %q.", hostList(g.hosts), g.value),
 				"MPI takes ranks with one host name to share memory. Give each host a name of its own.")
 		}
 	}
 	owners := map[string]results.Host{}
 	for _, h := range e.hosts {
-		if len(bearers[h.Setup.Hostname]) == 1 {
+		if len(hostsByName[h.Setup.Hostname]) == 1 {
 			owners[h.Setup.Hostname] = h
 		}
 	}
-	// A name that most of its askers fail on is the fault of the host that has it, not of theirs.
+	// If most hosts cannot resolve a name, the host that has the name is reported, and not those that asked.
 	asked, unknownTo := map[string]int{}, tally{}
 	lookups := 0
 	for _, h := range e.hosts {
@@ -39,8 +40,9 @@ func checkNames(e *exam) string {
 		}
 	}
 	unlisted := func(name string) bool { return asked[name] > 1 && 2*len(unknownTo[name]) > asked[name] }
-	const advice = "Launchers and MPI libraries find each other by host name. List every host in DNS, or in /etc/hosts on all of them."
-	e.each(warn, "name-unresolved", advice, func(h results.Host) string {
+	const advice = "Launchers and MPI libraries find each other by host name. List every host in DNS, " +
+		"or in /etc/hosts on all of them."
+	e.reportEach(warn, "name-unresolved", advice, func(h results.Host) string {
 		if unlisted(h.Setup.Hostname) {
 			return "the host's name is one that its peers cannot resolve"
 		}
@@ -56,25 +58,27 @@ func checkNames(e *exam) string {
 }
 
 func (e *exam) checkAnswers(owners map[string]results.Host) {
-	e.each(warn, "name-loopback", "MPICH then tells its peers to connect to loopback. Map the name to the host's real address in /etc/hosts.",
+	e.reportEach(warn, "name-loopback",
+		"MPICH then tells its peers to connect to loopback. Map the name to the host's real address in /etc/hosts.",
 		func(h results.Host) string {
-			if slices.ContainsFunc(h.Setup.Lookups, func(l results.Lookup) bool { return l.Name == h.Setup.Hostname && isLoopback(l) }) {
-				return "the host's own name resolves to a loopback address"
-			}
-			return ""
+			isOwn := func(l results.Lookup) bool { return l.Name == h.Setup.Hostname && isLoopback(l) }
+			return when(slices.ContainsFunc(h.Setup.Lookups, isOwn),
+				"the host's own name resolves to a loopback address")
 		})
-	e.each(warn, "name-wrong-address", "Correct the entry in /etc/hosts or DNS, unless the address is translated on purpose.",
+	e.reportEach(warn, "name-wrong-address",
+		"Correct the entry in /etc/hosts or DNS, unless the address is translated on purpose.",
 		func(h results.Host) string {
-			return namesWhere(h, "the resolver gives an address that the named host does not have for ", func(l results.Lookup) bool {
-				owner, known := owners[l.Name]
-				ownLoopback := l.Name == h.Setup.Hostname && isLoopback(l)
-				return known && len(l.Addresses) > 0 && !ownLoopback && !hasAnyAddress(owner, l.Addresses)
-			})
+			return namesWhere(h, "the resolver gives an address that the named host does not have for ",
+				func(l results.Lookup) bool {
+					owner, known := owners[l.Name]
+					ownLoopback := l.Name == h.Setup.Hostname && isLoopback(l)
+					return known && len(l.Addresses) > 0 && !ownLoopback && !hasAnyAddress(owner, l.Addresses)
+				})
 		})
 }
 
-// namesWhere returns the lead and the names whose lookups match, or "" if none do.
-func namesWhere(h results.Host, lead string, match func(results.Lookup) bool) string {
+// namesWhere returns the prefix followed by the names whose lookups match, or "" if none do.
+func namesWhere(h results.Host, prefix string, match func(results.Lookup) bool) string {
 	var names []string
 	for _, l := range h.Setup.Lookups {
 		switch {
@@ -90,7 +94,7 @@ func namesWhere(h results.Host, lead string, match func(results.Lookup) bool) st
 	if len(names) == 0 {
 		return ""
 	}
-	return lead + some(names, ", ")
+	return prefix + joinFirst(names, ", ")
 }
 
 func isLoopback(l results.Lookup) bool {

@@ -27,19 +27,23 @@ func checkProgram(e *exam) string {
 		unchecked.add(h.Name, when(p.Unchecked != "", "what "+name+" needs was not checked: "+p.Unchecked))
 		runtimes.add(h.Name, p.Runtimes)
 		libraries.add(h.Name, p.Libraries)
-		seen = fmt.Sprintf("%s (%s), and %s that it needs", name, p.Format, units.Count(len(p.Runtimes)+len(p.Libraries), "file"))
+		seen = fmt.Sprintf("%s (%s), and %s that it needs", name, p.Format,
+			units.Count(len(p.Runtimes)+len(p.Libraries), "file"))
 	}
-	e.report(fail, "program-missing", "Build it for these hosts, and put it on a file system that all of them mount.", unusable)
-	e.agree(fail, "program-differs", "The SHA-256 of "+name, copies, "Copy one build to every host.")
+	e.report(fail, "program-missing", "Build it for these hosts, and put it on a file system that all of them mount.",
+		unusable)
+	e.reportDifferences(fail, "program-differs", "The SHA-256 of "+name, copies, "Copy one build to every host.")
 	e.report(fail, "runtime-missing", "Install it on every host, where jobs find it.", runtimes.missing)
-	e.report(fail, "library-missing", "Install it, or load its module in the job. LD_LIBRARY_PATH here is that of a shell that is not interactive.", libraries.missing)
-	e.agreeOnFiles("runtime-differs", runtimes.found)
-	e.agreeOnFiles("library-differs", libraries.found)
+	e.report(fail, "library-missing",
+		"Install it, or load its module in the job. LD_LIBRARY_PATH here is that of a shell that is not interactive.",
+		libraries.missing)
+	e.compareFiles("runtime-differs", runtimes.found)
+	e.compareFiles("library-differs", libraries.found)
 	e.report(warn, "program-unchecked", "", unchecked)
 	return cmp.Or(seen, name)
 }
 
-// needs is what the hosts have, and lack, of the files that a program needs.
+// needs records which hosts have each file that a program needs, and which lack some.
 type needs struct {
 	found   tallies
 	missing tally
@@ -56,26 +60,27 @@ func (n needs) add(host string, files []results.File) {
 			n.found.add(f.Name, host, describeFile(f))
 		}
 	}
-	n.missing.add(host, some(problems, "; "))
+	n.missing.add(host, joinFirst(problems, "; "))
 }
 
-// agreeOnFiles gives one finding for all the files that set the same hosts apart, as another system image does.
-func (e *exam) agreeOnFiles(code string, files tallies) {
+// compareFiles gives one finding to all the files that differ on the same hosts, as they do under another system image.
+func (e *exam) compareFiles(code string, files tallies) {
 	var each exam
 	also := map[string][]string{}
 	for _, name := range files.subjects() {
 		before := len(each.findings)
-		each.agree(warn, code, name, files[name], "Install the same version on every host.")
+		each.reportDifferences(warn, code, name, files[name], "Install the same version on every host.")
 		if len(each.findings) > before {
 			key := strings.Join(each.findings[before].Hosts, " ")
-			if also[key] = append(also[key], name); len(also[key]) > 1 {
+			also[key] = append(also[key], name)
+			if len(also[key]) > 1 {
 				each.findings = each.findings[:before]
 			}
 		}
 	}
 	for _, f := range each.findings {
 		if others := also[strings.Join(f.Hosts, " ")][1:]; len(others) > 0 {
-			f.Message += " The same hosts differ in " + some(others, ", ") + "."
+			f.Message += " The same hosts differ in " + joinFirst(others, ", ") + "."
 		}
 		e.findings = append(e.findings, f)
 	}

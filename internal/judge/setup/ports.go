@@ -25,7 +25,7 @@ func checkPorts(e *exam) string {
 	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
 		e.checkPortsOfKind(kind)
 	}
-	e.each(warn, "verbs-unusable", "MPI falls back to TCP without a word where it cannot open the adapter.",
+	e.reportEach(warn, "verbs-unusable", "MPI falls back to TCP without a word where it cannot open the adapter.",
 		func(h results.Host) string { return h.Setup.VerbsError })
 	e.checkInterfaces()
 	switch {
@@ -39,64 +39,72 @@ func checkPorts(e *exam) string {
 
 func isActive(p results.RDMAPort) bool { return p.State == results.PortActive }
 
+func isActiveHardware(p results.RDMAPort) bool { return isActive(p) && p.Kind != results.PortSoftware }
+
 func portsWhere(h results.Host, match func(results.RDMAPort) bool) []results.RDMAPort {
 	return slices.DeleteFunc(slices.Clone(h.RDMAPorts), func(p results.RDMAPort) bool { return !match(p) })
 }
 
-// checkPortsOfKind goes by counts, since devices' names differ between hosts and spare ports are often not cabled.
+// portCount sums up one host's RDMA ports of one kind.
+type portCount struct {
+	// build lists the models of all those ports, in any state.
+	build string
+	// working includes a port whose state cannot be read, since it is not known to be down.
+	working int
+	// idle describes the others, as in "mlx5_0:1 is down".
+	idle string
+}
+
+func countPorts(h results.Host, kind string) (count portCount) {
+	var models, idle []string
+	for _, p := range portsWhere(h, func(p results.RDMAPort) bool { return p.Kind == kind }) {
+		models = append(models, p.Model)
+		if isActive(p) || p.State == "" {
+			count.working++
+		} else {
+			idle = append(idle, p.Name()+" is "+p.State)
+		}
+	}
+	slices.Sort(models)
+	count.build, count.idle = fmt.Sprintf("%q", models), joinFirst(idle, ", ")
+	return count
+}
+
+// checkPortsOfKind compares counts of active ports, since device names differ between hosts
+// and spare ports are often not cabled.
 func (e *exam) checkPortsOfKind(kind string) {
-	// A port whose state cannot be read is not known to be down.
-	working := func(h results.Host) int {
-		return len(portsWhere(h, func(p results.RDMAPort) bool { return p.Kind == kind && (isActive(p) || p.State == "") }))
-	}
-	idle := func(h results.Host) string {
-		var ports []string
-		for _, p := range portsWhere(h, func(p results.RDMAPort) bool { return p.Kind == kind && !isActive(p) && p.State != "" }) {
-			ports = append(ports, p.Name()+" is "+p.State)
-		}
-		return some(ports, ", ")
-	}
-	// A host's build is the ports of this kind that it has, in any state.
-	build := func(h results.Host) string {
-		var models []string
-		for _, p := range portsWhere(h, func(p results.RDMAPort) bool { return p.Kind == kind }) {
-			models = append(models, p.Model)
-		}
-		slices.Sort(models)
-		return fmt.Sprintf("%q", models)
-	}
-	var counts []int
-	countsByBuild := map[string][]int{}
+	var all []int
+	byBuild, usualForBuild := map[string][]int{}, map[string]int{}
 	for _, h := range e.hosts {
-		counts = append(counts, working(h))
-		countsByBuild[build(h)] = append(countsByBuild[build(h)], working(h))
+		count := countPorts(h, kind)
+		all = append(all, count.working)
+		byBuild[count.build] = append(byBuild[count.build], count.working)
 	}
-	want, wantByBuild := usual(counts), map[string]int{}
-	for build, counts := range countsByBuild {
-		wantByBuild[build] = usual(counts)
+	for build, counts := range byBuild {
+		usualForBuild[build] = commonest(counts)
 	}
-	short := func(h results.Host, want int) string {
-		return fmt.Sprintf("a job has %s where other hosts have %d", units.Count(working(h), "active "+kind+" port"), want)
+	usual := commonest(all)
+	hasSubnetManager := kind == results.PortInfiniBand || kind == results.PortOmniPath
+	down, missing, allDown := tally{}, tally{}, tally{}
+	for _, h := range slices.DeleteFunc(slices.Clone(e.hosts), e.specifiesRDMA) {
+		count := countPorts(h, kind)
+		has := "a job has " + units.Count(count.working, "active "+kind+" port")
+		switch want := usualForBuild[count.build]; {
+		case count.working < want:
+			down.add(h.Name, fmt.Sprintf("%s, so %s where other hosts have %d", count.idle, has, want))
+		case count.working < usual:
+			missing.add(h.Name, fmt.Sprintf("%s where other hosts have %d", has, usual))
+		case count.working == 0 && count.idle != "" && hasSubnetManager:
+			allDown.add(h.Name, "no "+kind+" port is active: "+count.idle)
+		}
 	}
-	advice := cableAdvice
-	ownFabric := kind == results.PortInfiniBand || kind == results.PortOmniPath
-	if ownFabric {
-		advice += ` A port in the state "init" has a link, and waits for a subnet manager.`
-	}
-	e.each(fail, "port-down", advice, func(h results.Host) string {
-		want := wantByBuild[build(h)]
-		return when(working(h) < want && !e.specifiesRDMA(h), idle(h)+", so "+short(h, want))
-	})
-	e.each(warn, "port-missing", "Unless these hosts are built differently, check that the adapter is in lspci and its driver is loaded.",
-		func(h results.Host) string {
-			likeItsBuild := working(h) >= wantByBuild[build(h)]
-			return when(working(h) < want && likeItsBuild && !e.specifiesRDMA(h), short(h, want))
-		})
-	if want == 0 && ownFabric {
-		e.each(warn, "port-down", advice, func(h results.Host) string {
-			return when(wantByBuild[build(h)] == 0 && working(h) == 0 && idle(h) != "" && !e.specifiesRDMA(h), "no "+kind+" port is active: "+idle(h))
-		})
-	}
+	advice := cableAdvice +
+		when(hasSubnetManager, ` A port in the state "init" has a link, and waits for a subnet manager.`)
+	e.report(fail, "port-down", advice, down)
+	e.report(warn, "port-missing",
+		"Unless these hosts are built differently, check that the adapter is in lspci and its driver is loaded.",
+		missing)
+	e.report(warn, "port-down", advice, allDown)
 }
 
 // checkInterfaces looks for a bond that has lost a member, and for an interface that works on most hosts but not all.
@@ -109,19 +117,20 @@ func (e *exam) checkInterfaces() {
 			}
 		}
 	}
-	e.each(warn, "port-down", cableAdvice, func(h results.Host) string {
+	e.reportEach(warn, "port-down", cableAdvice, func(h results.Host) string {
 		var complaints []string
 		for _, f := range h.Interfaces {
 			if _, specified := e.spec.Expect(h, f.Name); specified || f.State == results.InterfaceUp || f.State == "" {
 				continue
 			}
 			state := describeState(f.State)
-			if slices.ContainsFunc(h.Interfaces, func(b results.Interface) bool { return b.Name == f.Master && b.Kind == "bond" }) {
+			isItsBond := func(b results.Interface) bool { return b.Name == f.Master && b.Kind == "bond" }
+			if slices.ContainsFunc(h.Interfaces, isItsBond) {
 				complaints = append(complaints, fmt.Sprintf("%s, a member of %s, %s", f.Name, f.Master, state))
 			} else if 2*inUse[f.Name] >= len(e.hosts) {
 				complaints = append(complaints, fmt.Sprintf("%s %s, though other hosts use theirs", f.Name, state))
 			}
 		}
-		return some(complaints, "; ")
+		return joinFirst(complaints, "; ")
 	})
 }

@@ -9,7 +9,8 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-const firewallAdvice = "MPI connects on random ports. Let the firewall pass all traffic between these hosts, and check their routes, cables and switch ports."
+const firewallAdvice = "MPI connects on random ports. Let the firewall pass all traffic between these hosts, " +
+	"and check their routes, cables and switch ports."
 
 // attempt is one trial connection. It has no error if it was made.
 type attempt struct{ from, to, err string }
@@ -20,7 +21,8 @@ func checkReachability(e *exam) string {
 		lost.add(f.Host, f.Error)
 	}
 	for _, g := range lost.groups() {
-		e.add(fail, "unreachable", g.hosts, fmt.Sprintf("%s could not be examined: %s.", list(g.hosts), strings.TrimSuffix(g.value, ".")),
+		e.add(fail, "unreachable", g.hosts,
+			fmt.Sprintf("%s could not be examined: %s.", hostList(g.hosts), strings.TrimSuffix(g.value, ".")),
 			"Check that it is up, and that the launcher can start a process there.")
 	}
 	unexamined := tally{}
@@ -28,11 +30,13 @@ func checkReachability(e *exam) string {
 		unexamined.add(f.Host, strings.TrimSuffix(f.Error, "."))
 	}
 	for _, g := range unexamined.groups() {
-		e.add(warn, NotExamined, g.hosts, fmt.Sprintf("%s could not be examined: %s.", list(g.hosts), g.value),
-			"The cause may lie in the launcher or the host that ran mpibench, so no host is blamed. Remove it, and run again.")
+		e.add(warn, NotExamined, g.hosts, fmt.Sprintf("%s could not be examined: %s.", hostList(g.hosts), g.value),
+			"The cause may lie in the launcher or the host that ran mpibench, so no host is blamed. Remove it, "+
+				"and run again.")
 	}
 	if e.NetworkError != "" {
-		e.add(fail, "no-network", nil, "The hosts have no network in common: "+e.NetworkError+".", "'mpibench fabric' shows a host's interfaces.")
+		e.add(fail, "no-network", nil, "The hosts have no network in common: "+e.NetworkError+".",
+			"'mpibench fabric' shows a host's interfaces.")
 	}
 	for _, why := range e.Rejected {
 		e.add(warn, "network-unusable", nil, fmt.Sprintf("Jobs must use %s, since %s.", e.Network, why),
@@ -48,7 +52,7 @@ func checkReachability(e *exam) string {
 		}
 	}
 	failed := slices.DeleteFunc(slices.Clone(attempts), func(a attempt) bool { return a.err == "" })
-	e.blame(attempts, failed)
+	e.blameConnections(attempts, failed)
 	asked := len(e.hosts) + len(e.Unreached) + len(e.Unexamined)
 	if asked == 0 {
 		return ""
@@ -60,8 +64,8 @@ func checkReachability(e *exam) string {
 	return seen
 }
 
-// blame names a host whose connections all fail in one direction, and else the pairs that failed.
-func (e *exam) blame(attempts, failed []attempt) {
+// blameConnections names each host whose connections all fail in one direction. It reports other failures by pair.
+func (e *exam) blameConnections(attempts, failed []attempt) {
 	if len(failed) == 0 {
 		return
 	}
@@ -85,7 +89,7 @@ func (e *exam) blame(attempts, failed []attempt) {
 		for _, h := range e.hosts {
 			if example := examples[h.Name]; example != "" {
 				e.add(fail, "unreachable", []string{h.Name}, fmt.Sprintf("%s %s on %s. For example, %s.",
-					h.Name, isolation(sends[h.Name], receives[h.Name]), e.Network, example), firewallAdvice)
+					h.Name, describeIsolation(sends[h.Name], receives[h.Name]), e.Network, example), firewallAdvice)
 			}
 		}
 	}
@@ -94,13 +98,15 @@ func (e *exam) blame(attempts, failed []attempt) {
 	}
 	var hosts, pairs []string
 	for _, a := range failed {
-		hosts, pairs = append(hosts, a.from, a.to), append(pairs, a.from+" to "+a.to)
+		hosts = append(hosts, a.from, a.to)
+		pairs = append(pairs, a.from+" to "+a.to)
 	}
-	e.add(fail, "unreachable", distinct(hosts), fmt.Sprintf("Connections failed on %s, with no one host to blame: %s. The first: %s.",
-		e.Network, some(pairs, ", "), failed[0].err), firewallAdvice)
+	e.add(fail, "unreachable", distinct(hosts),
+		fmt.Sprintf("Connections failed on %s, with no one host to blame: %s. The first: %s.",
+			e.Network, joinFirst(pairs, ", "), failed[0].err), firewallAdvice)
 }
 
-func isolation(sends, receives bool) string {
+func describeIsolation(sends, receives bool) string {
 	switch {
 	case sends:
 		return "connects to its peers, but none can connect to it"

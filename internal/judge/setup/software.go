@@ -11,13 +11,16 @@ import (
 
 func checkKernel(e *exam) string {
 	kernels := e.tally(func(h results.Host) string { return h.Kernel })
-	e.agree(warn, "kernel-differs", "The kernel", kernels, "Boot every host into the same image. A host that missed a reboot often has other old parts too.")
+	e.reportDifferences(warn, "kernel-differs", "The kernel", kernels,
+		"Boot every host into the same image. A host that missed a reboot often has other old parts too.")
 	return kernels.String()
 }
 
 func checkLibraryPath(e *exam) string {
 	paths := e.tally(func(h results.Host) string { return cmp.Or(h.Setup.LibraryPath, "unset") })
-	e.agree(warn, "library-path-differs", "LD_LIBRARY_PATH", paths, "Ranks can load different libraries. Load the same modules on every host, in shells that are not interactive too.")
+	e.reportDifferences(warn, "library-path-differs", "LD_LIBRARY_PATH", paths,
+		"Ranks can load different libraries. Load the same modules on every host, "+
+			"in shells that are not interactive too.")
 	return paths.String()
 }
 
@@ -40,17 +43,21 @@ func checkMPI(e *exam) string {
 	})
 	switch {
 	case len(libraries) > 0:
-		e.report(fail, "mpi-missing", "Other hosts have "+libraries.groups()[0].value+". Install or mount it here too.", missing)
+		e.report(fail, "mpi-missing", "Other hosts have "+libraries.groups()[0].value+". Install or mount it here too.",
+			missing)
 	case named:
-		e.report(fail, "mpi-missing", "Give --mpi-library the libmpi.so of your MPI installation, or that installation's folder.", missing)
+		e.report(fail, "mpi-missing",
+			"Give --mpi-library the libmpi.so of your MPI installation, or that installation's folder.", missing)
 	case len(missing) > 0:
 		e.add(info, "mpi-missing", e.names(), "No host has an MPI library, so MPI was not checked.",
 			"If your jobs use MPI, load its module on the hosts or give --mpi-library.")
 	}
-	const advice = "All ranks of a job must load the same build. Install one MPI package everywhere, or load the same module."
+	const advice = "All ranks of a job must load the same build. Install one MPI package everywhere, " +
+		"or load the same module."
 	versions := e.tally(func(h results.Host) string { return h.Setup.MPIVersion })
-	if e.agree(fail, "mpi-differs", "MPI", versions, advice); len(versions) < 2 {
-		e.agree(warn, "mpi-differs", "The MPI library", libraries, advice)
+	e.reportDifferences(fail, "mpi-differs", "MPI", versions, advice)
+	if len(versions) < 2 {
+		e.reportDifferences(warn, "mpi-differs", "The MPI library", libraries, advice)
 	}
 	return cmp.Or(versions.String(), libraries.String())
 }
@@ -63,7 +70,8 @@ func checkHello(e *exam) string {
 	switch hello := e.Hello; {
 	case hello == nil:
 	case hello.Skipped != "":
-		e.add(info, "mpi-hello", nil, "The MPI hello world was not run: "+strings.TrimSuffix(hello.Skipped, ".")+".", "")
+		e.add(info, "mpi-hello", nil, "The MPI hello world was not run: "+strings.TrimSuffix(hello.Skipped, ".")+".",
+			"")
 	case hello.Error != "":
 		e.add(fail, "mpi-hello", nil, "The MPI hello world failed: "+strings.TrimSuffix(hello.Error, ".")+".",
 			"Mend any other finding first. 'mpibench run --path mpi' repeats this test.")

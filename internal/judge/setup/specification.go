@@ -71,7 +71,8 @@ func checkSpecification(e *exam) string {
 				checked++
 				all := breachesOf(port, found, want)
 				if !found && h.InterfacesError != "" {
-					all = []breach{{NotVerified, "was not seen, since the interfaces could not be read: " + h.InterfacesError}}
+					all = []breach{{NotVerified,
+						"was not seen, since the interfaces could not be read: " + h.InterfacesError}}
 				}
 				for _, b := range all {
 					if offenders[b] == nil {
@@ -87,7 +88,7 @@ func checkSpecification(e *exam) string {
 		e.findings = append(e.findings, offenders[b].finding(b))
 	}
 	if len(ungrouped) > 0 {
-		e.add(warn, NotVerified, ungrouped, fmt.Sprintf("The specification has no group for %s.", list(ungrouped)),
+		e.add(warn, NotVerified, ungrouped, fmt.Sprintf("The specification has no group for %s.", hostList(ungrouped)),
 			"Add the hosts to a group, or remove one group's hosts so that it applies to any host.")
 	}
 	return when(checked > 0, fmt.Sprintf("%s, in %s", units.Count(checked, "port"), groups))
@@ -112,7 +113,8 @@ func breachesOf(port Port, found bool, want spec.Ports) []breach {
 	var breaches []breach
 	compare := func(code, property string, known, meets bool, has, wanted string) {
 		if !known {
-			breaches = append(breaches, breach{NotVerified, "does not report its " + property + ", which the specification gives as " + wanted})
+			breaches = append(breaches,
+				breach{NotVerified, "does not report its " + property + ", which the specification gives as " + wanted})
 		} else if !meets {
 			breaches = append(breaches, breach{code, has + ", and the specification asks for " + wanted})
 		}
@@ -127,10 +129,11 @@ func breachesOf(port Port, found bool, want spec.Ports) []breach {
 	}
 	if want.Firmware != nil {
 		compare("firmware-differs", "firmware", port.Firmware != "", want.AllowsFirmware(port.Firmware),
-			"has the firmware "+port.Firmware, some(want.Firmware, " or "))
+			"has the firmware "+port.Firmware, joinFirst(want.Firmware, " or "))
 	}
 	if link := port.PCIe(); want.PCIe.Lanes > 0 {
-		compare("pcie-degraded", "PCIe link", link.Lanes > 0, link.SpeedGT >= want.PCIe.SpeedGT && link.Lanes >= want.PCIe.Lanes,
+		meets := link.SpeedGT >= want.PCIe.SpeedGT && link.Lanes >= want.PCIe.Lanes
+		compare("pcie-degraded", "PCIe link", link.Lanes > 0, meets,
 			"has a PCIe link of "+link.String(), want.PCIe.String())
 	}
 	return breaches
@@ -158,12 +161,13 @@ func (s *portSet) add(host, port string) {
 
 func (s *portSet) finding(b breach) results.Finding {
 	hosts, names := distinct(s.hosts), distinct(s.names)
-	subject := fmt.Sprintf("On %s, %s", list(hosts), names[0])
+	subject := fmt.Sprintf("On %s, %s", hostList(hosts), names[0])
 	if len(names) > 1 {
-		subject = "Each of " + some(s.ports, ", ")
+		subject = "Each of " + joinFirst(s.ports, ", ")
 	}
 	f := results.Finding{
-		Severity: fail, Code: b.code, Hosts: hosts, Ports: s.ports, Message: subject + " " + b.text + ".", Advice: breachAdvice[b.code],
+		Severity: fail, Code: b.code, Hosts: hosts, Ports: s.ports, Message: subject + " " + b.text + ".",
+		Advice: breachAdvice[b.code],
 	}
 	if b.code == NotVerified {
 		f.Severity = warn

@@ -10,7 +10,7 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-// tally holds the hosts that have each value of something.
+// tally maps each value of a property, such as a kernel version, to the hosts that have it.
 type tally map[string][]string
 
 // group is the hosts that share a value.
@@ -19,7 +19,7 @@ type group struct {
 	hosts []string
 }
 
-// add ignores an unknown value. A host's values must be added together.
+// add ignores an empty value. To be counted once, a host must add all of its values before the next host does.
 func (t tally) add(host, value string) {
 	if hosts := t[value]; value != "" && (len(hosts) == 0 || hosts[len(hosts)-1] != host) {
 		t[value] = append(hosts, host)
@@ -40,7 +40,9 @@ func (t tally) groups() []group {
 	for value, hosts := range t {
 		groups = append(groups, group{value, hosts})
 	}
-	slices.SortFunc(groups, func(a, b group) int { return cmp.Or(len(b.hosts)-len(a.hosts), cmp.Compare(a.value, b.value)) })
+	slices.SortFunc(groups, func(a, b group) int {
+		return cmp.Or(len(b.hosts)-len(a.hosts), cmp.Compare(a.value, b.value))
+	})
 	return groups
 }
 
@@ -50,11 +52,11 @@ func (t tally) String() string {
 	for _, g := range t.groups() {
 		values = append(values, g.value)
 	}
-	return some(values, "; ")
+	return joinFirst(values, "; ")
 }
 
-// some joins the first few of what may be very many.
-func some(items []string, separator string) string {
+// joinFirst joins the first few items, and counts the rest.
+func joinFirst(items []string, separator string) string {
 	const most = 4
 	if len(items) > most {
 		items = append(items[:most:most], fmt.Sprintf("%d more", len(items)-most))
@@ -77,22 +79,24 @@ func (t tallies) add(subject, host, value string) {
 
 func (t tallies) subjects() []string { return slices.Sorted(maps.Keys(t)) }
 
-// agree adds a finding unless all hosts in the tally have one value. It names the odd ones out:
-// all but the largest group, or every host where no group is largest.
-func (e *exam) agree(severity results.Severity, code, subject string, t tally, advice string) {
+// reportDifferences adds a finding unless all hosts in the tally have the same value. It names the hosts outside
+// the largest group, or every host if no group is the largest.
+func (e *exam) reportDifferences(severity results.Severity, code, subject string, t tally, advice string) {
 	groups := t.groups()
 	if len(groups) < 2 {
 		return
 	}
 	odd, rest := groups, "With no majority, it cannot be told which is right."
 	if usual := groups[0]; len(usual.hosts) > len(groups[1].hosts) {
-		odd, rest = groups[1:], fmt.Sprintf("It is %s on %s.", usual.value, list(usual.hosts))
+		odd, rest = groups[1:], fmt.Sprintf("It is %s on %s.", usual.value, hostList(usual.hosts))
 	}
 	var hosts, clauses []string
 	for _, g := range odd {
-		hosts, clauses = append(hosts, g.hosts...), append(clauses, g.value+" on "+list(g.hosts))
+		hosts = append(hosts, g.hosts...)
+		clauses = append(clauses, g.value+" on "+hostList(g.hosts))
 	}
-	e.add(severity, code, distinct(hosts), fmt.Sprintf("%s is %s. %s", subject, some(clauses, ", and "), rest), advice)
+	e.add(severity, code, distinct(hosts), fmt.Sprintf("%s is %s. %s", subject, joinFirst(clauses, ", and "), rest),
+		advice)
 }
 
 // distinct drops repeats, and keeps the order.
@@ -105,8 +109,8 @@ func distinct(items []string) []string {
 	})
 }
 
-// usual returns the commonest of some counts, and the higher of two that are as common.
-func usual(values []int) int {
+// commonest returns the value that occurs most often. In a tie it returns the higher.
+func commonest(values []int) int {
 	times := map[int]int{}
 	for _, v := range values {
 		times[v]++
@@ -114,7 +118,7 @@ func usual(values []int) int {
 	return slices.MaxFunc(values, func(a, b int) int { return cmp.Or(times[a]-times[b], a-b) })
 }
 
-// when returns the text, or else "", which a tally ignores.
+// when returns the text if the condition holds, and otherwise "", which a tally ignores.
 func when(holds bool, text string) string {
 	if holds {
 		return text

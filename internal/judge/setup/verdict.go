@@ -39,7 +39,8 @@ type Verdict struct {
 
 // Decide gives the verdict on a result of doctor. Hosts are healthy only if every one of them was examined.
 func Decide(r *results.Result) Verdict {
-	v := Verdict{Kind: r.Kind, Complete: r.Complete, Outcome: Healthy, Findings: append([]results.Finding{}, Judge(r)...)}
+	v := Verdict{Kind: r.Kind, Complete: r.Complete, Outcome: Healthy,
+		Findings: append([]results.Finding{}, Judge(r)...)}
 	switch {
 	case slices.ContainsFunc(v.Findings, func(f results.Finding) bool { return f.Severity == fail }):
 		v.Outcome = Faulty

@@ -36,7 +36,8 @@ func Write(w io.Writer, r *results.Result, ports []health.Port) error {
 	for _, h := range r.Hosts {
 		names = append(names, h.Name)
 	}
-	comment := fmt.Sprintf("What mpibench %s saw of %s on %s.\n", r.Tool.Version, hostlist.Compact(names), r.Started.Format(time.DateOnly))
+	comment := fmt.Sprintf("What mpibench %s saw of %s on %s.\n", r.Tool.Version, hostlist.Compact(names),
+		r.Started.Format(time.DateOnly))
 	if len(ports) == 0 {
 		comment += "Nothing was measured, so there is no min-bandwidth or max-latency. They need two hosts or more."
 	} else {
@@ -55,7 +56,8 @@ func Groups(hosts []results.Host, rows []health.Port) ([]spec.Group, error) {
 	for _, h := range hosts {
 		ports := portsOf(h, measured[h.Name])
 		if len(ports) == 0 {
-			return nil, fmt.Errorf("%s has no port in use, so there is nothing to specify; 'mpibench fabric' shows what it has", h.Name)
+			return nil, fmt.Errorf("%s has no port in use, so there is nothing to specify; "+
+				"'mpibench fabric' shows what it has", h.Name)
 		}
 		i := slices.IndexFunc(groups, func(g spec.Group) bool { return slices.EqualFunc(g.Ports, ports, sameBuild) })
 		if i < 0 {
@@ -126,7 +128,8 @@ func sameBuild(a, b spec.Ports) bool { return slices.Equal(a.Names, b.Names) && 
 // sameLink also tells apart ports whose bandwidths differ by more than twice the tolerance, as two networks' may.
 func sameLink(a, b spec.Ports) bool {
 	slower, faster := min(a.MinBandwidthMbit, b.MinBandwidthMbit), max(a.MinBandwidthMbit, b.MinBandwidthMbit)
-	return a.RateMbit == b.RateMbit && a.MTU == b.MTU && a.PCIe == b.PCIe && (a.Firmware == nil) == (b.Firmware == nil) &&
+	return a.RateMbit == b.RateMbit && a.MTU == b.MTU && a.PCIe == b.PCIe &&
+		(a.Firmware == nil) == (b.Firmware == nil) &&
 		slower >= faster*(1-2*tolerance)
 }
 
@@ -141,7 +144,8 @@ func widen(entry *spec.Ports, other spec.Ports) {
 func mergeAlike(ports []spec.Ports) []spec.Ports {
 	var merged []spec.Ports
 	for _, port := range ports {
-		i := slices.IndexFunc(merged, func(m spec.Ports) bool { return sameLink(m, port) && slices.Equal(m.Firmware, port.Firmware) })
+		i := slices.IndexFunc(merged,
+			func(m spec.Ports) bool { return sameLink(m, port) && slices.Equal(m.Firmware, port.Firmware) })
 		if i < 0 {
 			merged = append(merged, port)
 			continue

@@ -70,7 +70,8 @@ type Checks struct {
 // OfChecks finds hosts that keep failing, and ports that have become worse though they may still pass.
 // It needs one check at least.
 func OfChecks(checks []Check) Checks {
-	t := Checks{Checks: slices.SortedStableFunc(slices.Values(checks), func(a, b Check) int { return a.Started.Compare(b.Started) })}
+	byStart := func(a, b Check) int { return a.Started.Compare(b.Started) }
+	t := Checks{Checks: slices.SortedStableFunc(slices.Values(checks), byStart)}
 	t.Declines, t.Tested = findDeclines(t.Checks)
 	t.Findings = append([]results.Finding{}, slices.Concat(t.failures(), t.declineFindings())...)
 	switch newest := t.Checks[len(t.Checks)-1]; {
@@ -109,19 +110,24 @@ func (t Checks) failures() []results.Finding {
 	var findings []results.Finding
 	add := func(code string, hosts []string, message, advice string) {
 		findings = append(findings, results.Finding{
-			Severity: results.SeverityFail, Code: code, Hosts: append([]string{}, hosts...), Message: message, Advice: advice,
+			Severity: results.SeverityFail, Code: code, Hosts: append([]string{}, hosts...), Message: message,
+			Advice: advice,
 		})
 	}
 	if newest := t.Checks[len(t.Checks)-1]; newest.Outcome == health.Faulty && len(newest.Failing) == 0 {
-		add(StillFailing, nil, "The newest check found a fault that no one host explains.", "'mpibench report' on "+newest.Name+" shows it.")
+		add(StillFailing, nil, "The newest check found a fault that no one host explains.",
+			"'mpibench report' on "+newest.Name+" shows it.")
 	}
 	if len(failing) > 0 {
 		add(StillFailing, failing, hostlist.Compact(failing)+" failed when last checked.",
-			"'mpibench report' on that check gives the cause, and 'mpibench check --retest' clears a host once it is mended.")
+			"'mpibench report' on that check gives the cause, "+
+				"and 'mpibench check --retest' clears a host once it is mended.")
 	}
 	if len(relapsed) > 0 {
-		add(RepeatFailure, relapsed, fmt.Sprintf("%s passed when last checked, but failed on and off in the last %d checks.",
-			hostlist.Compact(relapsed), recentChecks), "Look for a fault that comes and goes with 'mpibench check --soak 1h'.")
+		add(RepeatFailure, relapsed,
+			fmt.Sprintf("%s passed when last checked, but failed on and off in the last %d checks.",
+				hostlist.Compact(relapsed), recentChecks),
+			"Look for a fault that comes and goes with 'mpibench check --soak 1h'.")
 	}
 	return findings
 }

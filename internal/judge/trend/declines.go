@@ -113,7 +113,8 @@ func (t Checks) declineFindings() []results.Finding {
 	for _, same := range curves.Group(t.Declines, func(d Decline) string { return d.Name }) {
 		f := results.Finding{
 			Severity: results.SeverityFail, Code: PortDeclined,
-			Advice: "Check what changed then. 'mpibench compare' on the checks before and after it lists changes of firmware and software.",
+			Advice: "Check what changed then. 'mpibench compare' on the checks before and after it lists " +
+				"changes of firmware and software.",
 		}
 		for _, d := range same {
 			f.Hosts = append(f.Hosts, d.Host)
@@ -124,8 +125,10 @@ func (t Checks) declineFindings() []results.Finding {
 		slices.Sort(f.Hosts)
 		f.Hosts = slices.Compact(f.Hosts)
 		worst := same[0]
-		f.Message = fmt.Sprintf("The %s of %s has been %.0f%% worse since %s: %s %s, from %s.", worst.Name, worst.Subject(),
-			100*worst.Worsening(), worst.Since.Format(time.DateOnly), units.Number(worst.After), worst.Unit, units.Number(worst.Before))
+		f.Message = fmt.Sprintf("The %s of %s has been %.0f%% worse since %s: %s %s, from %s.", worst.Name,
+			worst.Subject(),
+			100*worst.Worsening(), worst.Since.Format(time.DateOnly), units.Number(worst.After), worst.Unit,
+			units.Number(worst.Before))
 		if len(same) > 1 {
 			f.Message += fmt.Sprintf(" It is the worst of %d such ports, on %s.", len(same), hostlist.Compact(f.Hosts))
 		}

@@ -34,14 +34,16 @@ func Read(file string) ([]results.BatchPool, error) {
 	walk(root, func(parent, node value) {
 		if node.get("vmSize").v != nil && isPool(parent, node) {
 			pool, err := t.pool(parent, node)
-			pools, problems = append(pools, pool), append(problems, err)
+			pools = append(pools, pool)
+			problems = append(problems, err)
 		}
 	})
 	if err := errors.Join(problems...); err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	if len(pools) == 0 {
-		return nil, fmt.Errorf("%s holds no Batch pool with a vmSize; save one with 'az batch pool show --pool-id ID --output json'", file)
+		return nil, fmt.Errorf("%s holds no Batch pool with a vmSize; "+
+			"save one with 'az batch pool show --pool-id ID --output json'", file)
 	}
 	return pools, nil
 }
@@ -51,7 +53,8 @@ func parse(text []byte) (root value, err error) {
 	err = json.Unmarshal(text, &root.v)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		line := 1 + bytes.Count(text[:max(syntax.Offset-1, 0)], []byte("\n"))
-		return root, fmt.Errorf("line %d: not valid JSON: %w; save the pool with 'az batch pool show --output json'", line, err)
+		return root, fmt.Errorf("line %d: not valid JSON: %w; save the pool with 'az batch pool show --output json'",
+			line, err)
 	}
 	return root, err
 }
@@ -77,7 +80,8 @@ func (t template) pool(parent, node value) (results.BatchPool, error) {
 		resolved, _ := t.resolve(v)
 		return resolved
 	}
-	pool := results.BatchPool{Name: cmp.Or(text(node.get("id")), text(parent.get("name"))), VMSize: text(node.get("vmSize"))}
+	pool := results.BatchPool{Name: cmp.Or(text(node.get("id")), text(parent.get("name"))),
+		VMSize: text(node.get("vmSize"))}
 	if on, known := t.resolve(node.first(interNodeKeys...)); known {
 		switch strings.ToLower(on) {
 		case "true", "enabled":
@@ -85,14 +89,16 @@ func (t template) pool(parent, node value) (results.BatchPool, error) {
 		case "false", "disabled", "": // off is the default
 			pool.InterNode = new(false)
 		default:
-			return pool, fmt.Errorf(`communication between nodes is %q, and must be true, false, "Enabled" or "Disabled"`, on)
+			return pool, fmt.Errorf(
+				`communication between nodes is %q, and must be true, false, "Enabled" or "Disabled"`, on)
 		}
 	}
 	if slots, known := t.resolve(node.first(slotKeys...)); known {
-		var err error
-		if pool.TaskSlots, err = strconv.Atoi(cmp.Or(slots, "1")); err != nil || pool.TaskSlots < 1 {
+		count, err := strconv.Atoi(cmp.Or(slots, "1"))
+		if err != nil || count < 1 {
 			return pool, fmt.Errorf("taskSlotsPerNode is %q, and must be a whole number from 1", slots)
 		}
+		pool.TaskSlots = count
 	}
 	image := node.find("imageReference")
 	system := text(node.find("nodeAgentSkuId")) + text(image.get("publisher")) + text(image.get("offer"))
@@ -114,14 +120,16 @@ func (t template) subnet(id value) (name string, ranges []string) {
 	walk(t.root, func(parent, node value) {
 		prefixes := append(node.get("addressPrefixes").items(), node.get("addressPrefix"))
 		own, _ := t.resolve(parent.get("name"))
-		written := strings.Trim(parent.get("name").text(), "[]") // resourceId(...) repeats the name as it is written
-		if written == "" || !strings.EqualFold(path.Base(own), name) &&
-			!strings.HasSuffix(id.text(), "'"+written+"')]") && !strings.HasSuffix(id.text(), written+")]") {
+		// A call of resourceId(...) ends with the subnet's name as it is written, as text or an expression.
+		written := strings.Trim(parent.get("name").text(), "[]")
+		inCall := strings.HasSuffix(id.text(), "'"+written+"')]") || strings.HasSuffix(id.text(), written+")]")
+		if written == "" || !inCall && !strings.EqualFold(path.Base(own), name) {
 			return
 		}
 		for _, prefix := range prefixes {
 			if text, _ := t.resolve(prefix); text != "" {
-				name, ranges = cmp.Or(path.Base(own), name), append(ranges, text)
+				name = cmp.Or(path.Base(own), name)
+				ranges = append(ranges, text)
 			}
 		}
 	})

@@ -22,7 +22,7 @@ func (o value) get(key string) value {
 	return value{}
 }
 
-// first returns the member under the first key that has one.
+// first returns the member of the first key that is present.
 func (o value) first(keys ...string) value {
 	for _, key := range keys {
 		if member := o.get(key); member.v != nil {
@@ -32,7 +32,7 @@ func (o value) first(keys ...string) value {
 	return value{}
 }
 
-// find is get, at any depth.
+// find returns the first member with that key, at any depth.
 func (o value) find(key string) (found value) {
 	walk(o, func(_, node value) {
 		if found.v == nil {
@@ -95,7 +95,8 @@ func (t template) resolve(v value) (text string, known bool) {
 		if parts == nil {
 			break
 		}
-		if v = t.root.get(parts[1]).get(parts[2]); parts[1] == "parameters" {
+		v = t.root.get(parts[1]).get(parts[2])
+		if parts[1] == "parameters" {
 			v = v.get("defaultValue")
 		}
 		if v.v == nil {

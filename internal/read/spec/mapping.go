@@ -34,7 +34,8 @@ func readMapping(node yamlfile.Node, what string, keys ...string) *mapping {
 			break
 		}
 		if earlier, again := m.fields[key]; again {
-			m.err = f.Key.Errorf("%s is already set on line %d; keep one, or start a new entry with '- '", key, earlier.Line)
+			m.err = f.Key.Errorf("%s is already set on line %d; keep one, or start a new entry with '- '", key,
+				earlier.Line)
 			break
 		}
 		m.fields[key] = f.Value

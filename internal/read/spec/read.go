@@ -65,7 +65,8 @@ func readGroups(nodes []yamlfile.Node, tolerance float64, hostsLeft *hostBudget)
 			return nil, m.err
 		}
 		if line, taken := lineOf[anyHost]; taken && len(group.Hosts) == 0 {
-			return nil, node.Errorf("the group on line %d already applies to any host; give one of the two its hosts", line)
+			return nil, node.Errorf("the group on line %d already applies to any host; give one of the two its hosts",
+				line)
 		} else if len(group.Hosts) == 0 {
 			lineOf[anyHost] = node.Line
 		}
@@ -90,9 +91,11 @@ func readPorts(nodes []yamlfile.Node, tolerance float64) ([]Ports, error) {
 	lineOf := map[string]int{}
 	for _, node := range nodes {
 		if node.Text != "" { // a bare name asks only that the port is there and up
-			node = yamlfile.Node{Line: node.Line, Fields: []yamlfile.Field{{Key: yamlfile.Node{Text: "name"}, Value: node}}}
+			node = yamlfile.Node{Line: node.Line,
+				Fields: []yamlfile.Field{{Key: yamlfile.Node{Text: "name"}, Value: node}}}
 		}
-		m := readMapping(node, "a port", "name", "rate", "mtu", "firmware", "pcie", "min-bandwidth", "max-latency", "tolerance")
+		m := readMapping(node, "a port", "name", "rate", "mtu", "firmware", "pcie", "min-bandwidth", "max-latency",
+			"tolerance")
 		ports := Ports{
 			Names:            list(m, "name", parsePortNames),
 			RateMbit:         value(m, "rate", parseLineRate),

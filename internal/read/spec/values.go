@@ -62,7 +62,8 @@ func parseMTU(text string) (int, error) {
 	const smallest, largest = 68, 65536 // IPv4's least, and loopback's
 	mtu, err := strconv.Atoi(text)
 	if err != nil || mtu < smallest || mtu > largest {
-		return 0, fmt.Errorf("%.40q is not an MTU; give a whole number of bytes from %d to %d, like 9000", text, smallest, largest)
+		return 0, fmt.Errorf("%.40q is not an MTU; give a whole number of bytes from %d to %d, like 9000", text,
+			smallest, largest)
 	}
 	return mtu, nil
 }

@@ -22,7 +22,8 @@ func DrainCommand(r *results.Result, v health.Verdict) string {
 	isFailing := func(host string) bool { return slices.Contains(v.Failing, host) }
 	var codes []string
 	for _, f := range v.Findings {
-		if f.Severity == results.SeverityFail && !slices.Contains(codes, f.Code) && slices.ContainsFunc(f.Hosts, isFailing) {
+		if f.Severity == results.SeverityFail && !slices.Contains(codes, f.Code) &&
+			slices.ContainsFunc(f.Hosts, isFailing) {
 			codes = append(codes, f.Code)
 		}
 	}

@@ -49,7 +49,8 @@ func checkRecord(r *results.Result, v health.Verdict) page.Full {
 		record = append(record, limits)
 	}
 	if s := r.Specification; s != nil {
-		record = append(record, page.Details{Summary: "The specification, " + s.Name, Blocks: []page.Block{page.Code(s.Text)}})
+		record = append(record,
+			page.Details{Summary: "The specification, " + s.Name, Blocks: []page.Block{page.Code(s.Text)}})
 	}
 	return record
 }
@@ -93,7 +94,8 @@ func recordLimits(ports []health.Port) page.Table {
 	}
 	compact := func(names map[string]bool) []string { return slices.Collect(maps.Keys(names)) }
 	return tabulate("Limits, with any tolerance applied", rows,
-		textColumn("Hosts", func(row *heldTo) string { return page.Shorten(hostlist.Compact(compact(row.hosts)), 200) }),
+		textColumn("Hosts",
+			func(row *heldTo) string { return page.Shorten(hostlist.Compact(compact(row.hosts)), 200) }),
 		textColumn("Ports", func(row *heldTo) string { return spec.CompactPorts(compact(row.devices)) }),
 		rightColumn("Least bandwidth", func(row *heldTo) string { return rateOrBlank(row.LeastMbit) }),
 		figureColumn("Most latency (us)", func(row *heldTo) float64 { return row.MostMicroseconds }),
@@ -139,7 +141,8 @@ func checkPortTables(r *results.Result, v health.Verdict) page.Full {
 	if len(notPassed) > 0 {
 		section = append(section, portTables("the ports that did not pass", notPassed)...)
 	}
-	return append(section, page.Details{Summary: "All " + units.Count(len(all), "port"), Blocks: portTables("every port", all)})
+	return append(section,
+		page.Details{Summary: "All " + units.Count(len(all), "port"), Blocks: portTables("every port", all)})
 }
 
 var portTones = map[health.PortState]page.Tone{

@@ -36,9 +36,11 @@ func checkTrendHeadline(t trend.Checks) page.Notice {
 	case t.Outcome == health.Faulty:
 		notice.Tone, notice.Lines = page.Bad, []string{"Found " + units.Count(len(t.Findings), "fault") + "."}
 	case t.Outcome == health.Healthy:
-		notice.Tone, notice.Lines = page.Good, []string{fmt.Sprintf("No host is failing, and none of %d figures has declined.", t.Tested)}
+		notice.Tone, notice.Lines = page.Good, []string{fmt.Sprintf("No host is failing, and none of %d "+
+			"figures has declined.", t.Tested)}
 	case t.Tested == 0:
-		notice.Tone, notice.Lines = page.Warn, []string{fmt.Sprintf("No port is in %d checks, so a decline cannot be told from noise.", 2*trend.MinRun)}
+		notice.Tone, notice.Lines = page.Warn, []string{fmt.Sprintf("No port is in %d checks, so a decline "+
+			"cannot be told from noise.", 2*trend.MinRun)}
 	default:
 		notice.Tone, notice.Lines = page.Warn, []string{"No figure has declined, but the newest check is undecided."}
 	}
@@ -69,7 +71,8 @@ func declineChart(d trend.Decline) page.Chart {
 	}
 	title := d.Subject() + ", " + d.Name
 	return page.Chart{
-		Name: "trend " + title, Title: title, Lines: []page.Line{line}, X: startedAxis, Y: page.Axis{Label: d.Unit, FromZero: true},
+		Name: "trend " + title, Title: title, Lines: []page.Line{line}, X: startedAxis,
+		Y:     page.Axis{Label: d.Unit, FromZero: true},
 		Marks: []page.Mark{{Label: fmt.Sprintf("%.0f%% worse", 100*d.Worsening()), At: unixSeconds(d.Since)}},
 	}
 }

@@ -32,15 +32,19 @@ func doctorSubject(r *results.Result) string {
 
 func doctorHeadline(r *results.Result, v setup.Verdict) page.Notice {
 	count := countSeverities(v.Findings)
-	faults, warnings := units.Count(count[results.SeverityFail], "fault"), units.Count(count[results.SeverityWarn], "warning")
+	faults, warnings := units.Count(count[results.SeverityFail], "fault"),
+		units.Count(count[results.SeverityWarn], "warning")
 	notice := page.Notice{Tone: page.Good, Label: "PASS", Lines: []string{"No fault and no warning."}}
 	switch {
 	case v.Outcome == setup.Faulty:
-		notice = page.Notice{Tone: page.Bad, Label: "FAULTY", Lines: []string{strings.TrimSuffix("Found "+faults+" and "+warnings, " and 0 warnings") + "."}}
+		notice = page.Notice{Tone: page.Bad, Label: "FAULTY",
+			Lines: []string{strings.TrimSuffix("Found "+faults+" and "+warnings, " and 0 warnings") + "."}}
 	case !r.Complete:
-		notice = page.Notice{Tone: page.Warn, Label: "INCOMPLETE", Lines: []string{"No fault and " + warnings + " so far."}}
+		notice = page.Notice{Tone: page.Warn, Label: "INCOMPLETE",
+			Lines: []string{"No fault and " + warnings + " so far."}}
 	case v.Outcome == setup.Undecided:
-		notice = page.Notice{Tone: page.Warn, Label: "UNDECIDED", Lines: []string{"No fault was found, but not everything could be checked."}}
+		notice = page.Notice{Tone: page.Warn, Label: "UNDECIDED",
+			Lines: []string{"No fault was found, but not everything could be checked."}}
 	case count[results.SeverityWarn] > 0:
 		notice = page.Notice{Tone: page.Warn, Label: "PASS", Lines: []string{"No fault, and " + warnings + "."}}
 	}
@@ -72,14 +76,16 @@ func doctorChecks(r *results.Result) []page.Block {
 			}
 			continue
 		}
-		table.Rows, table.Tones = append(table.Rows, []string{check.Name, outcome, check.Seen}), append(table.Tones, tone)
+		table.Rows, table.Tones = append(table.Rows, []string{check.Name, outcome, check.Seen}),
+			append(table.Tones, tone)
 	}
 	var blocks []page.Block
 	if len(table.Rows) > 0 {
 		blocks = append(blocks, table)
 	}
 	if len(unchecked) > 0 {
-		blocks = append(blocks, page.Paragraph("Not checked, for want of anything to read or compare: "+strings.Join(unchecked, ", ")+"."))
+		blocks = append(blocks,
+			page.Paragraph("Not checked, for want of anything to read or compare: "+strings.Join(unchecked, ", ")+"."))
 	}
 	if r.Doctor != nil && len(r.Doctor.Skipped) > 0 {
 		blocks = append(blocks, page.Paragraph("Left out with --skip: "+strings.Join(r.Doctor.Skipped, ", ")+"."))

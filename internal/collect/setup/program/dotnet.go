@@ -38,13 +38,16 @@ func (p *inspection) dotnet(ctx context.Context, path string) {
 			}
 		}
 		for _, name := range a.assemblies {
-			own := firstFile(slices.Concat(glob(folder, "runtimes/linux*/lib/*", name+".dll"), glob(folder, "runtimes/unix/lib/*", name+".dll"),
+			own := firstFile(slices.Concat(glob(folder, "runtimes/linux*/lib/*", name+".dll"),
+				glob(folder, "runtimes/unix/lib/*", name+".dll"),
 				[]string{filepath.Join(folder, name+".dll"), filepath.Join(folder, name+".exe")})...)
 			found := cmp.Or(own, rt.assembly(name))
 			switch {
 			case found == "" && direct && rt.complete():
-				p.addLibrary(results.File{Name: name + ".dll", Problem: "is neither beside the program nor in the runtime"})
-			case seen[name] || found == "" || own == "" && name != "MPI": // the runtime's own go by its version
+				p.addLibrary(results.File{Name: name + ".dll",
+					Problem: "is neither beside the program nor in the runtime"})
+			case seen[name] || found == "" || own == "" && name != "MPI":
+				// The runtime's own assemblies are compared through its version.
 			default:
 				seen[name] = true
 				file := Describe(name+".dll", found)
@@ -102,7 +105,8 @@ func findLibrary(ctx context.Context, names []string, beside string) string {
 	cmd := exec.CommandContext(ctx, "/sbin/ldconfig", "-p")
 	cmd.WaitDelay = time.Second
 	cache, _ := cmd.Output() // musl has no cache
-	folders := slices.Concat([]string{beside}, glob(beside, "runtimes/linux*/native"), filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")),
+	folders := slices.Concat([]string{beside}, glob(beside, "runtimes/linux*/native"),
+		filepath.SplitList(os.Getenv("LD_LIBRARY_PATH")),
 		[]string{"/usr/lib64", "/usr/lib"}, glob("/usr/lib", "*-linux-gnu"))
 	for _, name := range names {
 		paths := []string{name}
@@ -111,7 +115,9 @@ func findLibrary(ctx context.Context, names []string, beside string) string {
 			for _, folder := range folders {
 				paths = append(paths, filepath.Join(folder, name))
 			}
-			if m := regexp.MustCompile(`(?m)^\s+` + regexp.QuoteMeta(strings.ToValidUTF8(name, "?")) + ` .* => (.*)$`).FindSubmatch(cache); m != nil {
+			cacheLine := regexp.MustCompile(`(?m)^\s+` + regexp.QuoteMeta(strings.ToValidUTF8(name, "?")) +
+				` .* => (.*)$`)
+			if m := cacheLine.FindSubmatch(cache); m != nil {
 				paths = append(paths, string(m[1]))
 			}
 		}

@@ -15,7 +15,9 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-var machines = map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64, "ppc64le": elf.EM_PPC64, "riscv64": elf.EM_RISCV}
+var machines = map[string]elf.Machine{
+	"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64, "ppc64le": elf.EM_PPC64, "riscv64": elf.EM_RISCV,
+}
 
 func (p *inspection) native(ctx context.Context) {
 	file, err := elf.Open(p.Path)
@@ -24,8 +26,11 @@ func (p *inspection) native(ctx context.Context) {
 		return
 	}
 	defer file.Close()
-	if want, known := machines[runtime.GOARCH]; known && file.Machine != want && (want != elf.EM_X86_64 || file.Machine != elf.EM_386) {
-		p.Problem = "is built for " + strings.TrimPrefix(file.Machine.String(), "EM_") + ", and the host is " + strings.TrimPrefix(want.String(), "EM_")
+	want, known := machines[runtime.GOARCH]
+	runsHere := file.Machine == want || want == elf.EM_X86_64 && file.Machine == elf.EM_386
+	if known && !runsHere {
+		p.Problem = "is built for " + strings.TrimPrefix(file.Machine.String(), "EM_") + ", and the host is " +
+			strings.TrimPrefix(want.String(), "EM_")
 		return
 	}
 	i := slices.IndexFunc(file.Progs, func(segment *elf.Prog) bool { return segment.Type == elf.PT_INTERP })
@@ -62,8 +67,9 @@ func (p *inspection) addLibrary(library results.File) {
 }
 
 var (
-	lddFound   = regexp.MustCompile(`(?m)^\s+(\S+) => (/.*) \(0x[0-9a-f]+\)$`)
-	lddMissing = regexp.MustCompile(`(?m)^\s+(\S+) => not found|^Error loading shared library (\S+):`) // glibc's, and musl's
+	lddFound = regexp.MustCompile(`(?m)^\s+(\S+) => (/.*) \(0x[0-9a-f]+\)$`)
+	// lddMissing matches glibc's wording, or musl's.
+	lddMissing = regexp.MustCompile(`(?m)^\s+(\S+) => not found|^Error loading shared library (\S+):`)
 	lddTooOld  = regexp.MustCompile("(?m): (/[^:]+): version `([^']+)' not found")
 )
 
@@ -74,7 +80,8 @@ func parseLdd(output string) []results.File {
 		files = append(files, results.File{Name: m[1] + m[2], Problem: "is not found"})
 	}
 	for _, m := range lddTooOld.FindAllStringSubmatch(output, -1) {
-		files = append(files, results.File{Name: filepath.Base(m[1]), Path: m[1], Problem: "is too old: it lacks the version " + m[2]})
+		files = append(files,
+			results.File{Name: filepath.Base(m[1]), Path: m[1], Problem: "is too old: it lacks the version " + m[2]})
 	}
 	for _, m := range lddFound.FindAllStringSubmatch(output, -1) {
 		if !filepath.IsAbs(m[1]) { // that is the loader

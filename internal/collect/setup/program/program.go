@@ -26,10 +26,11 @@ const digestedBytes = 256 << 20
 func Inspect(ctx context.Context, name string) results.Program {
 	path := name
 	if !strings.Contains(name, "/") {
-		var err error
-		if path, err = exec.LookPath(name); err != nil {
+		found, err := exec.LookPath(name)
+		if err != nil {
 			return results.Program{File: results.File{Name: name, Problem: "is not on PATH"}}
 		}
+		path = found
 	}
 	p := inspection{results.Program{File: Describe(name, path)}}
 	if p.Problem != "" {
@@ -142,7 +143,8 @@ func (p *inspection) script(head string) {
 	}
 	interpreter := words[0]
 	if filepath.Base(interpreter) == "env" {
-		if i := slices.IndexFunc(words[1:], func(w string) bool { return w[0] != '-' && !strings.Contains(w, "=") }); i >= 0 {
+		isProgram := func(word string) bool { return word[0] != '-' && !strings.Contains(word, "=") }
+		if i := slices.IndexFunc(words[1:], isProgram); i >= 0 {
 			interpreter = words[1+i]
 		}
 	}

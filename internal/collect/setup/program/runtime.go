@@ -30,7 +30,8 @@ func (rt managedRuntime) assembly(name string) string {
 	for _, folder := range rt.folders {
 		paths := []string{filepath.Join(folder, name+".dll")}
 		if rt.isMono {
-			paths = append(glob(folder, "gac", name, "*", name+".dll"), filepath.Join(folder, "4.5", name+".dll"), filepath.Join(folder, "4.5/Facades", name+".dll"))
+			paths = append(glob(folder, "gac", name, "*", name+".dll"), filepath.Join(folder, "4.5", name+".dll"),
+				filepath.Join(folder, "4.5/Facades", name+".dll"))
 		}
 		if path := firstFile(paths...); path != "" {
 			return path
@@ -60,7 +61,8 @@ func findRuntime(path string) (rt managedRuntime) {
 		}
 	}
 	if err := json.Unmarshal(textfile.Clean(readHead(configPath, 1<<20)), &config); err != nil {
-		return managedRuntime{files: []results.File{{Name: filepath.Base(configPath), Problem: "is not valid JSON: " + err.Error()}}}
+		return managedRuntime{files: []results.File{{Name: filepath.Base(configPath),
+			Problem: "is not valid JSON: " + err.Error()}}}
 	}
 	options := config.RuntimeOptions
 	for _, wanted := range append(options.Frameworks, options.Framework) { // a self-contained program has none
@@ -69,7 +71,8 @@ func findRuntime(path string) (rt managedRuntime) {
 		}
 		wanted.RollForward = cmp.Or(os.Getenv("DOTNET_ROLL_FORWARD"), wanted.RollForward, options.RollForward)
 		file := wanted.find(dotnetRoot())
-		rt.files, rt.folders = append(rt.files, file), append(rt.folders, file.Path)
+		rt.files = append(rt.files, file)
+		rt.folders = append(rt.folders, file.Path)
 		if base := "Microsoft.NETCore.App"; wanted.Name != base { // every other framework builds on it
 			rt.folders = append(rt.folders, glob(dotnetRoot(), "shared", base, "*")...)
 		}
@@ -80,7 +83,10 @@ func findRuntime(path string) (rt managedRuntime) {
 // dotnetRoot returns the first installation that a job would find.
 func dotnetRoot() string {
 	registered, _, _ := strings.Cut(string(readHead("/etc/dotnet/install_location", 4096)), "\n")
-	for _, root := range []string{os.Getenv("DOTNET_ROOT"), filepath.Dir(command("dotnet").Path), registered, "/usr/share/dotnet", "/usr/lib/dotnet", "/usr/lib64/dotnet"} {
+	for _, root := range []string{
+		os.Getenv("DOTNET_ROOT"), filepath.Dir(command("dotnet").Path), registered,
+		"/usr/share/dotnet", "/usr/lib/dotnet", "/usr/lib64/dotnet",
+	} {
 		if filepath.IsAbs(root) && len(glob(root, "shared")) > 0 {
 			return root
 		}
@@ -99,6 +105,7 @@ func parseVersion(text string) (v version) {
 // find picks among installed versions as .NET does: none that is older, and by default none of another major version.
 func (f framework) find(root string) results.File {
 	policy, want := strings.ToLower(f.RollForward), parseVersion(f.Version)
+	// fixed counts the leading parts of the version that must be equal.
 	fixed, known := map[string]int{"disable": 3, "latestpatch": 2, "major": 0, "latestmajor": 0}[policy]
 	if !known {
 		fixed = 1
@@ -107,7 +114,8 @@ func (f framework) find(root string) results.File {
 	for _, folder := range glob(root, "shared", f.Name, "*") {
 		name := filepath.Base(folder)
 		v := parseVersion(name)
-		if installed = append(installed, name); slices.Equal(v[:fixed], want[:fixed]) && slices.Compare(v[:], want[:]) >= 0 {
+		installed = append(installed, name)
+		if slices.Equal(v[:fixed], want[:fixed]) && slices.Compare(v[:], want[:]) >= 0 {
 			fitting = append(fitting, name)
 		}
 	}
