@@ -52,7 +52,7 @@ type Setup struct {
 	// Hosts gives each rank's host, as a number.
 	Hosts   []int
 	Network results.Network
-	// Identity holds the launch's secret, and for a path that uses IP the rank's address and device.
+	// Identity holds the launch's secret and the rank, and for a path that uses IP its address and device.
 	Identity handshake.Identity
 	// Between is the path between hosts, for a driver that has another Within them. It is nil on one host.
 	Between *Driver

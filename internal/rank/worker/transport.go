@@ -14,7 +14,7 @@ func (w *worker) openTransport(s *stream) (transport.Transport, error) {
 	setup := transport.Setup{
 		Config: transport.Config{Rank: w.Rank, Ranks: len(w.Hosts), Sleeps: w.Wait != results.WaitSpin, Timeout: w.Timeout},
 		Hosts:  w.Hosts, Network: w.Network, Used: &s.used,
-		Identity: handshake.Identity{Secret: w.Secret, From: w.Address, Device: w.Device},
+		Identity: handshake.Identity{Secret: w.Secret, ID: w.Rank, From: w.Address, Device: w.Device},
 	}
 	if w.Between != "" {
 		setup.Between = paths.Find(w.Between)

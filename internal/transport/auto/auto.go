@@ -22,7 +22,14 @@ func open(setup transport.Setup) (transport.Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	return New(near, far, setup.Rank, setup.Hosts), nil
+	t := &Transport{near: near, far: far, routes: make([]transport.Transport, setup.Ranks)}
+	for peer, host := range setup.Hosts {
+		t.routes[peer] = far
+		if host == setup.Hosts[setup.Rank] {
+			t.routes[peer] = near
+		}
+	}
+	return t, nil
 }
 
 // Transport sends each message by the transport that its peer calls for.
@@ -31,19 +38,7 @@ type Transport struct {
 	routes    []transport.Transport // by rank
 }
 
-// New joins two transports. Near must accept any memory, since far allocates it.
-func New(near, far transport.Transport, rank int, hosts []int) *Transport {
-	t := &Transport{near: near, far: far, routes: make([]transport.Transport, len(hosts))}
-	for peer, host := range hosts {
-		t.routes[peer] = far
-		if host == hosts[rank] {
-			t.routes[peer] = near
-		}
-	}
-	return t
-}
-
-// Allocate implements transport.Transport.
+// Allocate implements transport.Transport. The near transport can move any memory.
 func (t *Transport) Allocate(size int) ([]byte, error) { return t.far.Allocate(size) }
 
 // Offer implements transport.Transport.

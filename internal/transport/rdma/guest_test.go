@@ -13,7 +13,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/mpibench/mpibench/internal/handshake"
 	"github.com/mpibench/mpibench/internal/lab"
 	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/internal/transport/transporttest"
@@ -28,9 +27,10 @@ func TestInGuest(t *testing.T) {
 	must(t, unix.Setrlimit(unix.RLIMIT_MEMLOCK, &unix.Rlimit{Cur: unix.RLIM_INFINITY, Max: unix.RLIM_INFINITY}))
 
 	t.Run("conformance", func(t *testing.T) {
-		transporttest.Run(t, func(cfg transport.Config, _ handshake.Secret) (transport.Transport, error) {
-			cfg.Timeout = 10 * time.Second // the sooner to give up on the killed peer
-			return Open(cfg, guestPort(cfg.Rank), results.Network{})
+		transporttest.Run(t, func(setup transport.Setup) (transport.Transport, error) {
+			setup.Timeout = 10 * time.Second // the sooner to give up on the killed peer
+			setup.Used.RDMA = guestPort(setup.Rank)
+			return Driver.Open(setup)
 		})
 	})
 	t.Run("random traffic", testRandomTraffic)

@@ -3,13 +3,9 @@ package shm
 import (
 	"testing"
 
-	"github.com/mpibench/mpibench/internal/handshake"
-	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/internal/transport/transporttest"
 )
 
 func TestConformance(t *testing.T) {
-	transporttest.Run(t, func(config transport.Config, secret handshake.Secret) (transport.Transport, error) {
-		return New(config, secret), nil
-	})
+	transporttest.Run(t, Driver.Open)
 }

@@ -38,15 +38,11 @@ type direction struct {
 	total uint64 // bytes moved
 }
 
-// New returns a transport that listens on, and connects from, the identity's address and device.
-func New(config transport.Config, identity handshake.Identity, ports handshake.Ports) *Transport {
-	identity.ID = config.Rank
-	return &Transport{config: config, identity: identity, ports: ports, peers: make([]*peer, config.Ranks)}
-}
-
+// open returns a transport that listens on, and connects from, the identity's address and device.
 func open(setup transport.Setup) (transport.Transport, error) {
 	ports, err := handshake.ParsePorts(setup.Network.PortRange)
-	return New(setup.Config, setup.Identity, ports), err
+	return &Transport{config: setup.Config, identity: setup.Identity, ports: ports,
+		peers: make([]*peer, setup.Ranks)}, err
 }
 
 // Offer implements transport.Transport.

@@ -8,13 +8,13 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/mpibench/mpibench/internal/handshake"
 	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/results"
 )
 
-// Open makes one rank's transport. It runs in that rank's process.
-type Open func(transport.Config, handshake.Secret) (transport.Transport, error)
+// Open makes one rank's transport. It runs in that rank's process, and is usually a driver's Open.
+// The setup has loopback for an address, and puts rank 1 on another host than the rest.
+type Open func(transport.Setup) (transport.Transport, error)
 
 // Run tests a transport with 2 and 3 ranks. Each rank is the calling test run again, which must reach this call.
 func Run(t *testing.T, open Open) {

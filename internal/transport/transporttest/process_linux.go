@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"os/exec"
 	"regexp"
@@ -173,7 +174,11 @@ func serve(open Open) {
 
 func (r *rank) open(open Open, order message) (_ map[int]transport.Address, err error) {
 	r.Config = order.Config
-	r.transport, err = open(order.Config, order.Secret)
+	r.transport, err = open(transport.Setup{
+		Config: r.Config, Hosts: []int{0, 1, 0}[:r.Ranks], Used: new(transport.Used),
+		Identity: handshake.Identity{Secret: order.Secret, ID: r.Rank, From: netip.MustParseAddr("127.0.0.1"),
+			Device: "lo"},
+	})
 	if err != nil {
 		return nil, err
 	}
