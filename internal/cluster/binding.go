@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/mpibench/mpibench/fabric"
 	"github.com/mpibench/mpibench/internal/cluster/traffic"
@@ -40,7 +41,9 @@ type DetourError struct {
 	Advice string
 }
 
-func (e *DetourError) Error() string { return fmt.Sprintf("%v. %s", e.Err, e.Advice) }
+func (e *DetourError) Error() string {
+	return fmt.Sprintf("%v. %s", e.Err, strings.TrimSuffix(e.Advice, "."))
+}
 func (e *DetourError) Unwrap() error { return e.Err }
 
 // SuspectDetour adds the likely cause to a failure to connect. A bound socket refuses what arrives through

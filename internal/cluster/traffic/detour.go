@@ -78,7 +78,8 @@ func (d Detour) String() string {
 
 // sharedSubnetFix has the settings that Linux's ip-sysctl manual describes.
 const sharedSubnetFix = "Give each a subnet of its own. Or name one with --interface, and on every host set " +
-	"net.ipv4.conf.all.arp_ignore=1, arp_announce=2 and rp_filter=2; before Linux 5.7, also route by source address."
+	"net.ipv4.conf.all.arp_ignore=1, arp_announce=2 and rp_filter=2, then run ip neigh flush all. " +
+	"Before Linux 5.7, also route by source address."
 
 // SharedSubnetAdvice says how to keep an interface's traffic apart from that of another in its subnet.
 // It returns "" where the host has no other there.
