@@ -61,7 +61,7 @@ func Write(w io.Writer, format string, rs ...*results.Result) error {
 }
 
 // Save writes report.html, and each plot as SVG and PNG, into a folder. It makes the folder if need be,
-// and replaces files of those names.
+// and replaces files of those names. For a lone check it also writes passed-hosts.txt.
 func Save(folder string, rs ...*results.Result) error {
 	if len(rs) == 0 {
 		return errNoResults
@@ -69,7 +69,12 @@ func Save(folder string, rs ...*results.Result) error {
 	if err := os.MkdirAll(folder, 0o777); err != nil {
 		return err
 	}
-	return render.Results(rs...).Save(store.Folder(folder))
+	to := store.Folder(folder)
+	if len(rs) == 1 && rs[0].Kind == results.KindCheck && !render.HasCurves(rs[0]) {
+		verdict := render.Verdict(rs[0])
+		return errors.Join(to.Write(render.PassedHosts, verdict.In(render.PassedHosts)), verdict.Save(to))
+	}
+	return render.Results(rs...).Save(to)
 }
 
 // hasPairs reports whether a result is a check, or an imported matrix.

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/internal/collect"
-	"github.com/mpibench/mpibench/internal/judge/setup"
+	"github.com/mpibench/mpibench/internal/judge/gate"
 	"github.com/mpibench/mpibench/internal/read/batchpool"
 	"github.com/mpibench/mpibench/internal/render/console"
 	"github.com/mpibench/mpibench/internal/store"
@@ -47,7 +47,7 @@ With --azure-pool and no hosts, it checks only that file.`,
 	skipFlag(c.Command, &c.result.Doctor.Skipped)
 	c.Flags().StringVar(&c.pool, "azure-pool", "", "check the Azure Batch pool in this JSON `file`, offline")
 	c.Flags().StringVar(&c.out, "out", "", "`folder` to save the result and its report in (default: save nothing)")
-	c.format, c.failOn = formatFlag(c.Command, documentFormats...), failOnFlag(c.Command)
+	c.format, c.failOn = formatFlag(c.Command, verdictFormats...), failOnFlag(c.Command)
 	c.RunE = func(*cobra.Command, []string) error { return c.run() }
 	return c.Command
 }
@@ -80,9 +80,5 @@ func (c *doctorCommand) finish(out *store.Output, result *results.Result, failur
 	if err := errors.Join(failure, finish(c.Command, c.format.value, out, result)); err != nil {
 		return err
 	}
-	verdict := setup.Decide(result)
-	if verdict.Outcome == setup.Undecided {
-		return exitError{code: exitFailed}
-	}
-	return findingsExit(verdict.Findings, c.failOn)
+	return gateExit(gate.Of(result), c.failOn)
 }

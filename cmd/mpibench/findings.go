@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mpibench/mpibench/internal/judge/gate"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -28,6 +29,17 @@ func findingsExit(findings []results.Finding, failOn *choice) error {
 	if slices.ContainsFunc(findings, func(f results.Finding) bool {
 		return f.Severity == results.SeverityFail || string(f.Severity) == failOn.value
 	}) {
+		return exitError{code: exitFault}
+	}
+	return nil
+}
+
+// gateExit returns the error that gives a verdict's exit code, or nil.
+func gateExit(g gate.Gate, failOn *choice) error {
+	switch {
+	case g.Undecided && !g.Failed:
+		return exitError{code: exitFailed}
+	case g.Failed || g.Warned && failOn.value == string(results.SeverityWarn):
 		return exitError{code: exitFault}
 	}
 	return nil

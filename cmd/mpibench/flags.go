@@ -16,6 +16,9 @@ import (
 // documentFormats are those of a command that prints one document.
 var documentFormats = []string{"table", "json", "csv", "markdown"}
 
+// verdictFormats add those for monitoring and CI.
+var verdictFormats = append(slices.Clone(documentFormats), "prometheus", "junit")
+
 // choice is a flag that takes one of a few words, in any letter case.
 type choice struct {
 	value   string

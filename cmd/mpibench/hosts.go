@@ -10,17 +10,17 @@ import (
 	"github.com/google/shlex"
 	"github.com/spf13/cobra"
 
-	"github.com/mpibench/mpibench/internal/base/hostlist"
+	"github.com/mpibench/mpibench/internal/collect/targets"
 	"github.com/mpibench/mpibench/internal/handshake"
 	"github.com/mpibench/mpibench/internal/launch"
+	"github.com/mpibench/mpibench/internal/render/console"
 	"github.com/mpibench/mpibench/results"
 )
 
 // hostFlags say which hosts to use, how to start on them, and which of their networks to use.
 type hostFlags struct {
-	cmd                                 *cobra.Command
-	hosts                               []string
-	hostfile                            string
+	cmd *cobra.Command
+	targets.Choice
 	launcher, remoteShell, launcherArgs string
 	network, portRange                  string
 }
@@ -28,14 +28,17 @@ type hostFlags struct {
 func addHostFlags(cmd *cobra.Command) *hostFlags {
 	h := &hostFlags{cmd: cmd}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&h.hosts, "hosts", nil, "`list` of hosts, such as 'n[1-4],login' (default: the batch job's, or this host)")
-	flags.StringVar(&h.hostfile, "hostfile", "", "`file` of hosts, as any MPI or batch system writes it")
+	flags.StringArrayVar(&h.Lists, "hosts", nil, "`list` of hosts, such as 'n[1-4],login' (default: the batch job's, or this host)")
+	given := func(text string) (*string, error) { return &text, nil }
+	parsedFlag(flags, &h.File, "hostfile", "`file` of hosts, as any MPI or batch system writes it", given)
+	parsedFlag(flags, &h.Partition, "partition", "use the nodes of the Slurm partition with this `name`", given)
+	flags.StringArrayVar(&h.Exclude, "exclude", nil, "`list` of hosts to leave out")
 	flags.StringVar(&h.launcher, "launcher", "auto", "`name` of what starts the ranks: local, ssh, srun, mpirun, batch, or a program such as mpirun.mpich")
 	flags.StringVar(&h.launcherArgs, "launcher-args", "", "more `options` for the launcher, quoted as in a shell")
 	flags.StringVar(&h.remoteShell, "remote-shell", "", "`command` to use in place of ssh, such as 'ssh -p 2222'")
 	flags.StringVar(&h.network, "interface", "", "`name` or subnet of the network to use (default: the fastest that joins all hosts)")
 	flags.StringVar(&h.portRange, "port-range", "", "`ports` to listen on, such as 50000-50100 (default: any)")
-	cmd.MarkFlagsMutuallyExclusive("hosts", "hostfile")
+	cmd.MarkFlagsMutuallyExclusive("hosts", "hostfile", "partition")
 	_ = cmd.RegisterFlagCompletionFunc("launcher",
 		cobra.FixedCompletions([]string{"auto", "local", "ssh", "srun", "mpirun", "batch"}, cobra.ShellCompDirectiveDefault))
 	return h
@@ -58,12 +61,13 @@ func (h *hostFlags) resolve(planned ...string) (launch.Spec, error) {
 		return spec, fmt.Errorf("--port-range: %w", err)
 	}
 	if _, outer := launch.Outer(); outer {
-		if h.named() || spec.Launcher != "" {
-			return spec, errors.New("a launcher has started these ranks already; leave out --hosts, --hostfile and --launcher")
+		if h.named() || h.Exclude != nil || spec.Launcher != "" {
+			return spec, errors.New("a launcher has started these ranks already; leave out --hosts, --hostfile and --launcher, " +
+				"and choose the hosts with its own options")
 		}
 		return spec, nil
 	}
-	hosts, err := h.read(planned, spec.Launcher)
+	hosts, err := h.Hosts(h.cmd.Context(), planned, spec.Launcher != launch.Local, console.New(h.cmd.ErrOrStderr()).Note)
 	if err != nil {
 		return spec, err
 	}
@@ -73,32 +77,8 @@ func (h *hostFlags) resolve(planned ...string) (launch.Spec, error) {
 	return spec.WithHosts(hosts).Resolve()
 }
 
-// named says whether the user gave hosts. An empty list, as from an unset variable, counts.
-func (h *hostFlags) named() bool {
-	return h.cmd.Flags().Changed("hosts") || h.cmd.Flags().Changed("hostfile")
-}
-
-func (h *hostFlags) read(planned []string, launcher launch.Launcher) (hosts []hostlist.Host, err error) {
-	var source string
-	switch {
-	case len(h.hosts) > 0:
-		source = "--hosts"
-		hosts, err = hostlist.Parse(strings.Join(h.hosts, ","))
-	case h.named():
-		source = "--hostfile"
-		hosts, err = hostlist.ReadFile(h.hostfile)
-	case len(planned) > 0:
-		source = "the scenario's hosts"
-		hosts, err = hostlist.Parse(strings.Join(planned, ","))
-	case launcher != launch.Local:
-		allocation, err := hostlist.Allocated()
-		return allocation.Hosts, err
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", source, err)
-	}
-	return hosts, nil
-}
+// named says whether the user gave hosts.
+func (h *hostFlags) named() bool { return h.Named() }
 
 // apply puts the flags that were given over a plan's own settings.
 func (h *hostFlags) apply(network *results.Network) {

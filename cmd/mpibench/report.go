@@ -1,12 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
 
-	"github.com/mpibench/mpibench/internal/judge/trend"
+	"github.com/mpibench/mpibench/internal/judge/gate"
 	"github.com/mpibench/mpibench/internal/read"
 	"github.com/mpibench/mpibench/internal/render"
 	"github.com/mpibench/mpibench/internal/render/console"
@@ -24,18 +25,23 @@ func newReportCommand() *cobra.Command {
 		Long: `Render saved results again. A RESULT is an output folder, its result.json, or the
 output of OSU, IMB, perftest or nccl-tests. Several are overlaid.
 
-A folder of dated results gives their trend, and marks where it shifted.`,
+A folder of dated results gives their trend: where runs shifted, and which hosts and ports
+of checks keep failing or have declined.`,
 		Example: `  mpibench report before after --out both
   mpibench report nightly --format prometheus
-  mpibench report mpibench-results --out trend`,
+  mpibench report mpibench-results --out trend --fail-on fail
+  mpibench report new-rack --spec nodes.yaml`,
 	}
 	format := formatFlag(cmd, reports.Formats()...)
 	out := cmd.Flags().String("out", "", "`folder` to save the page and the plots in (default: save nothing)")
+	var specification *results.Specification
+	specFlag(cmd, &specification)
+	failOn := choiceFlag(cmd, "fail-on", "never", "exit as check does for findings of this severity", "never", "fail", "warn")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return errors.New("give a result to report: a folder that --out named, or one under mpibench-results/")
 		}
-		r, err := loadReport(args, format.value)
+		r, err := loadReport(args, format.value, specification)
 		if err != nil {
 			return err
 		}
@@ -43,7 +49,7 @@ A folder of dated results gives their trend, and marks where it shifted.`,
 		if err := folder.MakeForReportOf(args); err != nil {
 			return err
 		}
-		return folder.SaveAndShow(r.save, func() error {
+		err = folder.SaveAndShow(r.save, func() error {
 			if err := r.print(cmd.OutOrStdout()); err != nil {
 				return err
 			}
@@ -54,33 +60,38 @@ A folder of dated results gives their trend, and marks where it shifted.`,
 			}
 			return nil
 		}, notes.Note)
+		if err != nil || failOn.value == "never" {
+			return err
+		}
+		return gateExit(r.gate(), failOn)
 	}
 	return cmd
 }
 
 // report is what the command shows: results overlaid, or their trend.
 type report struct {
-	read.History
+	*read.History
+	gate  func() gate.Gate
 	save  func(store.Folder) error
 	print func(io.Writer) error
 }
 
-func loadReport(paths []string, format string) (*report, error) {
-	r := new(report)
+func loadReport(paths []string, format string, specification *results.Specification) (r *report, err error) {
+	r = &report{History: new(read.History)}
 	r.print = func(w io.Writer) error { return printResults(w, format, r.Results...) }
 	if len(paths) > 1 || !read.IsHistory(paths[0]) {
-		overlaid, err := read.Results(paths...)
-		r.Results, r.save = overlaid, reportSaver(overlaid...)
-		return r, err
+		r.Results, err = read.Results(paths...)
+		r.save = reportSaver(r.Results...)
+		r.gate = func() gate.Gate { return gate.Of(r.Results...) }
+		return r, cmp.Or(err, read.Respecify(r.Results, specification))
 	}
-	history, err := read.LoadHistory(paths[0])
+	r.History, err = read.LoadHistory(paths[0], specification)
 	if err != nil {
 		return nil, err
 	}
-	judged := trend.Of(history.Results)
-	printout := render.Trend(judged, history.LeftOut)
-	r.Results, r.LeftOut, r.save = judged.Results, history.LeftOut, printout.Save
-	if render.IsDocument(format) || format == "json" { // the other formats export each result's figures
+	printout, verdict := render.History(r.History)
+	r.save, r.gate = printout.Save, func() gate.Gate { return verdict }
+	if render.IsDocument(format) || format == "json" || len(r.Results) == 0 { // other formats export each run's figures
 		r.print = printout.In(format)
 	}
 	return r, nil

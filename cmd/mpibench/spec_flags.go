@@ -10,10 +10,7 @@ import (
 
 // specFlag adds --spec, which reads its file at once.
 func specFlag(cmd *cobra.Command, into **results.Specification) {
-	cmd.Flags().Func("spec", "judge the hosts against the specification in this `file`", func(path string) (err error) {
-		*into, err = spec.Load(path)
-		return err
-	})
+	parsedFlag(cmd.Flags(), into, "spec", "judge the hosts against the specification in this `file`", spec.Load)
 }
 
 // skipFlag adds --skip, for the codes of doctor's findings.
@@ -23,5 +20,5 @@ func skipFlag(cmd *cobra.Command, into *[]string) {
 		*into = append(*into, codes...)
 		return err
 	})
-	_ = cmd.RegisterFlagCompletionFunc("skip", cobra.FixedCompletions(setup.Codes(), cobra.ShellCompDirectiveNoFileComp))
+	complete(cmd, "skip", setup.Codes())
 }

@@ -1,6 +1,7 @@
 package read
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -10,14 +11,17 @@ import (
 	"time"
 
 	"github.com/mpibench/mpibench/internal/base/resultpath"
+	"github.com/mpibench/mpibench/internal/judge/trend"
 	"github.com/mpibench/mpibench/results"
 )
 
 const maxHistory = 2000
 
-// History is the results in a folder that have curves and a date.
+// History is the results in a folder that have a date, and either curves or pairs.
 type History struct {
 	Results []*results.Result
+	// Checks are judged as they are read, since their results are too large to keep.
+	Checks []trend.Check
 	// LeftOut says why each other entry could not be used.
 	LeftOut []string
 }
@@ -29,7 +33,8 @@ func IsHistory(path string) bool {
 }
 
 // LoadHistory reads the results in a folder. One that cannot be used is listed, and does not stop the rest.
-func LoadHistory(folder string) (*History, error) {
+// Checks are judged against the specification, if one is given, and otherwise against their own.
+func LoadHistory(folder string, specification *results.Specification) (*History, error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return nil, err
@@ -51,6 +56,9 @@ func LoadHistory(folder string) (*History, error) {
 		case errors.Is(err, resultpath.ErrNoResult):
 		case err != nil:
 			h.LeftOut = append(h.LeftOut, err.Error())
+		case r.Kind == results.KindCheck:
+			r.Specification = cmp.Or(specification, r.Specification)
+			h.Checks = append(h.Checks, trend.Summarize(r))
 		case len(r.Points) == 0:
 			h.LeftOut = append(h.LeftOut, fmt.Sprintf("%s has no curves (it is of kind %s)", r.Name, r.Kind))
 		case !r.Started.IsZero():
@@ -61,7 +69,9 @@ func LoadHistory(folder string) (*History, error) {
 		}
 	}
 	switch {
-	case len(h.Results) > 0:
+	case specification != nil && len(h.Checks) == 0:
+		return nil, fmt.Errorf("--spec judges checks, and %s holds none", folder)
+	case len(h.Results) > 0 || len(h.Checks) > 0:
 		return h, nil
 	case undated > 0:
 		return nil, fmt.Errorf("the results in %s have no dates; "+

@@ -4,6 +4,7 @@ package read
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,4 +74,15 @@ func readText(file string) (*results.Result, error) {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	return result, nil
+}
+
+// Respecify makes results be judged against a specification in place of their own. With nil it does nothing.
+func Respecify(rs []*results.Result, specification *results.Specification) error {
+	for _, r := range rs {
+		if specification != nil && r.Doctor == nil {
+			return fmt.Errorf("--spec judges a result of check or doctor, and %s is of kind %s", r.Name, r.Kind)
+		}
+		r.Specification = cmp.Or(specification, r.Specification)
+	}
+	return nil
 }

@@ -2,17 +2,21 @@ package render
 
 import (
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/health"
 	"github.com/mpibench/mpibench/internal/judge/setup"
-	"github.com/mpibench/mpibench/internal/judge/trend"
+
 	"github.com/mpibench/mpibench/internal/render/page"
 	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/results"
 )
+
+// PassedHosts is the form of a check's verdict that lists the hosts that passed, one on a line. It is also a file's name.
+const PassedHosts = "passed-hosts.txt"
 
 // HasVerdict reports whether a result is judged: it is a check, a doctor's result or an imported matrix.
 func HasVerdict(r *results.Result) bool {
@@ -39,7 +43,15 @@ func Verdict(r *results.Result) Printout {
 	if r.Kind == results.KindCheck {
 		data.DrainCommand = view.DrainCommand(r, verdict)
 	}
-	return New(view.Check(r, verdict), data, view.FindingRows(verdict.Findings))
+	printout := New(view.Check(r, verdict), data, view.FindingRows(verdict.Findings))
+	return printout.With(PassedHosts, func(w io.Writer) error {
+		for _, host := range verdict.Passed {
+			if _, err := fmt.Fprintln(w, host); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 // Results is the document of one or more results of any kind: each verdict in turn, then all the curves together.
@@ -61,26 +73,7 @@ func Results(rs ...*results.Result) page.Document {
 	if len(drawn) > 0 {
 		parts = append(parts, view.Result(drawn...))
 	}
-	doc := parts[0]
-	for _, part := range parts[1:] {
-		doc.Add(page.Heading(part.Title))
-		doc.Add(part.Blocks...)
-	}
-	return doc
-}
-
-// Trend is the answer of report for a folder of dated results. LeftOut says why each other entry is not in it.
-func Trend(t trend.Trend, leftOut []string) Printout {
-	// No list is ever null, so that scripts can loop over them.
-	data := struct {
-		FormatVersion int           `json:"format_version"`
-		Kind          string        `json:"kind"`
-		Results       []string      `json:"results"`
-		Tested        int           `json:"figures_tested"`
-		Shifts        []trend.Shift `json:"shifts"`
-		LeftOut       []string      `json:"left_out"`
-	}{1, "trend", t.Names, t.Testable(), append([]trend.Shift{}, t.Shifts...), append([]string{}, leftOut...)}
-	return New(view.Trend(t, leftOut), data, page.Table{})
+	return joined(parts)
 }
 
 // Caveats lists what the document of results says and an export cannot, beginning with the results left out of it.

@@ -12,8 +12,8 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-// Trend shows a history of results, and where it shifted. leftOut says what in the folder was not used, and why.
-func Trend(t trend.Trend, leftOut []string) page.Document {
+// Trend shows a history of results, and where it shifted.
+func Trend(t trend.Trend) page.Document {
 	first, last := t.Results[0].Started.UTC(), t.Results[len(t.Results)-1].Started.UTC()
 	doc := page.Document{Title: "Trend of " + units.Count(len(t.Results), "result")}
 	doc.Add(page.Paragraph("From " + first.Format(startLayout) + " to " + last.Format(startLayout) + "."))
@@ -31,9 +31,6 @@ func Trend(t trend.Trend, leftOut []string) page.Document {
 		}
 	}
 	doc.Add(charts, page.Full{page.Heading("Results"), trendResults(t)})
-	if len(leftOut) > 0 {
-		doc.Add(page.Heading("Left out"), page.List(leftOut))
-	}
 	return doc
 }
 
