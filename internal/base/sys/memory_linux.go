@@ -66,3 +66,12 @@ func residentAt(maps string, address uintptr) (resident, huge int) {
 	}
 	return resident, huge
 }
+
+// RaiseMemlock takes all the locked memory that the hard limit allows.
+// If that fails, pinning tells the limit that holds.
+func RaiseMemlock() {
+	var limit unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_MEMLOCK, &limit) == nil {
+		_ = unix.Setrlimit(unix.RLIMIT_MEMLOCK, &unix.Rlimit{Cur: limit.Max, Max: limit.Max})
+	}
+}

@@ -75,9 +75,3 @@ func memlock() (limit unix.Rlimit) {
 	_ = unix.Getrlimit(unix.RLIMIT_MEMLOCK, &limit) // it fails only for an unknown resource
 	return limit
 }
-
-// raiseMemlock takes all that the hard limit allows. If that fails, pinning tells the limit that holds.
-func raiseMemlock() {
-	hard := memlock().Max
-	_ = unix.Setrlimit(unix.RLIMIT_MEMLOCK, &unix.Rlimit{Cur: hard, Max: hard})
-}

@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/base/sys"
 	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/internal/transport/rdma/verbs"
 	"github.com/mpibench/mpibench/results"
@@ -74,7 +75,7 @@ func Open(cfg transport.Config, choice *results.RDMAChoice, network results.Netw
 	); err != nil {
 		return nil, err
 	}
-	raiseMemlock()
+	sys.RaiseMemlock()
 	device, err := verbs.Open(choice.Device)
 	if err != nil {
 		return nil, explainDevice(choice.Device, err)

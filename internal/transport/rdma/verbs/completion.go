@@ -24,6 +24,8 @@ import (
 	"errors"
 	"syscall"
 	"unsafe"
+
+	"github.com/mpibench/mpibench/internal/base/ccall"
 )
 
 // Status is how a work request ended.
@@ -106,7 +108,7 @@ type Batch C.struct_batch
 // Poll returns the completions that have come, in a part of the batch.
 func (q CompletionQueue) Poll(b *Batch) ([]Completion, error) {
 	b.cq = q.address()
-	n := call(poll, unsafe.Pointer(b))
+	n := ccall.Call(poll, unsafe.Pointer(b))
 	if n < 0 {
 		return nil, errPoll
 	}

@@ -5,7 +5,11 @@ package verbs
 // #include "datapath.h"
 import "C"
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/mpibench/mpibench/internal/base/ccall"
+)
 
 // Opcode is what a request on the send queue does.
 type Opcode int32
@@ -69,12 +73,12 @@ var postSends, postReceives, poll = C.verbs_post_sends, C.verbs_post_receives, C
 func (qp *QueuePair) PostSends(requests []SendRequest) error {
 	first := &requests[0]
 	first.qp, first.count = qp.address(), C.int(len(requests))
-	return check("ibv_post_send", C.int(call(postSends, unsafe.Pointer(first))))
+	return check("ibv_post_send", C.int(ccall.Call(postSends, unsafe.Pointer(first))))
 }
 
 // PostReceives is PostSends for the receive queue.
 func (qp *QueuePair) PostReceives(requests []ReceiveRequest) error {
 	first := &requests[0]
 	first.qp, first.count = qp.address(), C.int(len(requests))
-	return check("ibv_post_recv", C.int(call(postReceives, unsafe.Pointer(first))))
+	return check("ibv_post_recv", C.int(ccall.Call(postReceives, unsafe.Pointer(first))))
 }

@@ -1,10 +1,10 @@
 //go:build linux && cgo && !go1.27 && !plaincgo
 
-package verbs
+package ccall
 
 import "unsafe"
 
-// call runs a C function of one pointer that neither blocks nor calls back, on the system stack.
+// Call runs a C function of one pointer that neither blocks nor calls back, on the system stack.
 //
 // It is the second half of a cgo call. The first tells the scheduler of a system call, which doubles
 // the cost. Worse, the scheduler's monitor then takes a polling rank's P away every 10 ms, and after
@@ -12,6 +12,6 @@ import "unsafe"
 //
 // The runtime makes no promise about this function, so only versions of Go that were tried use it.
 //
-//go:linkname call runtime.asmcgocall
+//go:linkname Call runtime.asmcgocall
 //go:noescape
-func call(function, argument unsafe.Pointer) int32
+func Call(function, argument unsafe.Pointer) int32
