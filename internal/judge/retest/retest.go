@@ -9,10 +9,10 @@ import (
 	"github.com/mpibench/mpibench/internal/judge/health"
 )
 
-// peersPerBuild is enough sound peers to tell a suspect's fault from a peer's.
-const peersPerBuild = 3
+// leastPeers is enough sound peers to tell a suspect's fault from a peer's.
+const leastPeers = 3
 
-// Hosts returns the hosts that did not pass, and a few that did, to test them with. Peers have the same ports as
+// Hosts returns the hosts that did not pass, and some that did, to test them with. Peers have the same ports as
 // a suspect where that is possible. If the fault was no host's, all hosts are suspects.
 func Hosts(v health.Verdict) (suspects, peers []string, err error) {
 	if v.Outcome == health.Healthy {
@@ -29,7 +29,10 @@ func Hosts(v health.Verdict) (suspects, peers []string, err error) {
 	build := func(host string) string { return strings.Join(devices[host], " ") }
 	wanted := map[string]int{}
 	for _, host := range suspects {
-		wanted[build(host)] = peersPerBuild
+		wanted[build(host)]++
+	}
+	for build, count := range wanted { // peers outnumber suspects, so that a port that suspects lack is still the usual one
+		wanted[build] = max(count+1, leastPeers)
 	}
 	for _, host := range v.Passed {
 		if wanted[build(host)] > 0 {
@@ -38,7 +41,7 @@ func Hosts(v health.Verdict) (suspects, peers []string, err error) {
 		}
 	}
 	if len(peers) == 0 { // the suspects' ports are not known, as for hosts that never answered
-		peers = v.Passed[:min(len(v.Passed), peersPerBuild)]
+		peers = v.Passed[:min(len(v.Passed), max(len(suspects)+1, leastPeers))]
 	}
 	return suspects, peers, nil
 }
