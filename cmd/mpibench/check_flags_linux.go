@@ -12,6 +12,8 @@ import (
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/launch"
+	"github.com/mpibench/mpibench/internal/launch/launchers"
+	"github.com/mpibench/mpibench/internal/launch/outer"
 	"github.com/mpibench/mpibench/internal/settings"
 	"github.com/mpibench/mpibench/results"
 )
@@ -76,7 +78,7 @@ func (c *checkCommand) addKnownGood(start launch.Spec) (launch.Spec, error) {
 		return start, fmt.Errorf("--against: %w", err)
 	}
 	c.scan.Against = hostlist.Names(good)
-	if _, outer := launch.Outer(); outer {
+	if _, isRank := outer.Find(); isRank {
 		return start, nil
 	}
 	if len(start.Hosts) == 0 {
@@ -87,10 +89,10 @@ func (c *checkCommand) addKnownGood(start launch.Spec) (launch.Spec, error) {
 		start.Hosts = []string{own}
 	}
 	start = start.WithHosts(good)
-	if start, err = start.WithLauncher(strings.TrimSpace(c.hosts.launcher)); err != nil {
-		return start, err
+	if start.ByDefault {
+		start.Launcher, start.Program = nil, "" // another may suit the new hosts
 	}
-	return start.Resolve()
+	return launchers.Resolve(start)
 }
 
 // admit refuses a cluster in which there is nothing to check.

@@ -11,7 +11,7 @@ import (
 	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/collect"
 	"github.com/mpibench/mpibench/internal/collect/setup"
-	"github.com/mpibench/mpibench/internal/launch"
+	"github.com/mpibench/mpibench/internal/launch/outer"
 	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/results"
 )
@@ -39,8 +39,8 @@ func addDoctorSite(cmd *cobra.Command) *doctorSite {
 
 // wanted says whether the user pointed at hosts.
 func (s *doctorSite) wanted() bool {
-	_, outer := launch.Outer()
-	return outer || s.local || s.hosts.named() || s.program != ""
+	_, isRank := outer.Find()
+	return isRank || s.local || s.hosts.named() || s.program != ""
 }
 
 // examine fills the result from the hosts, and calls finish with the failure, if there was one.

@@ -13,6 +13,8 @@ import (
 	"github.com/mpibench/mpibench/internal/collect/targets"
 	"github.com/mpibench/mpibench/internal/handshake"
 	"github.com/mpibench/mpibench/internal/launch"
+	"github.com/mpibench/mpibench/internal/launch/launchers"
+	"github.com/mpibench/mpibench/internal/launch/outer"
 	"github.com/mpibench/mpibench/internal/render/console"
 	"github.com/mpibench/mpibench/results"
 )
@@ -33,21 +35,22 @@ func addHostFlags(cmd *cobra.Command) *hostFlags {
 	parsedFlag(flags, &h.File, "hostfile", "`file` of hosts, as any MPI or batch system writes it", given)
 	parsedFlag(flags, &h.Partition, "partition", "use the nodes of the Slurm partition with this `name`", given)
 	flags.StringArrayVar(&h.Exclude, "exclude", nil, "`list` of hosts to leave out")
-	flags.StringVar(&h.launcher, "launcher", "auto", "`name` of what starts the ranks: local, ssh, srun, mpirun, batch, or a program such as mpirun.mpich")
+	flags.StringVar(&h.launcher, "launcher", "auto",
+		"`name` of what starts the ranks: "+strings.Join(launchers.Names(), ", ")+", or a program such as mpirun.mpich")
 	flags.StringVar(&h.launcherArgs, "launcher-args", "", "more `options` for the launcher, quoted as in a shell")
 	flags.StringVar(&h.remoteShell, "remote-shell", "", "`command` to use in place of ssh, such as 'ssh -p 2222'")
 	flags.StringVar(&h.network, "interface", "", "`name` or subnet of the network to use (default: the fastest that joins all hosts)")
 	flags.StringVar(&h.portRange, "port-range", "", "`ports` to listen on, such as 50000-50100 (default: any)")
 	cmd.MarkFlagsMutuallyExclusive("hosts", "hostfile", "partition")
 	_ = cmd.RegisterFlagCompletionFunc("launcher",
-		cobra.FixedCompletions([]string{"auto", "local", "ssh", "srun", "mpirun", "batch"}, cobra.ShellCompDirectiveDefault))
+		cobra.FixedCompletions(append(launchers.Names(), "auto"), cobra.ShellCompDirectiveDefault))
 	return h
 }
 
 // resolve returns a spec with each host once, and no hosts for this one alone.
 // The hosts are those of the flags, or else of the plan, or else of the batch job.
 func (h *hostFlags) resolve(planned ...string) (launch.Spec, error) {
-	spec, err := launch.Spec{Stderr: h.cmd.ErrOrStderr()}.WithLauncher(strings.TrimSpace(h.launcher))
+	spec, err := launchers.Named(launch.Spec{Stderr: h.cmd.ErrOrStderr()}, strings.TrimSpace(h.launcher))
 	if err != nil {
 		return spec, fmt.Errorf("--launcher: %w", err)
 	}
@@ -60,21 +63,25 @@ func (h *hostFlags) resolve(planned ...string) (launch.Spec, error) {
 	if spec.Ports, err = handshake.ParsePorts(h.portRange); err != nil {
 		return spec, fmt.Errorf("--port-range: %w", err)
 	}
-	if _, outer := launch.Outer(); outer {
-		if h.named() || h.Exclude != nil || spec.Launcher != "" {
+	if _, isRank := outer.Find(); isRank {
+		if h.named() || h.Exclude != nil || spec.Launcher != nil {
 			return spec, errors.New("a launcher has started these ranks already; leave out --hosts, --hostfile and --launcher, " +
 				"and choose the hosts with its own options")
 		}
 		return spec, nil
 	}
-	hosts, err := h.Hosts(h.cmd.Context(), planned, spec.Launcher != launch.Local, console.New(h.cmd.ErrOrStderr()).Note)
+	var traits launch.Traits
+	if spec.Launcher != nil {
+		traits = spec.Launcher.Traits()
+	}
+	hosts, err := h.Hosts(h.cmd.Context(), planned, !traits.ThisHostOnly, console.New(h.cmd.ErrOrStderr()).Note)
 	if err != nil {
 		return spec, err
 	}
-	if len(hosts) == 0 && (spec.Launcher == launch.SSH || spec.Launcher == launch.Srun) {
-		return spec, fmt.Errorf("--launcher %s needs hosts; give --hosts or --hostfile, or run inside a batch job", spec.Launcher)
+	if len(hosts) == 0 && traits.NeedsHosts {
+		return spec, fmt.Errorf("--launcher %s needs hosts; give --hosts or --hostfile, or run inside a batch job", traits.Name)
 	}
-	return spec.WithHosts(hosts).Resolve()
+	return launchers.Resolve(spec.WithHosts(hosts))
 }
 
 // named says whether the user gave hosts.

@@ -16,12 +16,14 @@ import (
 	"github.com/mpibench/mpibench/internal/base/version"
 	"github.com/mpibench/mpibench/internal/handshake"
 	"github.com/mpibench/mpibench/internal/launch"
+	"github.com/mpibench/mpibench/internal/launch/launchers"
+	"github.com/mpibench/mpibench/internal/launch/outer"
 	"github.com/mpibench/mpibench/results"
 )
 
 // Site says where a job runs.
 type Site struct {
-	// Start has each host once. Open sets its Args and Timeout.
+	// Start has each host once. Open sets its Args, Timeout and MPIFollows.
 	Start   launch.Spec
 	Network results.Network
 	// Timeout is how long a host may be silent, or a launch make no progress.
@@ -54,7 +56,7 @@ func Open(ctx context.Context, site Site) (*Cluster, error) {
 		return nil, err
 	}
 	c := &Cluster{Site: site, Secret: handshake.NewSecret()}
-	c.Start.Args, c.Start.Timeout = []string{AgentCommand}, site.Timeout
+	c.Start.Args, c.Start.Timeout, c.Start.MPIFollows = []string{AgentCommand}, site.Timeout, site.KeepPMI
 	links, err := c.link(ctx)
 	if err != nil {
 		return nil, err
@@ -85,16 +87,20 @@ func (c *Cluster) StartMore(ctx context.Context, spec launch.Spec) (*Cluster, er
 	return &Cluster{Site: c.Site, Secret: c.Secret, group: group, Nodes: c.greet(ctx, group.Links, false)}, nil
 }
 
-func (c *Cluster) link(ctx context.Context) (_ []launch.Link, err error) {
-	step, outer := launch.Outer()
-	c.Outer = outer
-	if !outer {
-		if c.group, err = launch.Start(ctx, c.Start); err != nil {
+func (c *Cluster) link(ctx context.Context) ([]launch.Link, error) {
+	step, isRank := outer.Find()
+	c.Outer = isRank
+	if !isRank {
+		spec, err := launchers.Resolve(c.Start)
+		if err == nil {
+			c.group, err = launch.Start(ctx, spec)
+		}
+		if err != nil {
 			return nil, err
 		}
 		return c.group.Links, nil
 	}
-	links, err := step.Meet(ctx, launch.MeetOptions{KeepPMI: c.KeepPMI, Ports: c.Start.Ports, Timeout: c.Timeout})
+	links, err := step.Meet(ctx, c.Start)
 	if err != nil {
 		return nil, err
 	}
@@ -217,7 +223,7 @@ var PMIInUse atomic.Bool
 
 // leave is the last thing that a rank of an outer launcher does.
 func (c *Cluster) leave() {
-	if step, outer := launch.Outer(); outer && c.KeepPMI {
+	if step, isRank := outer.Find(); isRank && c.KeepPMI {
 		step.Leave(!PMIInUse.Load())
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/mpibench/mpibench/internal/base/openfiles"
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/cluster"
-	"github.com/mpibench/mpibench/internal/launch"
+	"github.com/mpibench/mpibench/internal/launch/outer"
 	"github.com/mpibench/mpibench/internal/store"
 )
 
@@ -20,7 +20,7 @@ func Visit(ctx context.Context, site cluster.Site, out *store.Output, work func(
 	defer out.Close()
 	// A folder that cannot be used is refused before the launcher waits in a queue. Under the user's
 	// launcher that wait is over, and the other ranks would hang if rank 0 left before meeting them.
-	if _, outer := launch.Outer(); !outer {
+	if _, isRank := outer.Find(); !isRank {
 		if err := out.Begin(); err != nil {
 			return err
 		}

@@ -1,16 +1,21 @@
-//go:build linux
-
 package launch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"strconv"
+	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/mpibench/mpibench/internal/base/sys"
+	"github.com/mpibench/mpibench/internal/handshake"
+	"github.com/mpibench/mpibench/internal/launch/child"
+	"github.com/mpibench/mpibench/internal/launch/meet"
+	"github.com/mpibench/mpibench/internal/launch/stage"
 )
 
 // Attach returns a started process's stream to its starter. The process must exit when that ends.
@@ -18,26 +23,20 @@ import (
 func Attach(ctx context.Context) (io.ReadWriteCloser, error) {
 	// Through /proc/self/exe or a staged copy, ps would show another name.
 	_ = os.WriteFile("/proc/self/comm", []byte(filepath.Base(os.Args[0])), 0)
-	if staged := takeVariable(stagedVariable); staged != "" {
+	if staged := takeVariable(stage.CopyVariable); staged != "" {
 		_ = os.Remove(staged) // now, so that no way of dying leaves it behind
 	}
-	if invitation := takeVariable(invitationVariable); invitation != "" {
-		return awaitStarter(ctx, invitation)
+	if packed := takeVariable(InvitationVariable); packed != "" {
+		return awaitStarter(ctx, packed)
 	}
-	if summons := takeVariable(callBackVariable); summons != "" {
-		return callBack(ctx, summons)
+	if packed := takeVariable(callBackVariable); packed != "" {
+		return callStarter(ctx, packed)
 	}
-	in, errIn := takeOver(0)
-	out, errOut := takeOver(1)
-	null, errNull := os.Open(os.DevNull)
-	if err := errors.Join(errIn, errOut, errNull); err != nil {
+	in, out, err := sys.TakeOverStdio()
+	if err != nil {
 		return nil, fmt.Errorf("taking over stdin and stdout: %w", err)
 	}
-	defer null.Close()
-	if err := errors.Join(unix.Dup3(int(null.Fd()), 0, 0), unix.Dup3(2, 1, 0), say(out, sayReady)); err != nil {
-		return nil, err
-	}
-	return pipes{in, out}, nil
+	return pipes{in, out}, child.Say(out, child.Ready)
 }
 
 // takeVariable reads a variable, and keeps it from this process's children.
@@ -46,20 +45,53 @@ func takeVariable(name string) string {
 	return os.Getenv(name)
 }
 
-// takeOver copies a descriptor to one that children do not inherit, and whose Close interrupts a Read.
-func takeOver(fd uintptr) (*os.File, error) {
-	private, err := unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 3)
+type pipes struct {
+	io.ReadCloser
+	io.WriteCloser
+}
+
+func (p pipes) Close() error { return errors.Join(p.ReadCloser.Close(), p.WriteCloser.Close()) }
+
+// InvitationVariable must reach every process of StartTogether. It holds the job's secret,
+// since the environment, unlike arguments, is hidden from other users.
+const InvitationVariable = "MPIBENCH_INVITATION"
+
+// invitation tells the processes of StartTogether how to wait for the starter.
+type invitation struct {
+	Secret       handshake.Secret
+	RankVariable string
+	Ports        handshake.Ports
+	Loopback     bool
+	Timeout      time.Duration
+}
+
+// awaitStarter listens, prints where, and returns the starter's connection.
+func awaitStarter(ctx context.Context, packed string) (io.ReadWriteCloser, error) {
+	invited, err := meet.Unpack[invitation](packed)
 	if err != nil {
 		return nil, err
 	}
-	if err := unix.SetNonblock(private, true); err != nil {
+	rankText, job := os.Getenv(invited.RankVariable), cmp.Or(os.Getenv("SLURM_JOB_ID"), "-")
+	rank, err := strconv.Atoi(rankText)
+	if err != nil {
+		return nil, fmt.Errorf("the launcher did not set %s", invited.RankVariable)
+	}
+	listener, where, err := meet.Listen(invited.Ports, invited.Loopback)
+	if err != nil {
+		return nil, cmp.Or(child.Say(os.Stdout, child.Failed, rankText, job, err.Error()), err)
+	}
+	patience := 2 * invited.Timeout // the starter gives up first, and so is the one to say why
+	ctx, cancel := context.WithTimeoutCause(ctx, patience, fmt.Errorf("rank %d got no connection from the launching "+
+		"host within %v; check that it can reach this host, or see --port-range", rank, patience))
+	defer cancel()
+	callers := meet.Accept(ctx, handshake.Identity{Secret: invited.Secret, ID: rank}, listener)
+	if err := child.Say(os.Stdout, child.Listening, rankText, job, meet.Pack(where)); err != nil {
 		return nil, err
 	}
-	return os.NewFile(uintptr(private), "the starter's stream"), nil
+	select {
+	case starter := <-callers:
+		return starter.Conn, nil
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
 }
-
-type pipes struct{ in, out *os.File }
-
-func (p pipes) Read(b []byte) (int, error)  { return p.in.Read(b) }
-func (p pipes) Write(b []byte) (int, error) { return p.out.Write(b) }
-func (p pipes) Close() error                { return errors.Join(p.in.Close(), p.out.Close()) }

@@ -1,6 +1,6 @@
 //go:build linux
 
-package launch
+package launch_test
 
 import (
 	"context"
@@ -16,20 +16,25 @@ import (
 
 	"github.com/mpibench/mpibench/internal/handshake"
 	"github.com/mpibench/mpibench/internal/lab"
+	"github.com/mpibench/mpibench/internal/launch"
+	"github.com/mpibench/mpibench/internal/launch/launchers"
+	"github.com/mpibench/mpibench/internal/launch/mpirun"
+	"github.com/mpibench/mpibench/internal/launch/slurm"
+	"github.com/mpibench/mpibench/internal/launch/ssh"
 )
 
-// launchers are those that CI has, and any more that MPIBENCH_TEST_LAUNCHERS names.
-func launchers(t *testing.T) []string {
+// launcherNames are those that CI has, and any more that MPIBENCH_TEST_LAUNCHERS names.
+func launcherNames(t *testing.T) []string {
 	lab.Need(t, "mpirun.openmpi", "mpirun.mpich")
 	return append([]string{"ssh", "srun", "mpirun.openmpi", "mpirun.mpich"}, strings.Fields(os.Getenv("MPIBENCH_TEST_LAUNCHERS"))...)
 }
 
 // eachLauncher runs a test with a spec for each launcher, and checks that it leaves nothing running.
-func eachLauncher(t *testing.T, test func(t *testing.T, spec Spec)) {
-	for _, name := range launchers(t) {
+func eachLauncher(t *testing.T, test func(t *testing.T, spec launch.Spec)) {
+	for _, name := range launcherNames(t) {
 		t.Run(name, func(t *testing.T) {
 			t.Cleanup(func() { awaitNoAgents(t) })
-			spec, err := Spec{}.WithLauncher(name)
+			spec, err := launchers.Named(launch.Spec{}, name)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -55,7 +60,7 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-func wantHosts(t *testing.T, g *Group, want ...string) {
+func wantHosts(t *testing.T, g *launch.Group, want ...string) {
 	t.Helper()
 	var got []string
 	for _, link := range g.Links {
@@ -71,20 +76,20 @@ func TestEveryLauncherStartsRanksInOrder(t *testing.T) {
 		return
 	}
 	lab.On(t, lab.Login, `echo 'echo Welcome; printf "no end of line"; echo Notice >&2' > ~/.bashrc`)
-	eachLauncher(t, func(t *testing.T, spec Spec) {
+	eachLauncher(t, func(t *testing.T, spec launch.Spec) {
 		spec.Hosts = []string{"n2", "n1", "n2", "n3"}
 		spec.Args, spec.Env = []string{"a b", `'$(id)" !`, ""}, []string{"COLOUR=sky 'blue'"}
 		spec.Ports = handshake.Ports{Low: 50000, High: 50001}
 		g := started(t, spec)
 		wantHosts(t, g, spec.Hosts...)
 		for question, want := range map[string]string{
-			"args": fmt.Sprintf("%q", spec.Args), "env COLOUR": "sky 'blue'", "child host": "n3", "env " + invitationVariable: "",
+			"args": fmt.Sprintf("%q", spec.Args), "env COLOUR": "sky 'blue'", "child host": "n3", "env " + launch.InvitationVariable: "",
 		} {
 			if got := ask(t, g.Links[3], question); got != want {
 				t.Errorf("%s: got %q, want %q", question, got, want)
 			}
 		}
-		if spec.Launcher != SSH && !strings.Contains(lab.On(t, "n3", "ss -Htn"), "]:5000") {
+		if spec.Launcher != ssh.Launcher && !strings.Contains(lab.On(t, "n3", "ss -Htn"), "]:5000") {
 			t.Errorf("the stream is outside the port range:\n%s", lab.On(t, "n3", "ss -Htn"))
 		}
 	})
@@ -94,10 +99,10 @@ func TestMPIRanksKeepTheLaunchersExchange(t *testing.T) {
 	if !lab.InCluster(t, lab.Cluster{Hosts: 2, Slurm: true}) {
 		return
 	}
-	eachLauncher(t, func(t *testing.T, spec Spec) {
+	eachLauncher(t, func(t *testing.T, spec launch.Spec) {
 		spec.Hosts = []string{"n1", "n2"}
 		// The first group holds the nodes, so a second allocation would queue for ever.
-		ranks, err := started(t, spec).Spec.ForMPI()
+		ranks, err := launchers.ForMPI(started(t, spec).Spec)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -105,13 +110,13 @@ func TestMPIRanksKeepTheLaunchersExchange(t *testing.T) {
 		g := started(t, ranks)
 		wantHosts(t, g, ranks.Hosts...)
 		question, want := "child link /proc/self/fd/$PMI_FD", "socket:"
-		if ranks.Family == OpenMPI {
+		if ranks.Launcher == mpirun.Launcher && !strings.Contains(ranks.Program, "mpich") {
 			question, want = "child env PMIX_RANK", "3"
 		}
 		if got := ask(t, g.Links[3], question); !strings.HasPrefix(got, want) {
 			t.Errorf("%s: got %q, want %q", question, got, want)
 		}
-		if ranks.Launcher == Mpirun {
+		if ranks.Launcher == mpirun.Launcher {
 			ranks.Hosts, ranks.Count = nil, 3
 			wantHosts(t, started(t, ranks), "login", "login", "login")
 			if sockets := lab.On(t, lab.Login, "ss -Htnp | grep launch.test | grep -c 127.0.0.1"); sockets != "6" {
@@ -125,7 +130,7 @@ func TestDeadHostsAreNamed(t *testing.T) {
 	if !lab.InCluster(t, lab.Cluster{Hosts: 2, Slurm: true}) {
 		return
 	}
-	eachLauncher(t, func(t *testing.T, spec Spec) {
+	eachLauncher(t, func(t *testing.T, spec launch.Spec) {
 		mend := lab.Freeze(t, "n2")
 		spec.Hosts, spec.Timeout = []string{"n1", "n2"}, 2*time.Second
 		g := try(t, spec)
@@ -140,7 +145,7 @@ func TestAbandonedLauncherLeavesNothingWaitingForAFrozenHost(t *testing.T) {
 	if !lab.InCluster(t, lab.Cluster{Hosts: 2, Slurm: true}) {
 		return
 	}
-	eachLauncher(t, func(t *testing.T, spec Spec) {
+	eachLauncher(t, func(t *testing.T, spec launch.Spec) {
 		spec.Hosts = []string{"n1", "n2"}
 		g := started(t, spec)
 		defer lab.Freeze(t, "n2")()
@@ -151,26 +156,13 @@ func TestAbandonedLauncherLeavesNothingWaitingForAFrozenHost(t *testing.T) {
 	})
 }
 
-// An abandoned launcher may still have something to say, such as which signal killed a rank.
-func TestAbandonedLauncherMayEndByItself(t *testing.T) {
-	var stderr screen
-	c, err := spawn(command{argv: []string{"sh", "-c", "sleep 0.1; echo last words >&2"}, collective: true, grace: patience}, &stderr)
-	if err != nil {
-		t.Fatal(err)
-	}
-	(&Group{children: []*child{c}}).Abandon()
-	if got := stderr.String(); got != "last words\n" {
-		t.Errorf("the user was told %q", got)
-	}
-}
-
 func TestFirewalledPortIsToldFromADeadHost(t *testing.T) {
 	lab.Need(t, "nft")
 	if !lab.InCluster(t, lab.Cluster{Hosts: 2, Slurm: true}) {
 		return
 	}
 	lab.On(t, "n2", `nft 'add table ip wall; add chain ip wall in { type filter hook input priority 0; }; add rule ip wall in tcp dport 50000 reject'`)
-	g := try(t, Spec{Launcher: Srun, Hosts: []string{"n1", "n2"}, Ports: handshake.Ports{Low: 50000, High: 50000}})
+	g := try(t, launch.Spec{Launcher: slurm.Launcher, Hosts: []string{"n1", "n2"}, Ports: handshake.Ports{Low: 50000, High: 50000}})
 	wantError(t, g.Links[1].Err, "login cannot reach it", "198.18.0.2:50000", "refused", "--port-range")
 	if got := ask(t, g.Links[0], "host"); got != "n1" {
 		t.Errorf("the open host said %q", got)
@@ -184,10 +176,10 @@ func TestTimeInTheQueueIsNotATimeout(t *testing.T) {
 		return
 	}
 	const timeout = 4 * time.Second
-	first := started(t, Spec{Launcher: Srun, Hosts: []string{"n1"}})
+	first := started(t, launch.Spec{Launcher: slurm.Launcher, Hosts: []string{"n1"}})
 	time.AfterFunc(timeout+time.Second, first.Close)
 	var stderr screen
-	wantHosts(t, started(t, Spec{Launcher: Srun, Hosts: []string{"n1"}, Timeout: timeout, Stderr: &stderr}), "n1")
+	wantHosts(t, started(t, launch.Spec{Launcher: slurm.Launcher, Hosts: []string{"n1"}, Timeout: timeout, Stderr: &stderr}), "n1")
 	if !strings.Contains(stderr.String(), "queued") {
 		t.Errorf("the user was told only %q", stderr.String())
 	}
@@ -195,11 +187,11 @@ func TestTimeInTheQueueIsNotATimeout(t *testing.T) {
 
 // starter starts agents on the hosts through a launcher, says so, and waits to be killed.
 func starter(ctx context.Context) error {
-	spec, err := Spec{Hosts: os.Args[3:], Args: []string{"agent"}, Timeout: patience}.WithLauncher(os.Args[2])
+	spec, err := launchers.Named(launch.Spec{Hosts: os.Args[3:], Args: []string{"agent"}, Timeout: patience}, os.Args[2])
 	if err != nil {
 		return err
 	}
-	g, err := Start(ctx, spec)
+	g, err := start(ctx, spec)
 	if err != nil {
 		return err
 	}
@@ -215,7 +207,7 @@ func TestKilledStarterLeavesNothingEvenInMidStart(t *testing.T) {
 	self, _ := os.Executable()
 	hideBinary(t, "n2")
 	lab.SlowReceiver(t, "n2", "2mbit")
-	for _, launcher := range launchers(t) {
+	for _, launcher := range launcherNames(t) {
 		t.Run(launcher, func(t *testing.T) {
 			scratch := t.TempDir()
 			cmd := exec.CommandContext(t.Context(), self, "starter", launcher, "n1", "n2")
@@ -241,14 +233,14 @@ func TestKilledStarterLeavesNothingEvenInMidStart(t *testing.T) {
 
 func TestCancelledJobIsToldFromADeadProcess(t *testing.T) {
 	lab.UnderEachSlurm(t, lab.Cluster{Hosts: 3}, func(t *testing.T) {
-		g := started(t, Spec{Launcher: Srun, Hosts: []string{"n1", "n2", "n3"}})
+		g := started(t, launch.Spec{Launcher: slurm.Launcher, Hosts: []string{"n1", "n2", "n3"}})
 		_, err := exchange(g.Links[2].Conn, "fail now")
-		if err == nil || errors.As(err, new(*LauncherError)) {
+		if err == nil || errors.As(err, new(*launch.LauncherError)) {
 			t.Errorf("a process that died gave %v", err)
 		}
 		lab.On(t, lab.Login, "scancel --name mpibench")
 		for _, link := range g.Links[:2] {
-			if _, err := io.ReadAll(link.Conn); !errors.As(err, new(*LauncherError)) {
+			if _, err := io.ReadAll(link.Conn); !errors.As(err, new(*launch.LauncherError)) {
 				t.Errorf("%s in a cancelled job gave %v", link.Host, err)
 			}
 		}
@@ -259,10 +251,10 @@ func TestLauncherThatStartsNothingIsNoHostsFault(t *testing.T) {
 	if !lab.InCluster(t, lab.Cluster{Hosts: 2, Slurm: true}) {
 		return
 	}
-	eachLauncher(t, func(t *testing.T, spec Spec) {
+	eachLauncher(t, func(t *testing.T, spec launch.Spec) {
 		spec.Hosts, spec.LauncherArgs, spec.Timeout, spec.Stderr = []string{"n1", "n2"}, []string{"--no-such-option"}, patience, t.Output()
-		if _, err := Start(t.Context(), spec); !errors.As(err, new(*LauncherError)) {
-			t.Errorf("got %v, want a LauncherError", err)
+		if _, err := start(t.Context(), spec); !errors.As(err, new(*launch.LauncherError)) {
+			t.Errorf("got %v, want a launch.LauncherError", err)
 		}
 	})
 }

@@ -1,5 +1,3 @@
-//go:build linux
-
 package launch
 
 import (
@@ -9,10 +7,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/mpibench/mpibench/internal/base/hostlist"
+	"github.com/mpibench/mpibench/internal/launch/child"
+	"github.com/mpibench/mpibench/internal/launch/stage"
 )
 
 // Link is the starter's end of a private stream to one process. It has either Conn or Err.
@@ -33,47 +34,39 @@ type Group struct {
 
 	copies   chan struct{} // holds a token for each copy of the binary that is under way
 	mu       sync.Mutex    // guards children while the group starts
-	children []*child
+	children []*child.Process
 	closing  sync.Once
 }
 
-// Start runs this binary once for each of the spec's processes, and returns when each has attached or
-// failed. The error is for a start that could not be tried, that the launcher refused (a *LauncherError),
-// or that ctx ended; see Group.Err for the hosts' own.
-// The processes last until Close, whatever becomes of ctx.
+// maxCopies is how many copies of the binary share this host's link at once.
+const maxCopies = 8
+
+// Start runs this binary once for each process of a resolved spec, and returns when each has attached or failed.
+// The processes last until Close, whatever becomes of ctx. The error is for a start that could not be tried,
+// that the launcher refused (a *LauncherError), or that ctx ended. Group.Err gives the hosts' own errors.
 func Start(ctx context.Context, spec Spec) (*Group, error) {
-	if len(spec.Hosts) == 0 && spec.Count == 0 {
-		spec.Launcher = Local
-	}
 	for _, name := range spec.Hosts {
 		if err := (hostlist.Host{Name: name, Login: spec.Logins[name]}).Check(); err != nil {
 			return nil, err
 		}
 	}
-	spec, err := spec.Resolve()
-	if err != nil {
-		return nil, err
+	spec.Timeout = cmp.Or(spec.Timeout, DefaultTimeout)
+	spec.Stderr = cmp.Or[io.Writer](spec.Stderr, os.Stderr)
+	g := &Group{Spec: spec, copies: make(chan struct{}, maxCopies)}
+	hosts := spec.Hosts
+	if here, _ := os.Hostname(); len(hosts) == 0 {
+		hosts = slices.Repeat([]string{here}, max(spec.Count, 1))
 	}
-	spec.Timeout = cmp.Or(spec.Timeout, defaultTimeout)
-	if spec.Stderr == nil {
-		spec.Stderr = os.Stderr
+	for _, host := range hosts {
+		g.Links = append(g.Links, Link{Host: host})
 	}
-	g := &Group{Spec: spec, copies: make(chan struct{}, maxCopies), Links: make([]Link, cmp.Or(len(spec.Hosts), spec.Count, 1))}
-	here, _ := os.Hostname()
-	for i := range g.Links {
-		if g.Links[i].Host = here; len(spec.Hosts) > 0 {
-			g.Links[i].Host = spec.Hosts[i]
-		}
+	var err error
+	if len(spec.Hosts) == 0 && spec.Count == 0 {
+		err = g.StartEach(ctx, nil)
+	} else {
+		err = spec.Launcher.Start(ctx, g)
 	}
-	switch spec.Launcher {
-	case Local, SSH:
-		err = g.startEach(ctx, spec.remoteShell)
-	case Batch:
-		err = g.startInBatchJob(ctx)
-	default:
-		err = g.startTogether(ctx)
-	}
-	if err = cmp.Or(context.Cause(ctx), err); err != nil {
+	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		g.Close()
 		return nil, err
 	}
@@ -93,20 +86,20 @@ func (g *Group) Err() error {
 			hosts[cause] = append(hosts[cause], link.Host)
 		}
 	}
-	var errs []error
-	for _, cause := range causes {
-		errs = append(errs, fmt.Errorf("%s: %w", hostlist.Compact(hosts[cause.Error()]), cause))
+	for i, cause := range causes {
+		causes[i] = fmt.Errorf("%s: %w", hostlist.Compact(hosts[cause.Error()]), cause)
 	}
-	return errors.Join(errs...)
+	return errors.Join(causes...)
 }
 
 // Close ends every stream, and waits for the launchers to end. Those that linger are killed.
-func (g *Group) Close() { g.end(launcherTidying) }
+func (g *Group) Close() { g.end(3 * time.Second) }
 
 // Abandon is Close for a group that has lost a host, for which its launcher would wait in vain.
-func (g *Group) Abandon() { g.end(hastyTidying) }
+func (g *Group) Abandon() { g.end(500 * time.Millisecond) }
 
-func (g *Group) end(tidying time.Duration) {
+// end gives a launcher the cleanup time after SIGTERM.
+func (g *Group) end(cleanup time.Duration) {
 	g.closing.Do(func() {
 		for _, link := range g.Links {
 			if link.Conn != nil {
@@ -115,20 +108,45 @@ func (g *Group) end(tidying time.Duration) {
 		}
 		var stopping sync.WaitGroup
 		allStarted := g.Err() == nil
-		for _, c := range g.children {
-			stopping.Go(func() { c.stop(allStarted, tidying) })
+		for _, process := range g.children {
+			stopping.Go(func() { process.Stop(allStarted, cleanup) })
 		}
 		stopping.Wait()
 	})
 }
 
 // spawn starts a child that Close will stop.
-func (g *Group) spawn(cmd command) (*child, error) {
-	c, err := spawn(cmd, g.Spec.Stderr)
-	if err == nil {
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		g.children = append(g.children, c)
+func (g *Group) spawn(cmd child.Command) (*child.Process, error) {
+	process, err := child.Start(cmd, g.Spec.Stderr)
+	if err != nil {
+		return nil, &LauncherError{err}
 	}
-	return c, err
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.children = append(g.children, process)
+	return process, nil
+}
+
+// converse starts a child, and returns it as a stream if talk succeeds. Any error has its remedy added.
+func (g *Group) converse(
+	ctx context.Context, cmd child.Command, timeout time.Duration, talk func(child.Conversation) error,
+) (io.ReadWriteCloser, error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	process, err := g.spawn(cmd)
+	if err != nil {
+		return nil, err
+	}
+	conversation := process.Converse(ctx, timeout)
+	if err := conversation.End(talk(conversation)); err != nil {
+		return nil, stage.WithRemedy(err)
+	}
+	return process, nil
+}
+
+// awaitTurn waits until few enough copies are under way. Each of those ends with the start's context.
+func (g *Group) awaitTurn() (done func()) {
+	g.copies <- struct{}{}
+	return func() { <-g.copies }
 }

@@ -1,6 +1,6 @@
 //go:build linux
 
-package launch
+package launch_test
 
 import (
 	"fmt"
@@ -10,11 +10,12 @@ import (
 	"testing"
 
 	"github.com/mpibench/mpibench/internal/base/hostlist"
+	"github.com/mpibench/mpibench/internal/launch"
 )
 
 func TestLocalProcessGetsItsArgumentsAndAPrivateStream(t *testing.T) {
 	var stderr screen
-	g := started(t, Spec{Args: []string{"a b"}, Env: []string{"COLOUR=blue"}, Stderr: &stderr})
+	g := started(t, launch.Spec{Args: []string{"a b"}, Env: []string{"COLOUR=blue"}, Stderr: &stderr})
 	for question, want := range map[string]string{
 		"args": `["a b"]`, "env COLOUR": "blue", "print stray": "stray", "link /proc/self/fd/0": "/dev/null", "child env COLOUR": "blue",
 	} {
@@ -22,7 +23,7 @@ func TestLocalProcessGetsItsArgumentsAndAPrivateStream(t *testing.T) {
 			t.Errorf("%s: got %q, want %q", question, got, want)
 		}
 	}
-	if group, _ := syscall.Getpgid(g.children[0].pid); group == syscall.Getpgrp() {
+	if group, _ := syscall.Getpgid(g.Children()[0].Pid); group == syscall.Getpgrp() {
 		t.Error("the child shares our process group, so Ctrl-C would reach it before we saved")
 	}
 	g.Close()
@@ -32,33 +33,33 @@ func TestLocalProcessGetsItsArgumentsAndAPrivateStream(t *testing.T) {
 }
 
 func TestStreamSaysHowItsProcessDied(t *testing.T) {
-	g := started(t, Spec{})
+	g := started(t, launch.Spec{})
 	_, err := exchange(g.Links[0].Conn, "fail out of cheese")
 	wantError(t, err, "exit status 3", "out of cheese")
 }
 
 func TestCloseEndsAProcessThatIgnoresItsStream(t *testing.T) {
-	g := started(t, Spec{Count: 2, Stderr: io.Discard})
+	g := started(t, launch.Spec{Count: 2, Stderr: io.Discard})
 	fmt.Fprintln(g.Links[0].Conn, "hang")
-	if err := syscall.Kill(g.children[1].pid, syscall.SIGSTOP); err != nil {
+	if err := syscall.Kill(g.Children()[1].Pid, syscall.SIGSTOP); err != nil {
 		t.Fatal(err)
 	}
 	g.Close()
-	for _, c := range g.children {
-		if !c.endsWithin(patience / 2) {
-			t.Errorf("process %d outlived Close", c.pid)
+	for _, c := range g.Children() {
+		if !c.EndsWithin(patience / 2) {
+			t.Errorf("process %d outlived Close", c.Pid)
 		}
 	}
 }
 
 func TestStartRefusesANameThatCouldBeAnOption(t *testing.T) {
-	for _, spec := range []Spec{
+	for _, spec := range []launch.Spec{
 		{Hosts: []string{"-oProxyCommand=x"}},
 		{Hosts: []string{"n1;id"}},
 		{Hosts: []string{"n1"}, Logins: map[string]hostlist.Login{"n1": {User: "-F"}}},
 	} {
 		spec.RemoteShell = []string{"false"}
-		if _, err := Start(t.Context(), spec); err == nil || !strings.Contains(err.Error(), "is not a") {
+		if _, err := start(t.Context(), spec); err == nil || !strings.Contains(err.Error(), "is not a") {
 			t.Errorf("%v: got %v, want a refusal", spec.Hosts, err)
 		}
 	}

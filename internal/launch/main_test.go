@@ -1,6 +1,6 @@
 //go:build linux
 
-package launch
+package launch_test
 
 import (
 	"bufio"
@@ -12,6 +12,9 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/mpibench/mpibench/internal/launch"
+	"github.com/mpibench/mpibench/internal/launch/launchers"
 )
 
 // patience is far beyond any honest start, on however busy a machine.
@@ -34,7 +37,7 @@ var roles = map[string]func(context.Context) error{"agent": agent, "starter": st
 
 // agent answers each line that it is sent, until its stream ends.
 func agent(ctx context.Context) error {
-	conn, err := Attach(ctx)
+	conn, err := launch.Attach(ctx)
 	if err != nil {
 		return err
 	}
@@ -67,7 +70,7 @@ func agent(ctx context.Context) error {
 }
 
 func askChild(ctx context.Context, question string) (string, error) {
-	g, err := Start(ctx, Spec{Args: []string{"agent"}, Timeout: patience})
+	g, err := start(ctx, launch.Spec{Args: []string{"agent"}, Timeout: patience})
 	if err != nil {
 		return "", err
 	}
@@ -76,6 +79,14 @@ func askChild(ctx context.Context, question string) (string, error) {
 		return "", err
 	}
 	return exchange(g.Links[0].Conn, question)
+}
+
+func start(ctx context.Context, spec launch.Spec) (*launch.Group, error) {
+	spec, err := launchers.Resolve(spec)
+	if err != nil {
+		return nil, err
+	}
+	return launch.Start(ctx, spec)
 }
 
 func exchange(conn io.ReadWriter, question string) (string, error) {
@@ -105,7 +116,7 @@ func (s *screen) String() string {
 }
 
 // try starts agents, of which some may fail.
-func try(t *testing.T, spec Spec) *Group {
+func try(t *testing.T, spec launch.Spec) *launch.Group {
 	t.Helper()
 	spec.Args = append([]string{"agent"}, spec.Args...)
 	if spec.Timeout == 0 {
@@ -114,7 +125,7 @@ func try(t *testing.T, spec Spec) *Group {
 	if spec.Stderr == nil {
 		spec.Stderr = t.Output()
 	}
-	g, err := Start(t.Context(), spec)
+	g, err := start(t.Context(), spec)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -123,7 +134,7 @@ func try(t *testing.T, spec Spec) *Group {
 }
 
 // started starts agents, which must all attach.
-func started(t *testing.T, spec Spec) *Group {
+func started(t *testing.T, spec launch.Spec) *launch.Group {
 	t.Helper()
 	g := try(t, spec)
 	if err := g.Err(); err != nil {
@@ -132,7 +143,7 @@ func started(t *testing.T, spec Spec) *Group {
 	return g
 }
 
-func ask(t *testing.T, link Link, question string) string {
+func ask(t *testing.T, link launch.Link, question string) string {
 	t.Helper()
 	if link.Err != nil {
 		t.Fatalf("%s: %v", link.Host, link.Err)

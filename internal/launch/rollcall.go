@@ -1,5 +1,3 @@
-//go:build linux
-
 package launch
 
 import (
@@ -7,8 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
-	"net"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,75 +16,66 @@ import (
 
 	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/handshake"
+	"github.com/mpibench/mpibench/internal/launch/child"
+	"github.com/mpibench/mpibench/internal/launch/meet"
+	"github.com/mpibench/mpibench/internal/launch/stage"
 )
 
-// rollCall links up with the processes of one srun or mpirun, as each announces itself.
-// Its fields and the group's links belong to the goroutine in take; others send it events.
+// starterID is the starter's identity. A started process's is the number that its launcher gave it.
+const starterID = -1
+
+// rollCall links up with the processes of StartTogether, as each announces itself.
+// Its fields and the group's links belong to the goroutine in run; others send it events.
 type rollCall struct {
 	*Group
-	self     *build
-	me       handshake.Identity
+	Together
+	binary   *stage.Binary
+	secret   handshake.Secret
 	copyName string
-	launcher *child
-	// begun is called whenever a process speaks, by when the launcher has read its files.
-	begun func()
+	folder   string // of the launcher's files
+	launcher *child.Process
 
-	events    chan func()
-	tasks     sync.WaitGroup
-	busy      int // dials and copies under way, each with a deadline of its own
-	awaited   int // links with neither Conn nor Err
-	awaitedOn map[string]int
-	heard     map[int]bool
-	lenders   map[string]*child // by host; nil while the copy is under way
-	progress  time.Time
-	// suspects gives the hosts that cannot be reached, once mpirun has made us wonder.
-	suspects chan map[string]error
-	// spoke is set once any process has been heard from.
-	spoke bool
-	// refusal is set if the launcher started nothing, and no host is to blame.
-	refusal error
+	events       chan func()
+	tasks        sync.WaitGroup
+	busy         int // dials and copies under way, each with a deadline of its own
+	lastProgress time.Time
+	awaited      int // links with neither Conn nor Err
+	awaitedOn    map[string]int
+	// listening has an entry for each process that has spoken, which is true once it has given its address.
+	listening map[int]bool
+	// lenders are the shells that keep a copy of the binary, by host. One is nil while its copy is under way.
+	lenders map[string]io.Closer
+	// unreachable gives the hosts that cannot be reached, once a silent launcher has made us look.
+	unreachable chan map[string]error
 }
 
-func newRollCall(g *Group, self *build, secret handshake.Secret) *rollCall {
-	awaitedOn := map[string]int{}
-	for _, link := range g.Links {
-		awaitedOn[link.Host]++
+// run returns when every link has its Conn or its Err, or ctx has ended. It fails if the launcher started nothing.
+func (r *rollCall) run(ctx context.Context) (err error) {
+	r.events, r.lastProgress, r.awaited = make(chan func()), time.Now(), len(r.Links)
+	r.awaitedOn, r.listening, r.lenders = map[string]int{}, map[int]bool{}, map[string]io.Closer{}
+	for _, link := range r.Links {
+		r.awaitedOn[link.Host]++
 	}
-	return &rollCall{
-		Group: g, self: self, me: handshake.Identity{Secret: secret, ID: starterID}, copyName: copyName(),
-		events: make(chan func()), awaited: len(g.Links), awaitedOn: awaitedOn,
-		heard: map[int]bool{}, lenders: map[string]*child{}, progress: time.Now(),
-	}
-}
-
-// take returns when every link has its Conn or its Err, or ctx has ended.
-func (r *rollCall) take(ctx context.Context) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer r.tasks.Wait()
 	defer cancel()
-	go r.listen(ctx)
-	tick := time.NewTicker(50 * time.Millisecond)
-	defer tick.Stop()
-	for r.awaited > 0 && ctx.Err() == nil {
+	go r.readLauncher(ctx)
+	for ticks := time.Tick(50 * time.Millisecond); r.awaited > 0 && ctx.Err() == nil; {
 		select {
 		case event := <-r.events:
 			event()
-			r.progress = time.Now()
-		case <-tick.C:
-			r.watch(ctx)
+			r.lastProgress = time.Now()
+		case <-ticks:
+			err = r.checkProgress(ctx)
 		}
 	}
-	for _, lender := range r.lenders {
-		if lender != nil {
-			lender.Close()
-		}
-	}
+	return err
 }
 
-// listen reads the launcher's stdout to its end. What is not for us goes to the user's stderr.
-func (r *rollCall) listen(ctx context.Context) {
+// readLauncher reads the launcher's stdout to its end.
+func (r *rollCall) readLauncher(ctx context.Context) {
 	for {
-		said, err := hear(r.launcher.output, r.launcher.stderr)
+		said, err := r.launcher.NextMarked()
 		if err != nil {
 			return
 		}
@@ -102,142 +92,170 @@ func (r *rollCall) answer(ctx context.Context, said []string) {
 		return
 	}
 	rank, err := strconv.Atoi(said[1])
-	if err != nil || rank < 0 || rank >= len(r.Links) || r.heard[rank] {
+	if err != nil || rank < 0 || rank >= len(r.Links) || r.listening[rank] {
 		return
 	}
-	task := rank
-	if r.launcher.ranks != nil {
-		rank = r.launcher.ranks[task]
+	if len(r.listening) == 0 {
+		os.RemoveAll(r.folder) // the launcher has read its files, and we may be killed
 	}
-	r.begun()
-	r.spoke = true
-	if _, err := strconv.Atoi(said[2]); err == nil && r.Spec.allocates() {
-		r.Spec.slurmJob = said[2]
+	r.listening[rank] = said[0] == child.Listening
+	if _, err := strconv.Atoi(said[2]); err == nil && os.Getenv("SLURM_JOB_ID") == "" {
+		r.Spec.JobID = said[2]
+	}
+	index := rank
+	if r.Order != nil {
+		index = r.Order[rank]
 	}
 	switch said[0] {
-	case sayListening:
-		r.heard[task] = true
-		r.dial(ctx, rank, task, said[3])
-	case sayLacking:
-		r.supply(ctx, r.Links[rank].Host, said)
-	case sayFailed:
-		r.settle(rank, Link{Err: diagnose(errors.New(strings.Join(said[3:], " ")))})
+	case child.Listening:
+		r.dial(ctx, index, rank, said[3])
+	case child.Lacking:
+		r.lend(ctx, r.Links[index].Host, said)
+	case child.Failed:
+		r.settle(index, nil, stage.WithRemedy(errors.New(strings.Join(said[3:], " "))))
 	}
 }
 
-// task runs work aside, and then what it returns as an event. If ctx has ended by then, the
-// event's part is left to Group.Close.
-func (r *rollCall) task(ctx context.Context, work func() (then func())) {
+// inBackground runs work in a goroutine, and then what it returns as an event.
+// If ctx has ended by then, Group.Close cleans up instead.
+func (r *rollCall) inBackground(ctx context.Context, work func() (then func())) {
 	r.busy++
 	r.tasks.Go(func() {
 		then := work()
+		event := func() {
+			r.busy--
+			then()
+		}
 		select {
-		case r.events <- func() { r.busy--; then() }:
+		case r.events <- event:
 		case <-ctx.Done():
 		}
 	})
 }
 
-func (r *rollCall) dial(ctx context.Context, rank, task int, packed string) {
-	host, timeout := r.Links[rank].Host, r.Spec.Timeout
-	r.task(ctx, func() func() {
+func (r *rollCall) dial(ctx context.Context, index, rank int, packed string) {
+	host, timeout := r.Links[index].Host, r.Spec.Timeout
+	me := meet.Caller{Identity: handshake.Identity{Secret: r.secret, ID: starterID}}
+	r.inBackground(ctx, func() func() {
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
-		var link Link
-		where, err := unpack[endpoint](packed)
+		stream := jobStream{launcher: r.launcher, ending: r.Ending}
+		where, err := meet.Unpack[meet.Endpoint](packed)
 		if err == nil {
-			var conn net.Conn
-			conn, err = where.dial(ctx, r.me, host, task)
-			link.Conn = jobStream{conn, r.launcher}
+			stream.Conn, err = where.Dial(ctx, me, host, rank)
 		}
 		if err != nil {
-			link = Link{Err: fmt.Errorf("it started, but %s cannot reach it: %w", nodeName(), err)}
+			here, _ := os.Hostname()
+			return func() { r.settle(index, nil, fmt.Errorf("it started, but %s cannot reach it: %w", here, err)) }
 		}
-		return func() { r.settle(rank, link) }
+		return func() { r.settle(index, stream, nil) }
 	})
 }
 
-// supply lends a copy of the binary to a host, once for all its ranks.
-func (r *rollCall) supply(ctx context.Context, host string, lacking []string) {
+// lend puts a copy of the binary on a host, once for all its processes.
+func (r *rollCall) lend(ctx context.Context, host string, lacking []string) {
 	if _, begun := r.lenders[host]; begun {
 		return
 	}
 	r.lenders[host] = nil
-	shell := r.Spec.shell(host)
-	r.task(ctx, func() func() {
-		var lender *child
-		err := r.self.fits(lacking)
-		if err == nil {
-			lender, err = r.lend(ctx, shell, r.self, r.copyName)
+	cmd, timeout := r.Shell(host), r.Spec.Timeout
+	r.inBackground(ctx, func() func() {
+		if err := r.binary.Fits(lacking); err != nil {
+			return func() { r.failHost(host, err) }
+		}
+		defer r.awaitTurn()()
+		lender, err := r.converse(ctx, cmd, timeout, func(sh child.Conversation) error { return r.binary.Lend(sh, r.copyName) })
+		if err != nil {
+			return func() { r.failHost(host, fmt.Errorf("copying mpibench there: %w", err)) }
 		}
 		return func() {
-			if r.lenders[host] = lender; lender != nil && r.awaitedOn[host] == 0 {
-				lender.Close()
-			}
-			r.failAwaited(func(link Link) error {
-				if link.Host == host {
-					return err
-				}
-				return nil
-			})
+			r.lenders[host] = lender
+			r.releaseCopy(host)
 		}
 	})
 }
 
-func (r *rollCall) settle(rank int, outcome Link) {
-	if link := &r.Links[rank]; link.Conn == nil && link.Err == nil {
-		link.Conn, link.Err = outcome.Conn, outcome.Err
+// releaseCopy lets a host's copy be removed, once no process waits for it.
+func (r *rollCall) releaseCopy(host string) {
+	if r.awaitedOn[host] == 0 && r.lenders[host] != nil {
+		r.lenders[host].Close()
+	}
+}
+
+// settle gives a link its outcome, unless it has one.
+func (r *rollCall) settle(index int, conn io.ReadWriteCloser, err error) {
+	if link := &r.Links[index]; link.Conn == nil && link.Err == nil {
+		link.Conn, link.Err = conn, err
 		r.awaited--
-		if r.awaitedOn[link.Host]--; r.awaitedOn[link.Host] == 0 && r.lenders[link.Host] != nil {
-			r.lenders[link.Host].Close()
+		r.awaitedOn[link.Host]--
+		r.releaseCopy(link.Host)
+	}
+}
+
+func (r *rollCall) failHost(host string, err error) {
+	for index, link := range r.Links {
+		if link.Host == host {
+			r.settle(index, nil, err)
 		}
 	}
 }
 
-// failAwaited settles each awaited link for which cause gives an error.
-func (r *rollCall) failAwaited(cause func(Link) error) {
-	for rank, link := range r.Links {
-		if err := cause(link); err != nil {
-			r.settle(rank, Link{Err: err})
-		}
+// checkProgress gives up on the awaited processes when the launcher has ended, or has been silent for too long.
+func (r *rollCall) checkProgress(ctx context.Context) error {
+	ended, timeout := r.launcher.HasEnded(), r.Spec.Timeout
+	if !ended && (r.busy > 0 || r.Queued != nil && r.Queued(r.launcher.StderrTail())) {
+		r.lastProgress = time.Now()
 	}
-}
-
-// watch gives up on the awaited processes when the launcher has ended, or has been silent for too long.
-func (r *rollCall) watch(ctx context.Context) {
-	ended := r.launcher.hasEnded()
-	if !ended && (r.busy > 0 || queued(r.launcher.stderr.lastWords())) {
-		r.progress = time.Now()
-	}
-	silent := time.Since(r.progress)
-	if (ended || silent > r.Spec.Timeout/2) && r.suspects == nil && r.Spec.Launcher == Mpirun && len(r.heard) == 0 && !r.Spec.allHere() {
-		r.suspects = make(chan map[string]error, 1)
-		spec := r.Spec
-		spec.Timeout /= 2
-		r.tasks.Go(func() { r.suspects <- r.unreachable(ctx, spec, spec.Hosts) })
+	silence := time.Since(r.lastProgress)
+	if (ended || silence > timeout/2) && r.AllOrNothing && r.unreachable == nil && len(r.listening) == 0 {
+		r.unreachable = make(chan map[string]error, 1)
+		r.findUnreachable(ctx, timeout/2)
 	}
 	switch {
 	case ended:
-		r.giveUp(r.launcher.failure())
-	case silent > r.Spec.Timeout:
-		r.giveUp(fmt.Errorf("no answer through %s in %v%s", r.launcher.name(), r.Spec.Timeout, r.launcher.stderr.lastWords()))
+		return r.giveUp(&LauncherError{stage.WithRemedy(r.launcher.Failure())})
+	case silence > timeout:
+		return r.giveUp(stage.WithRemedy(r.launcher.Silence(timeout)))
 	}
+	return nil
 }
 
-func (r *rollCall) giveUp(cause error) {
+// findUnreachable tries a shell on each host, in the background.
+func (r *rollCall) findUnreachable(ctx context.Context, timeout time.Duration) {
+	hosts := slices.Collect(maps.Keys(r.awaitedOn))
+	ping := func(sh child.Conversation) error {
+		_, err := sh.Ask(stage.PingScript, child.Ready)
+		return err
+	}
+	r.tasks.Go(func() {
+		var mu sync.Mutex
+		failed := map[string]error{}
+		fanOut(ctx, len(hosts), func(i int) {
+			if _, err := r.converse(ctx, r.Shell(hosts[i]), timeout, ping); err != nil {
+				mu.Lock()
+				defer mu.Unlock()
+				failed[hosts[i]] = err
+			}
+		})
+		r.unreachable <- failed
+	})
+}
+
+// giveUp fails every awaited link. It returns an error if nothing was started, and no host is to blame.
+func (r *rollCall) giveUp(cause error) error {
 	var failed map[string]error
-	if r.suspects != nil {
-		failed = <-r.suspects
+	if r.unreachable != nil {
+		failed = <-r.unreachable
 	}
-	cause = diagnose(cause)
-	switch {
-	case len(failed) > 0:
-		unreached := hostlist.Compact(slices.Collect(maps.Keys(failed)))
-		cause = &LauncherError{fmt.Errorf("not started, since %s could not reach %s", r.launcher.name(), unreached)}
-	case !r.spoke:
-		r.refusal = &LauncherError{fmt.Errorf("the launcher started nothing: %w", cause)}
-	case r.launcher.hasEnded():
-		cause = &LauncherError{cause}
+	if len(failed) > 0 {
+		hosts := hostlist.Compact(slices.Collect(maps.Keys(failed)))
+		cause = &LauncherError{fmt.Errorf("not started, since %s could not reach %s", r.launcher.Name(), hosts)}
 	}
-	r.failAwaited(func(link Link) error { return cmp.Or(failed[link.Host], cause) })
+	for index, link := range r.Links {
+		r.settle(index, nil, cmp.Or(failed[link.Host], cause))
+	}
+	if len(failed) == 0 && len(r.listening) == 0 {
+		return &LauncherError{fmt.Errorf("the launcher started nothing: %w", cause)}
+	}
+	return nil
 }

@@ -1,40 +1,20 @@
-//go:build linux
-
 package launch
 
 import (
 	"io"
+	"net/netip"
+	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/handshake"
+	"github.com/mpibench/mpibench/internal/launch/meet"
 )
 
-// Launcher is a way to start processes.
-type Launcher string
-
-// The launchers. A Spec that names none has one chosen.
-const (
-	Local  Launcher = "local"
-	SSH    Launcher = "ssh"
-	Srun   Launcher = "srun"
-	Mpirun Launcher = "mpirun"
-	Batch  Launcher = "batch"
-)
-
-// Family is whose launcher a program is. That decides its options, and which MPI libraries work under it.
-type Family string
-
-// The families.
-const (
-	OpenMPI Family = "openmpi"
-	Hydra   Family = "hydra" // MPICH, Intel MPI and MVAPICH
-	Slurm   Family = "slurm"
-	Other   Family = "other" // a launcher that only the user can start
-)
-
-const defaultTimeout = 30 * time.Second
+// DefaultTimeout is used by a Spec that has none.
+const DefaultTimeout = 30 * time.Second
 
 // Spec says what to start, and where.
 type Spec struct {
@@ -47,36 +27,35 @@ type Spec struct {
 	Logins map[string]hostlist.Login
 	Slots  map[string]int
 
-	// Args are this binary's arguments. They are visible to other users, so hold no secret.
-	Args []string
-	// Env holds NAME=VALUE pairs that each process gets. They too may be visible.
-	Env []string
+	// Args are this binary's arguments, and Env holds NAME=VALUE pairs for it. Other users can see both.
+	Args, Env []string
 
-	Launcher Launcher
-	// Program is the srun or mpirun to use. Resolve fills it in, and Family with it.
+	// Launcher is nil until the user or launchers.Resolve has chosen it. ByDefault says that the latter did.
+	Launcher  Launcher
+	ByDefault bool
+	// Program is the launcher's program, where its traits list any.
 	Program string
-	Family  Family
 	// LauncherArgs are the user's own options for the launcher.
 	LauncherArgs []string
-	// RemoteShell is a command that takes a host and a command line, as ssh does.
+	// RemoteShell is the user's replacement for ssh.
 	RemoteShell []string
-	// PMI is srun's --mpi: "pmix" or "pmi2" for processes that will call MPI_Init, or empty for the site's default.
-	PMI string
-	// MPIFollows says that mpirun may be started on the same hosts while these processes run.
-	MPIFollows bool
+	// Allocation is the batch job that this process runs in. JobID is a job that an earlier Start asked for.
+	Allocation hostlist.Allocation
+	JobID      string
 
-	// Ports are those that processes under srun and mpirun listen on.
+	// MPIFollows says that MPI will be started on the same hosts while these processes run.
+	MPIFollows bool
+	// CallsMPI says that these processes will call MPI_Init themselves, and Crowded that they will share CPUs.
+	CallsMPI, Crowded bool
+	// PMI is the exchange that their MPI library needs, "pmix" or "pmi2", or empty for the site's default.
+	PMI string
+
+	// Ports are those that may be listened on.
 	Ports handshake.Ports
 	// Timeout bounds the start, apart from time in a batch queue or spent copying the binary.
 	Timeout time.Duration
 	// Stderr gets what the processes and launchers print there. Nil means os.Stderr.
 	Stderr io.Writer
-
-	allocation hostlist.Allocation
-	version    string // what mpirun --version printed
-	callsMPI   bool
-	chosen     bool   // the user left the launcher to Resolve
-	slurmJob   string // an allocation that an earlier Start made
 }
 
 // WithHosts returns the spec with those of the hosts added that it does not have yet.
@@ -93,4 +72,30 @@ func (s Spec) WithHosts(hosts []hostlist.Host) Spec {
 		}
 	}
 	return s
+}
+
+// HasLogin says whether a host was given a user or a port, which only ssh can use.
+func (s Spec) HasLogin(host string) bool { return s.Logins[host] != hostlist.Login{} }
+
+// InAllocation says whether the batch system can start on every host, with no login and no new job.
+func (s Spec) InAllocation() bool {
+	return s.Allocation.Holds(s.Hosts) && !slices.ContainsFunc(s.Hosts, s.HasLogin)
+}
+
+// AllHere says whether every process is to run on this host.
+func (s Spec) AllHere() bool {
+	return !slices.ContainsFunc(s.Hosts, func(host string) bool { return !s.IsHere(host) })
+}
+
+// IsHere says whether a name means this host and this user. It asks no name server.
+func (s Spec) IsHere(host string) bool {
+	if s.HasLogin(host) {
+		return false
+	}
+	if address, err := netip.ParseAddr(host); err == nil {
+		return address.IsLoopback() || slices.Contains(meet.OwnAddresses(), address)
+	}
+	own, _ := os.Hostname()
+	short, _, _ := strings.Cut(own, ".")
+	return strings.EqualFold(host, "localhost") || strings.EqualFold(host, own) || strings.EqualFold(host, short)
 }

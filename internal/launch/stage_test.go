@@ -1,6 +1,6 @@
 //go:build linux
 
-package launch
+package launch_test
 
 import (
 	"bytes"
@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/mpibench/mpibench/internal/lab"
+	"github.com/mpibench/mpibench/internal/launch"
+	"github.com/mpibench/mpibench/internal/launch/stage"
 )
 
 // hideBinary covers this binary's folder on a host.
@@ -29,7 +31,7 @@ func TestHostsThatLackThisBuildGetACopy(t *testing.T) {
 	self, _ := os.Executable()
 	hideBinary(t, "n2")
 	lab.On(t, "n3", "mount --bind /bin/true "+self) // another build at the same path
-	eachLauncher(t, func(t *testing.T, spec Spec) {
+	eachLauncher(t, func(t *testing.T, spec launch.Spec) {
 		spec.Hosts = []string{"n1", "n2", "n2", "n3"}
 		g := started(t, spec)
 		wantHosts(t, g, spec.Hosts...)
@@ -55,7 +57,7 @@ func TestHostsThatCannotRunTheBinarySayWhy(t *testing.T) {
 		chmod +x /var/tmp/uname; mount --bind /var/tmp/uname /usr/bin/uname`)
 	hideBinary(t, "n3")
 	lab.On(t, "n3", `for folder in /tmp /var/tmp ~; do mount --rbind $folder $folder; mount -o remount,bind,noexec $folder; done`)
-	eachLauncher(t, func(t *testing.T, spec Spec) {
+	eachLauncher(t, func(t *testing.T, spec launch.Spec) {
 		spec.Hosts = []string{"n1", "n2", "n3"}
 		g := try(t, spec)
 		if got := ask(t, g.Links[0], "host"); got != "n1" {
@@ -79,8 +81,8 @@ func TestOlderCLibraryIsExplained(t *testing.T) {
 	if err := os.WriteFile(path, bytes.ReplaceAll(program, []byte("GLIBC_2."), []byte("GLIBC_9.")), 0o755); err != nil {
 		t.Fatal(err)
 	}
-	ownBuild = func() (*build, error) { return readBuild(path) }
-	eachLauncher(t, func(t *testing.T, spec Spec) {
+	stage.Own = func() (*stage.Binary, error) { return stage.Open(path) }
+	eachLauncher(t, func(t *testing.T, spec launch.Spec) {
 		spec.Hosts = []string{"n1"}
 		wantError(t, try(t, spec).Err(), "n1: ", "GLIBC_9.", "C library is older", "CGO_ENABLED=0")
 	})

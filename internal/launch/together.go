@@ -1,140 +1,107 @@
-//go:build linux
-
 package launch
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"sync"
+	"time"
 
-	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/handshake"
+	"github.com/mpibench/mpibench/internal/launch/child"
+	"github.com/mpibench/mpibench/internal/launch/meet"
+	"github.com/mpibench/mpibench/internal/launch/stage"
 )
 
-// families gives each launcher's command to run a program on hosts. writeFile saves a hostfile and returns its path.
-var families = map[Family]func(s Spec, hosts, program []string, writeFile func(text string) string) command{
-	Slurm:   srun,
-	OpenMPI: openMPI,
-	Hydra:   hydra,
+// Together describes a launcher that starts every process with one command, and forwards their stdout.
+type Together struct {
+	// Command returns the command that runs a program once for each link. saveFile gives text, such as a hostfile, a path.
+	Command func(program []string, saveFile func(text string) string) child.Command
+	// RankVariable is where the launcher gives each process its number.
+	RankVariable string
+	// Order gives the index of the link for each of those numbers. Nil means that they are in order.
+	Order []int
+	// Shell reaches a host in the way that the launcher does, to copy the binary there.
+	Shell Shell
+	// AllOrNothing is set if it starts no process until it has reached every host, and may not say which it awaits.
+	AllOrNothing bool
+	// Queued, if not nil, reads the end of the launcher's stderr, and says whether it waits in a batch queue.
+	Queued func(stderr string) bool
+	// Ending, if not nil, reads the end of the launcher's stderr after a stream has broken. It returns the
+	// batch system's notice if the job was cancelled, and says whether the launcher has explained the break.
+	Ending func(stderr string) (notice string, explained bool)
 }
 
-// startTogether starts every process through one srun or mpirun.
-func (g *Group) startTogether(ctx context.Context) error {
-	self, err := ownBuild()
+// StartTogether starts every process through one launcher.
+func (g *Group) StartTogether(ctx context.Context, how Together) error {
+	if i := slices.IndexFunc(g.Spec.Hosts, g.Spec.HasLogin); i >= 0 {
+		return fmt.Errorf("%s cannot take the user or port that is given for %s; set User and Port in ~/.ssh/config instead",
+			g.Spec.Launcher.Traits().Name, g.Spec.Hosts[i])
+	}
+	binary, err := stage.Own()
 	if err != nil {
 		return err
 	}
-	hosts, err := g.launcherHosts()
-	if err != nil {
-		return err
-	}
-	folder, err := os.MkdirTemp("", "mpibench-hosts-")
+	folder, errSave := os.MkdirTemp("", "mpibench-hosts-")
 	defer os.RemoveAll(folder)
 	files := 0
-	writeFile := func(text string) string {
+	saveFile := func(text string) string {
 		files++
 		path := filepath.Join(folder, strconv.Itoa(files))
-		if err == nil {
-			err = os.WriteFile(path, []byte(text), 0o600)
+		if errSave == nil {
+			errSave = os.WriteFile(path, []byte(text), 0o600)
 		}
 		return path
 	}
-	call := newRollCall(g, self, handshake.NewSecret())
-	cmd := families[g.Spec.Family](g.Spec, hosts, []string{"sh", "-c", self.rankScript(g.Spec, call.copyName)}, writeFile)
+	call := &rollCall{Group: g, Together: how, binary: binary, secret: handshake.NewSecret(), copyName: stage.CopyName(), folder: folder}
+	script := binary.RankScript(g.Spec.Args, g.Spec.Env, how.RankVariable, call.copyName)
+	cmd := how.Command([]string{"sh", "-c", script}, saveFile)
+	if errSave != nil {
+		return fmt.Errorf("writing a hostfile for %s: %w; set TMPDIR", cmd.Name(), errSave)
+	}
+	invited := invitation{call.secret, how.RankVariable, g.Spec.Ports, g.Spec.AllHere(), g.Spec.Timeout}
+	cmd.Env = append(cmd.Env, InvitationVariable+"="+meet.Pack(invited))
+	cmd.Collective = true
+	call.launcher, err = g.spawn(cmd)
 	if err != nil {
-		return fmt.Errorf("writing a hostfile for %s: %w; set TMPDIR", g.Spec.Launcher, err)
+		return err
 	}
-	if g.Spec.callsMPI && !slices.IsSorted(cmd.ranks) {
-		return &LauncherError{errors.New("in a heterogeneous job, MPI needs the hosts in the order of the job's components")}
-	}
-	cmd.env = append(cmd.env, invitationVariable+"="+pack(invitation{
-		Secret: call.me.Secret, Family: g.Spec.Family, Ports: g.Spec.Ports, Loopback: g.Spec.allHere(), Timeout: g.Spec.Timeout,
-	}))
-	call.begun = sync.OnceFunc(func() { os.RemoveAll(folder) })
-	cmd.collective = true
-	if call.launcher, err = g.spawn(cmd); err != nil {
-		return &LauncherError{err}
-	}
-	call.take(ctx)
-	return call.refusal
+	return call.run(ctx)
 }
 
-// launcherHosts names each process's host as the launcher knows it.
-func (g *Group) launcherHosts() ([]string, error) {
-	var hosts []string
-	for _, link := range g.Links {
-		host := link.Host
-		switch {
-		case g.Spec.Logins[host] != hostlist.Login{}:
-			return nil, fmt.Errorf("%s cannot take the user or port that is given for %s; "+
-				"set User and Port in ~/.ssh/config instead", g.Spec.Launcher, host)
-		case g.Spec.Family == Hydra && g.Spec.allHere():
-			host = "localhost" // which needs no name server
-		case g.Spec.Family == OpenMPI && g.Spec.isHere(host):
-			host, _ = os.Hostname() // the only name for it that the sequential mapper knows
-		case len(g.Spec.Hosts) == 0 && os.Getenv("SLURMD_NODENAME") != "":
-			host = os.Getenv("SLURMD_NODENAME")
+// jobStream is the connection to a process of StartTogether. It tells a cancelled job from a process that died.
+type jobStream struct {
+	net.Conn
+	launcher *child.Process
+	ending   func(stderr string) (notice string, explained bool)
+}
+
+func (s jobStream) Read(p []byte) (int, error) {
+	n, err := s.Conn.Read(p)
+	if err == nil || errors.Is(err, net.ErrClosed) || s.ending == nil {
+		return n, err
+	}
+	// The launcher's explanation takes another route than the end of the stream, and may come later.
+	for deadline := time.Now().Add(child.ExitLag); ; {
+		ended := s.launcher.EndsWithin(20 * time.Millisecond)
+		notice, explained := s.ending(s.launcher.StderrTail())
+		if notice != "" {
+			return n, &LauncherError{fmt.Errorf("the batch system ended the job: %s", notice)}
 		}
-		hosts = append(hosts, host)
-	}
-	if g.Spec.Family == OpenMPI && !beforeOpenMPI5.MatchString(g.Spec.version) {
-		return addressesForLookalikes(hosts)
-	}
-	return hosts, nil
-}
-
-// shell is the command for an sh on a host, by the way that the launcher itself gets there.
-func (s Spec) shell(host string) command {
-	switch {
-	case s.Launcher == Srun || s.inSlurmJob():
-		return s.slurmShell(host)
-	case s.isHere(host):
-		return command{argv: []string{"sh"}, grace: launcherGrace}
-	}
-	return s.remoteShell(host)
-}
-
-// lend puts a copy of the binary on a host, where it stays until the returned shell is closed.
-func (g *Group) lend(ctx context.Context, shell command, self *build, name string) (*child, error) {
-	defer g.awaitTurn()()
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	c, err := g.spawn(shell)
-	if err != nil {
-		return nil, err
-	}
-	talk := converse(ctx, c, g.Spec.Timeout)
-	if err := talk.end(self.copy(talk, self.lendScript(name))); err != nil {
-		return nil, fmt.Errorf("copying mpibench there: %w", diagnose(err))
-	}
-	return c, nil
-}
-
-// unreachable says which hosts a shell cannot be had on. mpirun starts no rank until it has reached
-// every host, and may wait for ever without saying for which.
-func (g *Group) unreachable(ctx context.Context, spec Spec, hosts []string) map[string]error {
-	hosts = slices.Compact(slices.Sorted(slices.Values(hosts)))
-	errs := make([]error, len(hosts))
-	fanOut(ctx, len(hosts), func(i int) {
-		c, err := g.spawn(spec.shell(hosts[i]))
-		if err == nil {
-			talk := converse(ctx, c, spec.Timeout)
-			_, err = talk.run(pingScript, sayReady)
-			err = talk.end(diagnose(err))
-		}
-		errs[i] = err
-	})
-	failed := map[string]error{}
-	for i, err := range errs {
-		if err != nil {
-			failed[hosts[i]] = err
+		if ended || explained || time.Now().After(deadline) {
+			return n, err
 		}
 	}
-	return failed
+}
+
+// Write leaves it to Read to report a broken connection, since Read can give the cause.
+func (s jobStream) Write(p []byte) (int, error) {
+	if _, err := s.Conn.Write(p); errors.Is(err, net.ErrClosed) {
+		return 0, err
+	}
+	return len(p), nil
 }

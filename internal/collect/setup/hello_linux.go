@@ -8,7 +8,7 @@ import (
 
 	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/job"
-	"github.com/mpibench/mpibench/internal/launch"
+	"github.com/mpibench/mpibench/internal/launch/launchers"
 	"github.com/mpibench/mpibench/internal/transport/mpi"
 	"github.com/mpibench/mpibench/results"
 )
@@ -18,11 +18,11 @@ func (v *visit) mpiLauncher() (program string, ownedByMPI bool) {
 	if v.Outer {
 		return "", false
 	}
-	spec, err := v.Start.ForMPI()
+	spec, err := launchers.ForMPI(v.Start)
 	if err != nil || spec.Program == "" {
 		return "mpirun", false
 	}
-	return spec.Program, spec.Launcher == launch.Mpirun
+	return spec.Program, spec.Launcher.Traits().PartOfMPI
 }
 
 // hello starts MPI with a rank on each host, and verifies one small allreduce.
@@ -70,7 +70,7 @@ func (v *visit) whyNoHello(ranks []*cluster.Node) error {
 	case v.doctor.NetworkError != "" || slices.ContainsFunc(v.hosts(), cutOff):
 		return errors.New("the hosts cannot all reach each other")
 	case !v.Outer:
-		_, err := v.Start.ForMPI()
+		_, err := launchers.ForMPI(v.Start)
 		return err
 	case !v.KeepPMI:
 		return errors.New("under a launcher, only 'mpibench doctor' starts MPI")

@@ -1,12 +1,8 @@
 package mpi
 
 import (
-	"fmt"
-	"os"
-	"slices"
-	"strings"
-
 	"github.com/mpibench/mpibench/internal/launch"
+	"github.com/mpibench/mpibench/internal/launch/launchers"
 	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/results"
 )
@@ -26,7 +22,7 @@ func agents(start *launch.Spec, network results.Network, crowded bool) error {
 		_, err := Find("", network.MPILibrary)
 		return err
 	}
-	spec, err := start.ForMPI()
+	spec, err := launchers.ForMPI(*start)
 	if err != nil {
 		return err
 	}
@@ -35,23 +31,9 @@ func agents(start *launch.Spec, network results.Network, crowded bool) error {
 	if err != nil && len(spec.Hosts) == 0 {
 		return err
 	}
-	if err == nil && spec.Launcher == launch.Srun {
-		spec.PMI = SlurmPlugin(library)
-	}
-	spec.Env = slices.Concat(spec.Env, yieldSetting(spec, crowded))
+	spec.PMI, spec.Crowded = SlurmPlugin(library), crowded
 	*start = spec
 	return nil
-}
-
-// yieldSetting tells Open MPI whether ranks share CPUs, unless the user has. It would judge that
-// by the slots in its hostfile, which are only a list of ranks.
-func yieldSetting(spec launch.Spec, crowded bool) []string {
-	const parameter = "mpi_yield_when_idle"
-	typed := strings.Contains(strings.Join(spec.LauncherArgs, " "), parameter)
-	if spec.Family != launch.OpenMPI || typed || os.Getenv("OMPI_MCA_"+parameter) != "" {
-		return nil
-	}
-	return []string{fmt.Sprintf("OMPI_MCA_%s=%t", parameter, crowded)}
 }
 
 func findAndOpen(setup transport.Setup) (transport.Transport, error) {

@@ -1,0 +1,5 @@
+package launch
+
+import "github.com/mpibench/mpibench/internal/launch/child"
+
+func (g *Group) Children() []*child.Process { return g.children }
