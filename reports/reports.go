@@ -111,7 +111,8 @@ func curvesOrVerdict(format string, write writer) writer {
 		case r == nil:
 			return write(w, rs)
 		case len(rs) > 1:
-			return fmt.Errorf("%s holds a verdict, which --format %s prints one at a time; give it alone", r.Name, format)
+			return fmt.Errorf("%s holds a verdict, which --format %s prints one at a time; give it alone",
+				r.Name, format)
 		}
 		return render.Verdict(rs[0]).Write(w, format)
 	}

@@ -83,7 +83,8 @@ func Read(from io.Reader) (*Result, error) {
 	case header.Kind == "profile":
 		return nil, errors.New("this is an application's profile, not a result; give it to advise --profile")
 	case !slices.Contains([]Kind{KindRun, KindImport, KindCheck, KindDoctor}, header.Kind):
-		return nil, fmt.Errorf("this file is of kind %.40q, and holds no measurements; give the results that it was made from", header.Kind)
+		return nil, fmt.Errorf("this file is of kind %.40q, and holds no measurements; "+
+			"give the results that it was made from", header.Kind)
 	}
 	r := new(Result)
 	if err := decode(data, r); err != nil {
@@ -103,7 +104,8 @@ func decode[T any](data []byte, into *T) error {
 		return fmt.Errorf("line %d: not valid JSON: %w", line(syntax.Offset), err)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("line %d: not an mpibench result: %q cannot hold a JSON %s", line(wrong.Offset), wrong.Field, wrong.Value)
+		return fmt.Errorf("line %d: not an mpibench result: %q cannot hold a JSON %s",
+			line(wrong.Offset), wrong.Field, wrong.Value)
 	}
 	return err
 }

@@ -46,11 +46,13 @@ func Load(nameOrPath string) (results.Plan, error) {
 	info, err := os.Stat(nameOrPath)
 	switch missing := errors.Is(err, fs.ErrNotExist); {
 	case missing && strings.ContainsAny(nameOrPath, `./\`):
-		return results.Plan{}, fmt.Errorf("the scenario file %s does not exist; 'mpibench scenarios' lists the built-in ones", nameOrPath)
+		return results.Plan{}, fmt.Errorf("the scenario file %s does not exist; "+
+			"'mpibench scenarios' lists the built-in ones", nameOrPath)
 	case missing:
 		return results.Plan{}, fmt.Errorf("no file has that name, and %w", unknown)
 	case err == nil && info.IsDir():
-		return results.Plan{}, fmt.Errorf("%s is a folder; give a YAML file, or one of %s", nameOrPath, strings.Join(Names(), ", "))
+		return results.Plan{}, fmt.Errorf("%s is a folder; give a YAML file, or one of %s",
+			nameOrPath, strings.Join(Names(), ", "))
 	}
 	data, err := textfile.Read(nameOrPath, maxFileBytes)
 	if err != nil {

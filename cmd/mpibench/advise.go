@@ -73,8 +73,8 @@ func newAdviseCommand() *cobra.Command {
 }
 
 func addNetworkFlags(flags *pflag.FlagSet, role advise.Role, into *question.Source) {
-	flags.StringVar(&into.Name, string(role), "", fmt.Sprintf(
-		"`result` or reference for %s (default: from the other result, or %s)", role.Title(), advise.DefaultReference(role)))
+	const usage = "`result` or reference for %s (default: from the other result, or %s)"
+	flags.StringVar(&into.Name, string(role), "", fmt.Sprintf(usage, role.Title(), advise.DefaultReference(role)))
 	flags.StringVar(&into.Path, string(role)+"-path", "",
 		fmt.Sprintf("`path` to take from the --%s result (default: mpi if it suits)", role))
 }
@@ -91,7 +91,8 @@ func addCostFlags(flags *pflag.FlagSet, in *question.Inputs) {
 	positiveFlag(flags, &in.Prices.Utilisation, "utilisation",
 		"`share` of that time in which it runs jobs (default 80%)", units.ParseShare)
 	amount(&in.CPUSpeed, "rdma-cpu-speed", "`ratio` of an RDMA node's compute speed to a standard node's (default 1)")
-	positiveFlag(flags, &in.Deadline, "deadline", "longest `time` that the job may take, such as 6h", units.ParseDuration)
+	positiveFlag(flags, &in.Deadline, "deadline",
+		"longest `time` that the job may take, such as 6h", units.ParseDuration)
 	british := strings.NewReplacer("license", "licence", "utilization", "utilisation")
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(british.Replace(name))

@@ -32,7 +32,8 @@ The verdict is regression (exit code 1), improvement, no-change or inconclusive.
   mpibench compare osu_bw-2019.txt osu_bw-today.txt`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 2 {
-				return errors.New("compare takes two results, the old and the new; 'mpibench import' joins several logs into one")
+				return errors.New("compare takes two results, the old and the new; " +
+					"'mpibench import' joins several logs into one")
 			}
 			return nil
 		},
@@ -65,7 +66,8 @@ type gateFlags struct {
 func addGateFlags(cmd *cobra.Command) *gateFlags {
 	g := &gateFlags{limits: compare.DefaultLimits()}
 	cmd.Flags().Var((*percentValue)(&g.limits.Threshold), "threshold", "the smallest change that counts")
-	cmd.Flags().Var((*percentValue)(&g.limits.TailThreshold), "tail-threshold", "the same for the 99th percentile of latency")
+	cmd.Flags().Var((*percentValue)(&g.limits.TailThreshold), "tail-threshold",
+		"the same for the 99th percentile of latency")
 	cmd.Flags().Var((*percentValue)(&g.limits.Tolerance), "tolerance", "the same where a side has only one launch")
 	g.failOn = choiceFlag(cmd, "fail-on", string(compare.Regression), "the mildest verdict that gives exit code 1",
 		string(compare.Regression), string(compare.Inconclusive))

@@ -13,7 +13,8 @@ import (
 // hostsAreFlags refuses arguments, which are most likely hosts.
 func hostsAreFlags(cmd *cobra.Command, args []string) error {
 	if len(args) > 0 {
-		return fmt.Errorf("%s takes no arguments, and got %q; name hosts with --hosts 'n1,n2' or --hostfile FILE", cmd.Name(), args[0])
+		return fmt.Errorf("%s takes no arguments, and got %q; name hosts with --hosts 'n1,n2' or --hostfile FILE",
+			cmd.Name(), args[0])
 	}
 	return nil
 }

@@ -33,7 +33,8 @@ The tool is detected, units are converted, and tables of the same test become it
 			return nil
 		},
 	}
-	path := cmd.Flags().String("path", "", "the `path` that the figures were measured on, such as tcp or rdma (default: the tool's own, such as mpi)")
+	path := cmd.Flags().String("path", "",
+		"the `path` that the figures were measured on, such as tcp or rdma (default: the tool's own, such as mpi)")
 	ranks := cmd.Flags().Int("ranks", 0, "the rank `count` of tables that give none")
 	format, folder := formatFlag(cmd, reports.Formats()...), outFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {

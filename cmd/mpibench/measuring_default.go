@@ -14,7 +14,8 @@ func init() {
 			return &cobra.Command{
 				Use: name, Hidden: true, DisableFlagParsing: true,
 				RunE: func(*cobra.Command, []string) error {
-					return fmt.Errorf("%s needs Linux; here, use report, compare, import or advise on results from there", name)
+					return fmt.Errorf("%s needs Linux; on this system, use report, compare, import or advise",
+						name)
 				},
 			}
 		})

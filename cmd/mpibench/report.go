@@ -36,7 +36,8 @@ of checks keep failing or have declined.`,
 	out := cmd.Flags().String("out", "", "`folder` to save the page and the plots in (default: save nothing)")
 	var specification *results.Specification
 	specFlag(cmd, &specification)
-	failOn := choiceFlag(cmd, "fail-on", "never", "exit as check does for findings of this severity", "never", "fail", "warn")
+	failOn := choiceFlag(cmd, "fail-on", "never", "exit as check does for findings of this severity",
+		"never", "fail", "warn")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) == 0 {
 			return errors.New("give a result to report: a folder that --out named, or one under mpibench-results/")
@@ -112,5 +113,6 @@ func reportSaver(rs ...*results.Result) func(store.Folder) error {
 
 // finish saves a result with its page and plots, and prints it.
 func finish(cmd *cobra.Command, format string, out *store.Output, result *results.Result) error {
-	return out.Finish(result, reportSaver(result), func() error { return printResults(cmd.OutOrStdout(), format, result) })
+	show := func() error { return printResults(cmd.OutOrStdout(), format, result) }
+	return out.Finish(result, reportSaver(result), show)
 }

@@ -40,7 +40,9 @@ func Plan(prepared *results.Result, groups []PlannedLaunches) Printout {
 }
 
 func sweepTable(sweeps []results.Sweep) page.Table {
-	table := page.Table{Columns: []page.Column{{Heading: "probe"}, {Heading: "points", Numeric: true}, {Heading: "sizes"}}}
+	table := page.Table{Columns: []page.Column{
+		{Heading: "probe"}, {Heading: "points", Numeric: true}, {Heading: "sizes"},
+	}}
 	for _, sweep := range sweeps {
 		sizes := make([]string, len(sweep.Sizes))
 		for i, size := range sweep.Sizes {

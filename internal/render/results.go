@@ -15,7 +15,8 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-// PassedHosts is the form of a check's verdict that lists the hosts that passed, one on a line. It is also a file's name.
+// PassedHosts is the form of a check's verdict that lists the hosts that passed, one on a line.
+// It is also a file's name.
 const PassedHosts = "passed-hosts.txt"
 
 // HasVerdict reports whether a result is judged: it is a check, a doctor's result or an imported matrix.

@@ -18,7 +18,11 @@ const maxSize = 1 << 30
 func Probes(text string) ([]string, error) { return chooseAll("probe", text, probes.Names()) }
 
 // Sizes is a list of message sizes. The zero value stands for each probe's usual ones.
-type Sizes struct{ all, single []int }
+type Sizes struct {
+	all []int
+	// single are those that were written outside any range.
+	single []int
+}
 
 // ParseSizes reads a list such as 8,1KiB:1MiB.
 func ParseSizes(text string) (Sizes, error) {
@@ -48,7 +52,7 @@ func (s Sizes) Sweep(probe string) (results.Sweep, error) {
 	return results.Sweep{Probe: probe, Sizes: sizes}, nil
 }
 
-// Misfit reports a size that was written singly, and that the probe cannot take.
+// Misfit returns an error if the probe cannot take a size that was written outside any range.
 func (s Sizes) Misfit(probe string) error {
 	info, _ := probes.Describe(probe)
 	for _, size := range s.single {
@@ -59,7 +63,7 @@ func (s Sizes) Misfit(probe string) error {
 	return nil
 }
 
-// Runnable reports a probe that none of the paths can carry. No paths means whichever the hosts have.
+// Runnable returns an error if none of the chosen paths can carry the probe. An empty choice allows any probe.
 func Runnable(probe string, chosen []results.Path) error {
 	oneSided := func(path results.Path) bool { return paths.Find(path).OneSided }
 	if info, _ := probes.Describe(probe); info.OneSided && len(chosen) > 0 && !slices.ContainsFunc(chosen, oneSided) {
@@ -69,7 +73,7 @@ func Runnable(probe string, chosen []results.Path) error {
 	return nil
 }
 
-// usualSizes are OSU's.
+// usualSizes are the powers of two that the OSU Micro-Benchmarks measure by default.
 func usualSizes(info probes.Info) Sizes {
 	largest := 4 << 20
 	if info.Collective {
@@ -93,6 +97,7 @@ func misfit(info probes.Info, size int) error {
 	return fmt.Errorf("%s needs %s, so it cannot take %s", info.Name, needs(info), units.Bytes(size))
 }
 
+// needs says in words which sizes a probe takes.
 func needs(info probes.Info) string {
 	switch {
 	case info.SizeStep == 0:

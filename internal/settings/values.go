@@ -15,11 +15,12 @@ const maxValues = 1024
 
 var errTooMany = fmt.Errorf("more than %d values, which is the limit; use a larger step", maxValues)
 
-// split parts a list at its commas.
+// split returns the items of a list that is written with commas.
 func split(text string) ([]string, error) {
 	var items []string
 	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 		if len(items) > maxValues {
@@ -58,14 +59,15 @@ func parseDuration(text string) (time.Duration, error) {
 }
 
 // parseSeries reads values and ranges, such as 8,1KiB:1MiB. It returns them all, rising and without
-// repeats, and those that were written singly.
+// repeats, and also those that stood outside any range.
 func parseSeries(text string, parse func(string) (int, error)) (all, single []int, err error) {
 	items, err := split(text)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, item := range items {
-		if len(item) > 2 && item[0] == '0' && strings.Trim(item[:3], "0123456789") == "" {
+		followsThousandsComma := len(item) > 2 && item[0] == '0' && strings.Trim(item[:3], "0123456789") == ""
+		if followsThousandsComma {
 			return nil, nil, fmt.Errorf("%q begins with 0; commas separate values, so write 1024 and not 1,024", item)
 		}
 		values, err := parseRange(item, parse)
@@ -77,7 +79,8 @@ func parseSeries(text string, parse func(string) (int, error)) (all, single []in
 		}
 		all = append(all, values...)
 		slices.Sort(all)
-		if all = slices.Compact(all); len(all) > maxValues {
+		all = slices.Compact(all)
+		if len(all) > maxValues {
 			return nil, nil, errTooMany
 		}
 	}
@@ -98,26 +101,26 @@ func parseRange(item string, parse func(string) (int, error)) ([]int, error) {
 	if to < from {
 		return nil, fmt.Errorf("the range %q runs backwards; put the smaller value first", item)
 	}
-	factor, step := 2, 0
+	rule := "x2"
 	if len(parts) == 3 {
-		switch rule := strings.TrimSpace(parts[2]) + " "; rule[0] {
-		case 'x', 'X':
-			factor, err = units.ParseCount(rule[1:], 2, 1<<20)
-		case '+':
-			factor = 1
-			step, err = parse(rule[1:])
-		default:
-			factor = 1
-		}
-		if err != nil || factor == 1 && step == 0 {
-			return nil, fmt.Errorf("the range %q has no usable step; end it with a factor like :x4, or a step like :+64", item)
-		}
+		rule = strings.ToLower(strings.TrimSpace(parts[2]))
+	}
+	factor, step := 1, 0
+	if text, ok := strings.CutPrefix(rule, "x"); ok {
+		factor, err = units.ParseCount(text, 2, 1<<20)
+	} else if text, ok := strings.CutPrefix(rule, "+"); ok {
+		step, err = parse(text)
+	}
+	if err != nil || factor == 1 && step == 0 {
+		return nil, fmt.Errorf("the range %q has no usable step; end it with a factor like :x4, or a step like :+64",
+			item)
 	}
 	var values []int
 	for v := int64(from); v <= int64(to); v = max(v*int64(factor)+int64(step), 1) {
-		if values = append(values, int(v)); len(values) > maxValues {
+		if len(values) == maxValues {
 			return nil, errTooMany
 		}
+		values = append(values, int(v))
 	}
 	return values, nil
 }

@@ -73,7 +73,7 @@ func cutBitsOrBytes(unit string) (prefix string, bits float64) {
 	return strings.TrimSuffix(lower, "b"), 1
 }
 
-// split parts a plain decimal number from the unit after it.
+// split returns the plain decimal number that begins the text, and the unit after it.
 func split(text string) (value float64, unit string, ok bool) {
 	text = strings.TrimSpace(text)
 	unit = strings.TrimLeft(text, "0123456789.")

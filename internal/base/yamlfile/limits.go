@@ -35,7 +35,7 @@ func checkLimits(tokens token.Tokens) error {
 			return LineError{t.Position.Line, fmt.Errorf("nested more than %d deep, which is the limit", maxDepth)}
 		}
 		if isKey && len(t.Value) > maxKeyBytes {
-			return LineError{t.Position.Line, fmt.Errorf("a key is longer than %d bytes, which is the limit", maxKeyBytes)}
+			return LineError{t.Position.Line, fmt.Errorf("a key is over the limit of %d bytes", maxKeyBytes)}
 		}
 	}
 	return nil

@@ -39,19 +39,20 @@ func (n Node) Errorf(format string, args ...any) error {
 // Empty reports whether the value was left out.
 func (n Node) Empty() bool { return n.Text == "" && n.Items == nil && n.Fields == nil }
 
-// Use hands set a value as a flag would give it, with a list joined by commas.
+// Use calls set with the value's text, as a flag would give it: a list is joined by commas.
 func (n Node) Use(key string, list bool, set func(string) error) error {
 	switch {
 	case n.Empty():
 		return n.Errorf("%s has no value; give one, or remove the line", key)
 	case n.Fields != nil || n.Items != nil && !list:
-		return n.Errorf("%s takes a plain value here; check the indentation, and write a range with no space after its colon", key)
+		return n.Errorf("%s takes a plain value here; check the indentation, "+
+			"and write a range with no space after its colon", key)
 	}
 	texts := []string{n.Text}
 	if n.Items != nil {
 		texts = nil
 	}
-	for _, item := range n.Items { // singly first, for the line of a mistake
+	for _, item := range n.Items { // each alone first, so that a mistake gets its own line
 		if err := item.Use(key, false, set); err != nil {
 			return err
 		}

@@ -19,12 +19,14 @@ func ImportFiles(ctx context.Context, options Options, files []string) (*results
 	for _, file := range files {
 		info, err := os.Stat(file)
 		if errors.Is(err, fs.ErrNotExist) {
-			return nil, fmt.Errorf("%s does not exist; give the file that holds the tool's output, or /dev/stdin for a pipe", file)
+			return nil, fmt.Errorf("%s does not exist; give the file that holds the tool's output, "+
+				"or /dev/stdin for a pipe", file)
 		} else if err != nil {
 			return nil, err
 		}
 		if info.IsDir() {
-			return nil, fmt.Errorf("%s is a folder; name the files in it, as in %s/*", file, strings.TrimRight(file, "/"))
+			return nil, fmt.Errorf("%s is a folder; name the files in it, as in %s/*",
+				file, strings.TrimRight(file, "/"))
 		}
 		for _, other := range seen {
 			if os.SameFile(info, other) {
