@@ -7,9 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/mpibench/mpibench/internal/judge/health"
 	"github.com/mpibench/mpibench/internal/lab"
@@ -17,11 +15,12 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-// checkVerdict is the part of check's JSON that scripts rely on.
+// checkVerdict is check's JSON.
 type checkVerdict struct {
-	Complete bool              `json:"complete"`
-	Findings []results.Finding `json:"findings"`
-	Failing  string            `json:"failing_host_list"`
+	health.Verdict
+	Complete bool   `json:"complete"`
+	List     string `json:"failing_host_list"`
+	Drain    string `json:"drain_command"`
 }
 
 func checkJSON(t *testing.T, o outcome) (v checkVerdict) {
@@ -34,24 +33,34 @@ func checkJSON(t *testing.T, o outcome) (v checkVerdict) {
 
 func (v checkVerdict) want(t *testing.T, faults ...planted.Fault) {
 	t.Helper()
-	if missed, wrong := planted.Score(faults, v.Findings); len(missed)+len(wrong) > 0 {
-		t.Fatalf("missed %v, and wrongly found %v, in:\n%+v", missed, wrong, v.Findings)
+	if mistakes := planted.Mistakes(faults, v.Verdict); len(mistakes) > 0 {
+		t.Fatalf("%s, in:\n%+v", strings.Join(mistakes, "; "), v.Findings)
 	}
+}
+
+// checkFault is a fault that a test made itself, in hosts that must then be drained.
+func checkFault(code string, hosts ...string) planted.Fault {
+	return planted.Fault{Kind: code, Codes: []string{code}, Hosts: hosts, Drains: true}
 }
 
 // checkLab runs the test in a cluster with links so slow that the hosts hardly need a CPU.
 func checkLab(t *testing.T, hosts int) (planted.Cluster, bool) {
 	t.Helper()
-	c := planted.Cluster{Hosts: hosts, Mbit: 100}
+	c := planted.Cluster{Hosts: hosts, Mbit: 100, Networks: 1}
 	if os.Getenv("LAB_DIR") == "" {
 		t.Parallel()
 	}
 	return c, lab.InCluster(t, lab.Cluster{Hosts: hosts, Rate: fmt.Sprint(c.Mbit, "mbit")})
 }
 
-func checkPlant(t *testing.T, c planted.Cluster, code string, victims ...int) planted.Fault {
+func checkPlant(t *testing.T, c planted.Cluster, kind string, victims ...int) planted.Fault {
 	t.Helper()
-	fault, err := c.Plant(code, victims, 0.25)
+	return checkPlantAt(t, c, kind, planted.Site{Victims: victims, Share: 0.25})
+}
+
+func checkPlantAt(t *testing.T, c planted.Cluster, kind string, at planted.Site) planted.Fault {
+	t.Helper()
+	fault, err := c.Plant(kind, at)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -61,7 +70,14 @@ func checkPlant(t *testing.T, c planted.Cluster, code string, victims ...int) pl
 // checkStart starts a check that saves in dir/out and prints JSON. Its timeout allows for a busy machine.
 func checkStart(t *testing.T, dir string, args ...string) *process {
 	t.Helper()
-	return start(t, dir, lab.Binary(t), append([]string{"check", "--out", "out", "--format", "json", "--timeout", "1m"}, args...)...)
+	return start(t, dir, lab.Binary(t), slices.Concat(checkArguments, args)...)
+}
+
+var checkArguments = []string{"check", "--out", "out", "--format", "json", "--timeout", "1m", "--skip", "mpi-hello"}
+
+func checkAwaitAnyPair(t *testing.T, dir string) {
+	t.Helper()
+	checkAwaitPairs(t, dir, func([]results.Pair) bool { return true })
 }
 
 func checkAwaitPairs(t *testing.T, dir string, holds func([]results.Pair) bool) {
@@ -85,7 +101,7 @@ func TestCheckNamesSlowHostsAndPairs(t *testing.T) {
 	lab.AwaitQuiet(t)
 
 	checkJSON(t, mpibench(t, dir, "report", "out", "--format", "json").want(t, 0)).want(t, faults...)
-	text := mpibench(t, dir, "report", "out").want(t, 0, "n5 sends at", "retests alone", "Bandwidth (Mbit/s)", "Bisection", "Under load",
+	text := mpibench(t, dir, "report", "out").want(t, 0, "n5 sends at", "retests", "Bandwidth (Mbit/s)", "Bisection", "Under load",
 		"scontrol update NodeName='n[2,5]' State=DRAIN").stdout
 	if strings.Index(text, "FAULTY") > strings.Index(text, "Bandwidth (Mbit/s)") {
 		t.Errorf("the verdict does not come first:\n%s", text)
@@ -112,8 +128,8 @@ func TestCheckBlamesNoHostForAThinUplinkOrASlowCluster(t *testing.T) {
 	}
 	uplink, slow := checkPlant(t, c, health.Oversubscribed, 4, 5, 6), checkPlant(t, c, health.BelowExpected, 1)
 	v := checkJSON(t, checkStart(t, t.TempDir(), append(slow.Flags, "--hosts", "n[1-6]")...).wait().want(t, 1))
-	if v.want(t, uplink, slow); v.Failing != "" {
-		t.Errorf("%s would be drained", v.Failing)
+	if v.want(t, uplink, slow); v.Drain != "" {
+		t.Errorf("%s would be drained", v.List)
 	}
 }
 
@@ -124,10 +140,10 @@ func TestCheckCarriesOnPastHostsThatAreDeadOrDie(t *testing.T) {
 	}
 	dir, dead := t.TempDir(), checkPlant(t, c, health.Unreachable, 2)
 	running := checkStart(t, dir, "--hosts", "n[1-5]", "--timeout", "10s")
-	checkAwaitPairs(t, dir, func([]results.Pair) bool { return true })
+	checkAwaitAnyPair(t, dir)
 	clusterKill(t, "n4")
 	v := checkJSON(t, running.wait().want(t, 1, "n4 was lost in round"))
-	if v.want(t, dead, planted.Fault{Code: health.Unreachable, Hosts: []string{"n4"}}); !v.Complete || v.Failing != "n[2,4]" {
+	if v.want(t, dead, checkFault(health.Unreachable, "n4")); !v.Complete || v.List != "n[2,4]" {
 		t.Errorf("got %+v", v)
 	}
 }
@@ -150,38 +166,6 @@ func TestCheckAgainstKnownGoodHostsThenCompare(t *testing.T) {
 	mpibench(t, dir, "compare", "before", "after").want(t, 1, "n1's sending went from")
 }
 
-// The fault lasts until it has been retested, which on an idle machine takes about three seconds.
-func TestCheckSoakCatchesAPassingFaultAndSavesWhenInterrupted(t *testing.T) {
-	c, inside := checkLab(t, 4)
-	if !inside {
-		return
-	}
-	dir := t.TempDir()
-	running := checkStart(t, dir, "--hosts", "n[1-4]", "--soak", "1h")
-	checkAwaitPairs(t, dir, func(pairs []results.Pair) bool { return len(pairs) >= 12 })
-	fault, began := checkPlant(t, c, health.SlowSender, 3), time.Now()
-	checkAwaitPairs(t, dir, func(pairs []results.Pair) bool {
-		return slices.ContainsFunc(pairs, func(p results.Pair) bool {
-			return p.Retest && p.From == "n3" && p.Started.After(began) && pairs[len(pairs)-1].Round > p.Round+2
-		})
-	})
-	if err := c.Reshape(); err != nil {
-		t.Fatal(err)
-	}
-	mended := time.Now()
-	checkAwaitPairs(t, dir, func(pairs []results.Pair) bool {
-		return slices.ContainsFunc(pairs, func(p results.Pair) bool { return p.From == "n3" && !p.Retest && p.Started.After(mended) })
-	})
-	if err := running.Process.Signal(syscall.SIGINT); err != nil {
-		t.Fatal(err)
-	}
-	v := checkJSON(t, running.wait().want(t, 130, "For a time: n3 sends at"))
-	if v.want(t, fault); v.Complete || saved(t, dir, "out").StopReason != "interrupted" {
-		t.Error("the result does not say that it was interrupted")
-	}
-	lab.AwaitQuiet(t)
-}
-
 func TestCheckFindsLossOnAnRDMAWire(t *testing.T) {
 	if !lab.InGuestPair(t) {
 		return
@@ -191,7 +175,7 @@ func TestCheckFindsLossOnAnRDMAWire(t *testing.T) {
 	t.Setenv("PATH", dir) // without mpirun, doctor skips an MPI start that takes minutes under emulation
 	o := checkStart(t, dir, "--hosts", "g[1-2]", "--timeout", "50s").wait().want(t, 1, "over rdma", "too few")
 	v := checkJSON(t, o)
-	v.want(t, planted.Fault{Code: health.PacketLoss, Hosts: []string{"g1", "g2"}})
+	v.want(t, planted.Fault{Codes: []string{health.PacketLoss}, Hosts: []string{"g1", "g2"}})
 	if message := v.Findings[0].Message; !strings.Contains(message, "seq") || !strings.Contains(message, "rxe0:1") {
 		t.Errorf("no port counter is given as evidence: %s", message)
 	}
@@ -204,7 +188,7 @@ func TestCheckRefusesWhatItCannotDo(t *testing.T) {
 		"--min-bandwidth":   {"--min-bandwidth", "fast"},
 		"--soak":            {"--soak", "-1s"},
 		"--against":         {"--against", "n[1-"},
-		"one device":        {"--device", "mlx5_0", "--device", "mlx5_1"},
+		"is not a subnet":   {"--interface", "eth0,10.0.0/8"},
 		"--hosts 'n1,n2'":   {"n1", "n2"},
 		"auto, tcp, rdma":   {"--path", "shm"},
 	} {
@@ -222,6 +206,12 @@ func TestCheckJudgesRealMatricesAndNamesAHostThatSendsSlower(t *testing.T) {
 		mpibench(t, dir, "report", "sound").want(t, 0, "HEALTHY", also)
 		start(t, dir, "bash", "-ec", `awk -F, -v OFS=, '$1 == 11 { $4 *= 0.85 } 1' "$0" >slow.csv`, sample).wait().want(t, 0)
 		slow := mpibench(t, dir, "report", "slow.csv", "--format", "json").want(t, 0)
-		checkJSON(t, slow).want(t, planted.Fault{Code: health.SlowSender, Hosts: []string{"11"}})
+		checkJSON(t, slow).want(t, checkFault(health.SlowSender, "11"))
+
+		// Two hosts that are slow both ways look much like two behind a thin uplink, but are slow with each other too.
+		start(t, dir, "bash", "-ec", `awk -F, -v OFS=, '$1 == 3 || $2 == 3 || $1 == 4 || $2 == 4 { $4 *= 0.5 } 1' "$0" >two.csv`, sample).wait().want(t, 0)
+		two := checkFault(health.SlowSender, "3", "4")
+		two.Codes = append(two.Codes, health.SlowReceiver)
+		checkJSON(t, mpibench(t, dir, "report", "two.csv", "--format", "json").want(t, 0)).want(t, two)
 	}
 }

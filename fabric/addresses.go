@@ -125,13 +125,7 @@ func noAddress(host results.Host, want selector) error {
 }
 
 // isOverlay reports a tunnel or a bridge for containers, whose speed says nothing of any wire.
-func isOverlay(iface *results.Interface) bool {
-	switch iface.Kind {
-	case "tuntap", "wireguard", "vxlan", "geneve", "gre", "ipip", "sit", "ppp":
-		return true
-	}
-	return netname.IsContainerBridge(iface.Name)
-}
+func isOverlay(iface *results.Interface) bool { return netname.IsOverlay(iface.Name, iface.Kind) }
 
 // hasRoute reports whether the interface is a way to an address.
 func (a address) hasRoute(to netip.Addr) bool {

@@ -1,6 +1,9 @@
 package results
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Scan is what check set out to measure, and how. A matrix that was imported has only Hosts.
 type Scan struct {
@@ -96,8 +99,6 @@ type Pair struct {
 	Split int `json:"split,omitempty"`
 	// Error says why the pair could not be measured.
 	Error string `json:"error,omitempty"`
-	// WrongData is set where the error is that a message arrived with other bytes than were sent.
-	WrongData bool `json:"wrong_data,omitempty"`
 	// LatencyMicroseconds is half the median round trip, or half the mean where too few fitted for a median.
 	// An import holds the other tool's figure.
 	LatencyMicroseconds float64 `json:"latency_us,omitempty"`
@@ -108,6 +109,11 @@ type Pair struct {
 	Datagrams *Datagrams `json:"datagrams,omitempty"`
 	// Counters are the signs of trouble that rose on either host, by how much.
 	Counters []Counter `json:"counter_changes,omitempty"`
+}
+
+// HasWrongData reports whether any message or datagram arrived with other bytes than were sent.
+func (p *Pair) HasWrongData() bool {
+	return strings.Contains(p.Error, "wrong data: ") || p.Datagrams != nil && p.Datagrams.Damaged > 0
 }
 
 // Datagrams is what became of UDP datagrams that could not be fragmented, on a path with no other load.

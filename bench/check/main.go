@@ -5,10 +5,11 @@
 //	check run FIRST LAST   runs those trials that have no result yet, each in a fresh cluster
 //	check score            judges every saved result again, with the code as it is now
 //
-// Trial numbers fix the faults and their victims. Of every three trials, one is healthy.
+// Trial numbers fix the faults and their victims. Of every five trials, one is sound.
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -19,25 +20,27 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/mpibench/mpibench/internal/judge/health"
 	"github.com/mpibench/mpibench/internal/lab"
 	"github.com/mpibench/mpibench/internal/lab/planted"
+	"github.com/mpibench/mpibench/internal/store"
 )
 
 var (
 	binary  = flag.String("mpibench", "bin/mpibench", "the `program` to test")
 	folder  = flag.String("out", "bin/bench-check-results", "`folder` that keeps every trial's result")
-	atOnce  = flag.Int("at-once", 2, "`number` of clusters that run side by side")
-	cluster = planted.Cluster{Hosts: 8, Mbit: 100}
+	atOnce  = flag.Int("at-once", 4, "`number` of clusters that run side by side")
+	cluster = planted.Cluster{Hosts: 6, Mbit: 100, Networks: 1}
 )
 
 // record is what a trial planted, and how busy the machine was.
 type record struct {
 	Faults      []planted.Fault `json:"faults"`
+	Networks    int             `json:"networks"`
+	ExitCode    int             `json:"exit_code"`
 	LoadAverage float64         `json:"load_average"`
 }
 
@@ -85,56 +88,94 @@ func runTrials(first, last int) error {
 	return trials.Wait()
 }
 
-// codesOf takes each kind of fault in turn, and adds a second one to every other faulty trial.
-func codesOf(n int, random *rand.Rand) []string {
-	if n%3 == 0 {
+// kindsOf takes each kind of fault in turn, and adds a second one to every other faulty trial.
+func kindsOf(n int, random *rand.Rand) []planted.Kind {
+	if n%5 == 0 {
 		return nil
 	}
-	faulty := n - n/3 - 1
-	codes := []string{planted.Codes[faulty%len(planted.Codes)]}
-	for faulty%2 == 1 && len(codes) < 2 {
-		if second := planted.Codes[random.IntN(len(planted.Codes))]; second != codes[0] {
-			codes = append(codes, second)
+	faulty, count := n-n/5-1, len(planted.Kinds)
+	chosen := []int{faulty % count}
+	for (faulty+faulty/count)%2 == 1 && len(chosen) < 2 && !planted.Kinds[chosen[0]].Alone {
+		if second := random.IntN(count); second != chosen[0] && !planted.Kinds[second].Alone {
+			chosen = append(chosen, second)
 		}
 	}
-	// The uplink comes first and the MTU next, since later faults are planted on the ports as they then are.
-	early := []string{health.PathMTU, health.Oversubscribed}
-	slices.SortStableFunc(codes, func(a, b string) int { return slices.Index(early, b) - slices.Index(early, a) })
-	return codes
+	slices.Sort(chosen)
+	var kinds []planted.Kind
+	for _, i := range chosen {
+		kinds = append(kinds, planted.Kinds[i])
+	}
+	return kinds
+}
+
+// plant plants a trial's faults. One trial in four has a second network, as does any whose fault needs one.
+func plant(n int) (r record, err error) {
+	random := rand.New(rand.NewPCG(uint64(n), 0))
+	kinds := kindsOf(n, random)
+	if random.IntN(4) == 0 || slices.ContainsFunc(kinds, func(k planted.Kind) bool { return k.TwoNetworks }) {
+		if err := cluster.AddNetwork(); err != nil {
+			return r, err
+		}
+	}
+	r.Networks = cluster.Networks
+	victims := random.Perm(cluster.Hosts)
+	for i := range victims {
+		victims[i]++
+	}
+	for _, kind := range kinds {
+		at := planted.Site{Victims: victims, Network: random.IntN(cluster.Networks), Share: float64(3+random.IntN(5)) / 10}
+		if kind.TwoNetworks {
+			at.Network = 1
+		}
+		fault, err := cluster.Plant(kind.Name, at)
+		if err != nil {
+			return r, err
+		}
+		r.Faults, victims = append(r.Faults, fault), victims[kind.Victims(cluster.Hosts):]
+	}
+	return r, nil
 }
 
 func trial(n int) error {
-	random := rand.New(rand.NewPCG(uint64(n), 0))
-	draw := func() []int {
-		hosts := random.Perm(cluster.Hosts)
-		for i := range hosts {
-			hosts[i]++
-		}
-		return hosts
+	r, err := plant(n)
+	if err != nil {
+		return err
 	}
-	var r record
-	args := []string{"check", "--hosts", fmt.Sprintf("n[1-%d]", cluster.Hosts), "--out", folderOf(n)}
-	order := draw()
-	for i, code := range codesOf(n, random) {
-		victims := order[2*i:]
-		if code == health.Oversubscribed {
-			victims = draw()
-		}
-		fault, err := cluster.Plant(code, victims, float64(3+random.IntN(5))/10)
-		if err != nil {
+	// Starting MPI would take as much CPU as all the rest.
+	args := []string{"check", "--hosts", fmt.Sprintf("n[1-%d]", cluster.Hosts), "--out", folderOf(n), "--skip", "mpi-hello"}
+	for _, fault := range r.Faults {
+		args = append(args, fault.Flags...)
+	}
+	var output bytes.Buffer
+	cmd := exec.Command(*binary, args...)
+	cmd.Stdout, cmd.Stderr = &output, &output
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	for len(ended) == 0 && !hasResult(n) {
+		time.Sleep(50 * time.Millisecond)
+	}
+	for _, fault := range r.Faults {
+		if err := fault.Begin(); err != nil {
 			return err
 		}
-		r.Faults, args = append(r.Faults, fault), append(args, fault.Flags...)
 	}
-	cmd := exec.Command(*binary, args...)
-	output, _ := cmd.CombinedOutput() // the exit code tells
-	if code := cmd.ProcessState.ExitCode(); code != 0 && code != 1 {
-		return fmt.Errorf("trial %d: exit %d\n%s", n, code, output)
+	<-ended // the exit code tells
+	if !hasResult(n) {
+		return fmt.Errorf("trial %d: %v\n%s", n, cmd.ProcessState, &output)
 	}
+	r.ExitCode = cmd.ProcessState.ExitCode()
 	load, _ := os.ReadFile("/proc/loadavg")
-	_, _ = fmt.Fscan(strings.NewReader(string(load)), &r.LoadAverage)
+	_, _ = fmt.Fscan(bytes.NewReader(load), &r.LoadAverage)
 	data, err := json.Marshal(r)
 	fmt.Printf("trial %d: %s\n", n, data)
-	return errors.Join(err, os.WriteFile(filepath.Join(folderOf(n), "output.txt"), output, 0o666),
+	return errors.Join(err, os.WriteFile(filepath.Join(folderOf(n), "output.txt"), output.Bytes(), 0o666),
 		os.WriteFile(filepath.Join(folderOf(n), recordFile), data, 0o666))
+}
+
+func hasResult(n int) bool {
+	_, err := os.Stat(filepath.Join(folderOf(n), store.ResultFile))
+	return err == nil
 }

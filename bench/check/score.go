@@ -13,56 +13,64 @@ import (
 	"strings"
 
 	"github.com/mpibench/mpibench/internal/base/stats"
+	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/health"
 	"github.com/mpibench/mpibench/internal/lab/planted"
 	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/results"
 )
 
-// score fails unless 95% of the faulty trials are wholly right, and no healthy one has a failure.
+var exitCodes = map[health.Outcome]int{health.Healthy: 0, health.Faulty: 1, health.Undecided: 2}
+
+// score fails unless 95% of the trials are wholly right, none with a fault is healthy, and no sound host is drained.
 func score() error {
 	paths, _ := filepath.Glob(filepath.Join(*folder, "*", recordFile))
+	if len(paths) == 0 {
+		return errors.New("no trials have run")
+	}
 	trials, right := map[string]int{}, map[string]int{}
 	var loads, seconds []float64
-	failedHealthy, doubts := 0, 0
+	falselyHealthy, falselyDrained := 0, 0
 	for _, path := range paths {
 		r, result, err := readTrial(filepath.Dir(path))
 		if err != nil {
 			return err
 		}
-		findings := health.Judge(result).Findings
-		missed, wrong := planted.Score(r.Faults, findings)
-		rows := []string{[]string{"(healthy)", "(one fault)", "(two faults)"}[len(r.Faults)]}
+		verdict := health.Judge(result)
+		mistakes := planted.Mistakes(r.Faults, verdict)
+		if r.ExitCode != exitCodes[verdict.Outcome] {
+			mistakes = append(mistakes, fmt.Sprintf("it exited with %d", r.ExitCode))
+		}
+		rows := []string{"(all)", []string{"(no fault)", "(one fault)", "(two faults)"}[len(r.Faults)], fmt.Sprintf("(%s)", units.Count(r.Networks, "network"))}
+		var victims []string
 		for _, f := range r.Faults {
-			rows = append(rows, f.Code)
+			rows, victims = append(rows, f.Kind), append(victims, f.Hosts...)
 		}
 		for _, row := range rows {
-			if trials[row]++; len(missed)+len(wrong) == 0 {
+			trials[row]++
+			if len(mistakes) == 0 {
 				right[row]++
 			}
 		}
-		if len(missed)+len(wrong) > 0 {
-			fmt.Printf("%s: planted %v, missed %v, wrong %v\n", filepath.Dir(path), r.Faults, missed, wrong)
+		if len(mistakes) > 0 {
+			fmt.Printf("%s: %s\n", filepath.Dir(path), strings.Join(mistakes, "; "))
 		}
-		if len(r.Faults) == 0 && slices.ContainsFunc(wrong, func(f results.Finding) bool { return f.Severity == results.SeverityFail }) {
-			failedHealthy++
+		if verdict.Outcome == health.Healthy && planted.Outcome(r.Faults) != health.Healthy {
+			falselyHealthy++
 		}
-		if slices.ContainsFunc(findings, func(f results.Finding) bool { return f.Code == "unconfirmed" }) {
-			doubts++
+		if slices.ContainsFunc(verdict.Failing, func(host string) bool { return !slices.Contains(victims, host) }) {
+			falselyDrained++
 		}
 		loads, seconds = append(loads, r.LoadAverage), append(seconds, result.Finished.Sub(result.Started).Seconds())
-	}
-	if len(paths) == 0 {
-		return errors.New("no trials have run")
 	}
 	fmt.Println("| Planted | Trials | Wholly right |\n|---|---|---|")
 	for _, row := range slices.Sorted(maps.Keys(trials)) {
 		fmt.Printf("| %s | %d | %d |\n", strings.Trim(row, "()"), trials[row], right[row])
 	}
-	fmt.Printf("\n%d trials left a suspect unconfirmed. Seconds for a check: %s. Load average: %s.\n", doubts, spread(seconds), spread(loads))
-	faulty, found := trials["(one fault)"]+trials["(two faults)"], right["(one fault)"]+right["(two faults)"]
-	if failedHealthy > 0 || 100*found < 95*faulty {
-		return fmt.Errorf("%d of %d faulty trials were right, and %d healthy ones failed", found, faulty, failedHealthy)
+	fmt.Printf("\nFalsely healthy: %d. With a sound host drained: %d. Seconds for a check: %s. Load average: %s.\n",
+		falselyHealthy, falselyDrained, spread(seconds), spread(loads))
+	if falselyHealthy+falselyDrained > 0 || 100*right["(all)"] < 95*len(paths) {
+		return errors.New("check is not right often enough")
 	}
 	return nil
 }

@@ -1,16 +1,15 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/cluster"
+	"github.com/mpibench/mpibench/internal/collect/pairs"
 	"github.com/mpibench/mpibench/internal/launch"
 	"github.com/mpibench/mpibench/internal/launch/launchers"
 	"github.com/mpibench/mpibench/internal/launch/outer"
@@ -22,6 +21,9 @@ func (c *checkCommand) addFlags() {
 	flags := c.Flags()
 	c.plan = results.Plan{Budget: 5 * time.Minute, Timeout: 20 * time.Second}
 	c.hosts = addHostFlags(c.Command)
+	interfaces := flags.Lookup("interface")
+	interfaces.Value = (*wordList)(&c.options.Interfaces)
+	interfaces.Usage = "`names` or subnets of the networks to test, or all (default: those of the fastest kind)"
 	flags.StringArrayVar(&c.against, "against", nil, "`list` of hosts that are known to be good, to test the others against")
 	flags.Func("min-bandwidth", "payload `rate` that every pair must reach, such as 23Gbit/s", func(text string) (err error) {
 		c.scan.MinBandwidthMbit, err = units.ParseBitRate(text)
@@ -36,14 +38,17 @@ func (c *checkCommand) addFlags() {
 	add := func(name, usage string) { addSettingFlag(c.Command, &c.plan, name, usage) }
 	add("budget", "most `time` to spend, beyond any soak; every host is covered before every pair (default 5m)")
 	add("timeout", "`time` for which a host may be silent (default 20s)")
-	c.path = choiceFlag(c.Command, "path", "auto", "what to measure; auto is rdma where most hosts have it", "auto", "tcp", "rdma")
+	c.path = choiceFlag(c.Command, "path", "auto", "what to measure; auto is rdma where most hosts have it", "auto", "tcp", "rdma", "mpi")
+	add("streams", "`number` of connections for each pair, where one cannot fill a link (default 1)")
 	add("wait", "`how` ranks wait: spin, yield, block (default: spin, or block where hosts share a machine)")
-	add("device", "RDMA `device` of every host, as NAME[:PORT]")
+	add("device", "RDMA `devices` to test, as NAME[:PORT], or all (default: those of the fastest kind)")
 	for _, name := range []string{"exclude-device", "gid-index", "service-level", "traffic-class"} {
 		add(name, "")
 	}
 	add("mpi-library", "the libmpi `file` for doctor to check (default: the launcher's own)")
-	flags.StringVar(&c.program, "program", "", "have doctor check this executable `file` too")
+	flags.StringVar(&c.options.Doctor.Program, "program", "", "have doctor check this executable `file` too")
+	specFlag(c.Command, &c.specification)
+	skipFlag(c.Command, &c.skipped)
 	c.failOn, c.out, c.format = failOnFlag(c.Command), outFlag(c.Command), formatFlag(c.Command, documentFormats...)
 	flags.StringArrayVar(&c.labels, "label", nil, "`name=value` to save with the result; may be repeated")
 }
@@ -53,20 +58,25 @@ func (c *checkCommand) site() (cluster.Site, error) {
 	if err := settings.Check(&c.plan); err != nil {
 		return cluster.Site{}, err
 	}
-	if len(c.plan.Network.Devices) > 1 {
-		return cluster.Site{}, errors.New("--device: check measures one device at a time; run it once for each")
-	}
 	c.hosts.apply(&c.plan.Network)
-	if c.scan.Budget, c.scan.Wait = c.plan.Budget, c.plan.Wait; c.path.value != "auto" {
-		c.scan.Path = results.Path(c.path.value)
-	}
-	program, err := programPath(c.Command, c.program)
-	if c.program = program; err != nil {
+	if err := c.options.Select(&c.plan.Network); err != nil {
 		return cluster.Site{}, err
 	}
+	c.scan.Budget, c.scan.Wait, c.scan.Streams = c.plan.Budget, c.plan.Wait, c.plan.Streams
+	if c.path.value != "auto" {
+		c.scan.Path = results.Path(c.path.value)
+	}
+	program, err := programPath(c.Command, c.options.Doctor.Program)
+	if err != nil {
+		return cluster.Site{}, err
+	}
+	c.options.Doctor.Program = program
 	start, err := c.hosts.resolve()
 	if err == nil && len(c.against) > 0 {
 		start, err = c.addKnownGood(start)
+	}
+	if _, isRank := outer.Find(); err == nil && !isRank && len(start.Hosts) < 2 {
+		err = pairs.ErrOneHost
 	}
 	return cluster.Site{Start: start, Network: c.plan.Network, Timeout: c.plan.Timeout}, err
 }
@@ -95,22 +105,13 @@ func (c *checkCommand) addKnownGood(start launch.Spec) (launch.Spec, error) {
 	return launchers.Resolve(start)
 }
 
-// admit refuses a cluster in which there is nothing to check.
-func (c *checkCommand) admit(agents *cluster.Cluster) error {
-	hosts := agents.Hosts()
-	if !slices.ContainsFunc(hosts, func(n *cluster.Node) bool { return n.Err() == nil }) {
-		return agents.Err()
-	}
-	if len(hosts) < 2 {
-		return errors.New("check needs two hosts or more; give --hosts or --against. For one host, use doctor or run")
-	}
-	for _, name := range c.scan.Against {
-		if !slices.ContainsFunc(hosts, func(n *cluster.Node) bool { return n.Name == name }) {
-			return fmt.Errorf("--against: %s is not among the hosts that were started, or is another name for one of them", name)
-		}
-	}
-	if len(c.scan.Against) == len(hosts) {
-		return errors.New("--against names every host, which leaves none to test; name the new hosts with --hosts")
-	}
+// wordList is a flag that takes words with commas or spaces between them, and may be repeated.
+type wordList []string
+
+func (l *wordList) String() string { return strings.Join(*l, ",") }
+func (l *wordList) Type() string   { return "list" }
+
+func (l *wordList) Set(text string) error {
+	*l = append(*l, strings.Fields(strings.ReplaceAll(text, ",", " "))...)
 	return nil
 }

@@ -9,123 +9,182 @@ import (
 	"time"
 
 	"github.com/mpibench/mpibench/internal/cluster"
+	"github.com/mpibench/mpibench/internal/collect/pairs/rails"
 	"github.com/mpibench/mpibench/internal/job"
+	"github.com/mpibench/mpibench/internal/judge/health"
 	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/internal/transport/paths"
 	"github.com/mpibench/mpibench/results"
 )
 
-// virtualInterfaces report a rate that no wire has.
-var virtualInterfaces = []string{"veth", "tuntap", "bridge", "loopback", "netkit"}
-
-// Cluster is the Network of real hosts.
-type Cluster struct {
-	cluster *cluster.Cluster
-	hosts   map[string]*host
-	path    results.Path
-	wait    results.Wait
-	// shared is set where hosts are containers that compete for one machine's CPUs.
+// clusterTester is the Tester of real hosts.
+type clusterTester struct {
+	agents *cluster.Cluster
+	plan   *results.Scan
+	driver *transport.Driver
+	nodes  map[string]*cluster.Node
+	ports  map[health.Endpoint]*port
+	// wait is as the user gave it, or block where the hosts are containers that share one machine's CPUs.
+	wait   results.Wait
 	shared bool
 	// timeout is how long a pair may make no progress. Its whole round waits that long.
 	timeout time.Duration
+	pauses  *pauseWatch
+	// downsAtStart is how often each port's link had gone down before the check.
+	downsAtStart map[health.Endpoint]int
 }
 
-type host struct {
-	*cluster.Node
-	post
+// port is a port under test.
+type port struct {
+	rails.Port
+	node *cluster.Node
+	// peers counts the ports that a survey pairs it with.
+	peers int
+	responder
 }
 
-// Connect chooses how to measure a cluster whose network has been chosen, and completes result.Scan.
-// A scan with no Path gets RDMA if most hosts have it.
-func Connect(ctx context.Context, agents *cluster.Cluster, result *results.Result) (*Cluster, error) {
-	plan := result.Scan
-	c := &Cluster{cluster: agents, hosts: map[string]*host{}, timeout: min(agents.Timeout, max(agents.Timeout/4, 5*time.Second))}
+// connect chooses the path and the ports, and completes the plan with them.
+func connect(ctx context.Context, agents *cluster.Cluster, plan *results.Scan, want Options) (*clusterTester, error) {
+	c := &clusterTester{
+		agents: agents, plan: plan, nodes: map[string]*cluster.Node{}, ports: map[health.Endpoint]*port{},
+		timeout: min(agents.Timeout, max(agents.Timeout/4, 5*time.Second)), pauses: watchPauses(ctx),
+	}
 	var alive []*cluster.Node
+	kernels := map[string]bool{}
 	for _, n := range agents.Hosts() {
-		plan.Hosts, c.hosts[n.Name] = append(plan.Hosts, n.Name), &host{Node: n}
+		plan.Hosts, c.nodes[n.Name] = append(plan.Hosts, n.Name), n
 		if n.Err() == nil {
 			alive = append(alive, n)
+			c.shared = c.shared || kernels[n.Machine.Kernel]
+			kernels[n.Machine.Kernel] = n.Machine.Kernel != ""
 		}
 	}
-	chosen := map[results.Path]map[*cluster.Node]results.RDMAChoice{}
-	try := func(d *transport.Driver) (err error) {
-		chosen[d.Path], err = c.choosePorts(d, alive)
-		return err
-	}
-	c.path = plan.Path
-	if c.path == "" {
-		defaults, err := paths.TryDefaults(agents.Network, false, try)
-		if err != nil {
-			return nil, err
-		}
-		c.path = defaults.Best().Path
-		for _, better := range defaults.Unusable {
-			plan.WhyNotRDMA = better.Why.Error()
-		}
-	} else if err := try(paths.Find(c.path)); err != nil {
-		return nil, fmt.Errorf("path %s: %w", c.path, err)
-	}
-	c.openPosts(ctx, alive)
-	kernels := map[string]bool{"": false}
-	for _, n := range alive {
-		kernel := c.hosts[n.Name].kernel
-		c.shared, kernels[kernel] = c.shared || kernels[kernel], kernel != ""
-		plan.Ports = append(plan.Ports, c.portOf(n, chosen[c.path][n]))
-	}
-	if c.wait = plan.Wait; c.shared {
+	c.wait = plan.Wait
+	if c.shared {
 		c.wait = cmp.Or(c.wait, results.WaitBlock)
 	}
-	plan.Path, plan.Wait = c.path, cmp.Or(c.wait, results.WaitSpin)
-	return c, context.Cause(ctx)
-}
-
-// choosePorts does not fail for a few hosts without a working port: they are what a scan should find.
-func (c *Cluster) choosePorts(d *transport.Driver, alive []*cluster.Node) (map[*cluster.Node]results.RDMAChoice, error) {
-	if d.Choose == nil {
-		return nil, nil
+	plan.Wait = cmp.Or(c.wait, results.WaitSpin)
+	if len(alive) < 2 {
+		return c, nil // there is nothing to measure, and the verdict says why
 	}
-	var able []*cluster.Node
-	var whyNot error
-	for _, n := range alive {
-		if _, err := job.Choose(c.cluster, d, []*cluster.Node{n}); err == nil {
-			able = append(able, n)
-		} else if whyNot == nil {
-			whyNot = err
-		}
-	}
-	if len(able) == 0 || 2*len(able) < len(alive) {
-		return nil, cmp.Or(whyNot, errors.New("no host is left"))
-	}
-	ranks, err := job.Choose(c.cluster, d, able)
+	choice, err := c.choosePath(alive, want)
 	if err != nil {
 		return nil, err
 	}
-	byNode := map[*cluster.Node]results.RDMAChoice{}
-	for i, n := range able {
-		byNode[n] = *ranks[i].RDMA
+	if plan.Streams > 1 && !c.driver.Streams {
+		return nil, fmt.Errorf("--streams: path %s has only one; leave the flag out", c.driver.Path)
 	}
-	return byNode, nil
+	plan.Path, plan.OtherNetworks = c.driver.Path, choice.Others
+	c.addPorts(choice.Ports)
+	c.openResponders(ctx)
+	c.downsAtStart = c.readDowns(ctx)
+	return c, context.Cause(ctx)
 }
 
-func (c *Cluster) portOf(n *cluster.Node, choice results.RDMAChoice) results.Port {
-	port := results.Port{Host: n.Name, Interface: n.Endpoint.Interface}
-	if paths.Find(c.path).UsesIP {
-		port.Device, port.LineRateMbit = n.Endpoint.Interface, n.Endpoint.SpeedMbit
-		port.Software = slices.ContainsFunc(n.Inventory.Interfaces, func(i results.Interface) bool {
-			return i.Name == port.Device && slices.Contains(virtualInterfaces, i.Kind)
-		})
+// choosePath takes the path that was asked for, or else the best default path that most hosts have.
+func (c *clusterTester) choosePath(alive []*cluster.Node, want Options) (rails.Choice, error) {
+	choices := map[*transport.Driver]rails.Choice{}
+	try := func(d *transport.Driver) (err error) {
+		choices[d], err = c.choosePorts(d, alive, want)
+		return err
 	}
-	for _, p := range n.Inventory.RDMAPorts {
-		if p.Device == choice.Device && p.Port == choice.Port {
-			port.Device, port.LineRateMbit, port.Software = p.Name(), p.SpeedMbit, choice.Software
+	if c.plan.Path != "" {
+		c.driver = paths.Find(c.plan.Path)
+		if err := try(c.driver); err != nil {
+			return rails.Choice{}, fmt.Errorf("path %s: %w", c.plan.Path, err)
+		}
+		return choices[c.driver], nil
+	}
+	network := c.agents.Network
+	network.Devices = want.Devices
+	defaults, err := paths.TryDefaults(network, false, try)
+	if err != nil {
+		return rails.Choice{}, err
+	}
+	if len(defaults.Usable) == 0 {
+		return rails.Choice{}, defaults.Unusable[0].Why
+	}
+	c.driver = defaults.Best()
+	if last := len(defaults.Unusable) - 1; last >= 0 && c.driver.UsesIP {
+		c.plan.WhyNotRDMA = defaults.Unusable[last].Why.Error()
+	}
+	return choices[c.driver], nil
+}
+
+func (c *clusterTester) choosePorts(d *transport.Driver, alive []*cluster.Node, want Options) (rails.Choice, error) {
+	hosts := cluster.Inventories(alive)
+	switch {
+	case d.UsesIP:
+		return rails.OverIP(hosts, want.Interfaces)
+	case d.Choose != nil:
+		return rails.OverRDMA(hosts, want.Devices, want.Interfaces, c.chooser(d))
+	case c.agents.Outer && d.NeedsOwnAgents():
+		return rails.Choice{}, errors.New("check starts each pair itself, so run it without srun or mpirun in front")
+	case len(want.Devices) > 0:
+		return rails.Choice{}, errors.New("its library chooses the ports; leave out --device, and set the library's own variables")
+	}
+	// The path chooses its own ports, so each host has one, named after the path.
+	var choice rails.Choice
+	for _, host := range hosts {
+		port := results.Port{Host: host.Name, Device: string(d.Path), Network: string(d.Path)}
+		choice.Ports = append(choice.Ports, rails.Port{Port: port})
+	}
+	_, err := job.Lay(c.agents, job.LaunchSpec{Path: d.Path, Nodes: alive[:2], Sweeps: sweeps})
+	return choice, err
+}
+
+// chooser lets a driver choose among whatever ports the inventories that it is given hold.
+func (c *clusterTester) chooser(d *transport.Driver) rails.Chooser {
+	network := c.agents.Network
+	network.Devices = nil
+	return func(hosts []results.Host) ([]results.RDMAChoice, error) {
+		ranks := make([]results.Placement, len(hosts))
+		if err := d.Choose(hosts, network, ranks); err != nil {
+			return nil, err
+		}
+		choices := make([]results.RDMAChoice, len(hosts))
+		for i, host := range hosts {
+			if lack := c.nodes[host.Name].Lacks(string(d.Path)); lack != nil {
+				return nil, &cluster.HostError{Host: host.Name, Err: lack}
+			}
+			choices[i] = *ranks[i].RDMA
+		}
+		return choices, nil
+	}
+}
+
+func (c *clusterTester) addPorts(chosen []rails.Port) {
+	all, good := map[string]int{}, map[string]int{}
+	for _, p := range chosen {
+		c.plan.Ports = append(c.plan.Ports, p.Port)
+		if p.Missing != "" {
+			continue
+		}
+		c.ports[health.Endpoint{Host: p.Host, Device: p.Device}] = &port{Port: p, node: c.nodes[p.Host]}
+		all[p.Network]++
+		if slices.Contains(c.plan.Against, p.Host) {
+			good[p.Network]++
 		}
 	}
-	return port
+	for _, p := range c.ports {
+		p.peers = max(cmp.Or(good[p.Network], all[p.Network]-1), 1)
+	}
 }
 
-// Lost returns why a host's agent is gone, or nil.
-func (c *Cluster) Lost(name string) error {
-	if lost, ok := errors.AsType[*cluster.HostError](c.hosts[name].Err()); ok {
+// byNode returns the ports under test of each node that has any.
+func (c *clusterTester) byNode() (nodes []*cluster.Node, ports map[*cluster.Node][]*port) {
+	ports = map[*cluster.Node][]*port{}
+	for _, p := range c.ports {
+		if ports[p.node] == nil {
+			nodes = append(nodes, p.node)
+		}
+		ports[p.node] = append(ports[p.node], p)
+	}
+	return nodes, ports
+}
+
+func (c *clusterTester) Lost(host string) error {
+	if lost, ok := errors.AsType[*cluster.HostError](c.nodes[host].Err()); ok {
 		return lost.Err
 	}
 	return nil

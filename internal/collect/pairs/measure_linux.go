@@ -9,7 +9,6 @@ import (
 
 	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/job"
-	"github.com/mpibench/mpibench/internal/transport/paths"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -18,30 +17,52 @@ const (
 	latencyShare, bandwidthShare = 30 * time.Millisecond, 250 * time.Millisecond
 	// Streams that share a link need longer to settle, and latency under load waits for them to fill its queue.
 	splitShare, loadShare, loadDelay = time.Second, time.Second, 200 * time.Millisecond
+	togetherShare                    = 400 * time.Millisecond
 	// roundTimeouts ends a round in which bytes still move, but hardly.
 	roundTimeouts = 6
 )
 
-var sweeps = []results.Sweep{{Probe: "latency", Sizes: []int{latencyBytes}}, {Probe: "bandwidth", Sizes: []int{smallBytes, largeBytes}}}
+var sweeps = []results.Sweep{
+	{Probe: "latency", Sizes: []int{latencyBytes}},
+	{Probe: "bandwidth", Sizes: []int{smallBytes, largeBytes}},
+}
 
 // test is one pair's part in a round.
 type test struct {
 	*results.Pair
-	from, to *host
+	from, to *port
+	thorough bool
 	launch   *job.Launch
+	err      error
 	// window is the bytes to stream between replies, or 0 for a pair that does not stream.
 	window int
 }
 
-// Measure takes a round's pairs through each step together, so that no pair's latency is timed beside
+// Measure takes a round again if the coordinator was paused during it.
+func (c *clusterTester) Measure(ctx context.Context, round []results.Pair, thorough bool) error {
+	const mostTries = 3
+	planned := append([]results.Pair(nil), round...)
+	for range mostTries {
+		before := c.pauses.total()
+		err := c.measureOnce(ctx, round, thorough)
+		if err != nil || c.pauses.total() == before {
+			return err
+		}
+		copy(round, planned)
+	}
+	return fmt.Errorf("mpibench is paused again and again, for %v so far; its host may be overloaded", c.pauses.total().Round(time.Second))
+}
+
+// measureOnce takes a round's pairs through each step together, so that no pair's latency is timed beside
 // another's stream. Each pair has workers of its own, so one that fails drops out alone.
-func (c *Cluster) Measure(ctx context.Context, round []results.Pair, forLoss bool) {
+func (c *clusterTester) measureOnce(ctx context.Context, round []results.Pair, thorough bool) error {
 	limit := roundTimeouts * c.timeout
 	bounded, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("the test did not end within %v", limit))
 	defer cancel()
 	tests := make([]*test, len(round))
 	for i := range round {
-		tests[i] = &test{Pair: &round[i], from: c.hosts[round[i].From], to: c.hosts[round[i].To], window: leastWindow}
+		l := linkOf(&round[i])
+		tests[i] = &test{Pair: &round[i], from: c.ports[l.From], to: c.ports[l.To], thorough: thorough, window: leastWindow}
 	}
 	each(tests, func(t *test) error { return c.launch(bounded, t) })
 	switch round[0].Purpose {
@@ -50,17 +71,17 @@ func (c *Cluster) Measure(ctx context.Context, round []results.Pair, forLoss boo
 	case results.PurposeLoaded:
 		tests[0].window = 0
 		stream(bounded, tests, loadDelay+loadShare, func(t *test, ready func()) error {
-			return t.timeLatency(bounded, loadShare, func() { ready(); time.Sleep(loadDelay) })
+			return t.timeLatency(bounded, loadShare, func() {
+				ready()
+				time.Sleep(loadDelay)
+			})
 		})
 	case results.PurposeAcross, results.PurposeWithin:
 		stream(bounded, tests, splitShare, nil)
+	case results.PurposeTogether:
+		stream(bounded, tests, togetherShare, nil)
 	default:
-		each(tests, func(t *test) error {
-			if t.Datagrams = c.probe(bounded, t.from, t.to, forLoss); t.Datagrams != nil && t.Datagrams.PathMTU < t.Datagrams.MTU {
-				t.window = 0 // a stream into a black hole would only time out
-			}
-			return nil
-		})
+		each(tests, func(t *test) error { return c.checkPackets(bounded, t) })
 		each(tests, func(t *test) error { return t.timeLatency(bounded, latencyShare, nil) })
 		stream(bounded, tests, bandwidthShare, nil)
 	}
@@ -69,13 +90,19 @@ func (c *Cluster) Measure(ctx context.Context, round []results.Pair, forLoss boo
 		closing.Go(func() { t.close(ctx) })
 	}
 	closing.Wait()
+	for _, t := range tests {
+		if voidsRound(t.err) {
+			return t.err
+		}
+	}
+	return nil
 }
 
 // each takes one step for all the tests that have not failed, and waits.
 func each(tests []*test, step func(*test) error) {
 	var steps sync.WaitGroup
 	for _, t := range tests {
-		if t.Error == "" {
+		if t.err == nil {
 			steps.Go(func() { t.fail(step(t)) })
 		}
 	}
@@ -83,35 +110,58 @@ func each(tests []*test, step func(*test) error) {
 }
 
 func (t *test) fail(err error) {
-	if err != nil && t.Error == "" {
-		t.Error, _, _ = strings.Cut(err.Error(), "; mpibench check") // that advice is of no use here
+	if err == nil || t.err != nil {
+		return
+	}
+	t.err, t.Error = err, err.Error()
+	for _, advice := range []string{"; mpibench check", ". The network, memory or library"} { // of no use in a check
+		t.Error, _, _ = strings.Cut(t.Error, advice)
 	}
 }
 
-func (c *Cluster) launch(ctx context.Context, t *test) (err error) {
+func (c *clusterTester) launch(ctx context.Context, t *test) (err error) {
 	spec := job.LaunchSpec{
-		Path: c.path, Nodes: []*cluster.Node{t.from.Node, t.to.Node}, Sweeps: sweeps,
-		Wait: c.wait, Timeout: c.timeout, Unpinned: c.shared,
+		Path: c.driver.Path, Nodes: []*cluster.Node{t.from.node, t.to.node}, Sweeps: sweeps,
+		Ports: []job.Port{{Endpoint: t.from.Endpoint, RDMA: t.from.RDMA}, {Endpoint: t.to.Endpoint, RDMA: t.to.RDMA}},
+		Wait:  c.wait, Streams: c.plan.Streams, Timeout: c.timeout, Unpinned: c.shared,
 	}
-	if paths.Find(c.path).UsesIP {
-		spec.Ports = []job.Port{{Endpoint: t.from.Endpoint}, {Endpoint: t.to.Endpoint}}
-	}
-	if t.Purpose == results.PurposeIdle || t.Purpose == results.PurposeLoaded { // a host may be in two launches
-		if spec.Unpinned = true; spec.Wait == "" {
+	if t.Purpose == results.PurposeIdle || t.Purpose == results.PurposeLoaded || t.Purpose == results.PurposeTogether {
+		spec.Unpinned = true // a host may be in several launches
+		if spec.Wait == "" {
 			spec.Wait = results.WaitYield
 		}
 	}
-	t.launch, err = job.Start(ctx, c.cluster, spec)
+	t.launch, err = job.Start(ctx, c.agents, spec)
 	return err
 }
 
+// checkPackets looks for packets that are too large, lost or damaged. Datagrams stand for a path over IP.
+// Any other path is also checked with payloads of its own.
+func (c *clusterTester) checkPackets(ctx context.Context, t *test) error {
+	t.Datagrams = c.probe(ctx, t)
+	if t.Datagrams != nil && t.Datagrams.PathMTU < t.Datagrams.MTU {
+		t.window = 0 // a stream into a black hole would only time out
+		return nil
+	}
+	if c.driver.UsesIP && t.Datagrams != nil {
+		return nil
+	}
+	return t.verify(ctx)
+}
+
+// close keeps the signs of trouble on the pair's own ports.
 func (t *test) close(ctx context.Context) {
 	if t.launch == nil {
 		return
 	}
 	t.fail(t.launch.Close(ctx))
 	for _, c := range t.launch.Record.Counters {
-		if c.Trouble() || c.Congestion() {
+		p := t.from
+		if c.Host == t.To {
+			p = t.to
+		}
+		isOwn := c.Device == p.Device || c.Device == p.Interface || c.Device == string(t.Path) || t.launch.Driver.Library
+		if isOwn && (c.Trouble() || c.Congestion()) {
 			t.Counters = append(t.Counters, c)
 		}
 	}
@@ -124,7 +174,8 @@ func (t *test) timeLatency(ctx context.Context, share time.Duration, ready func(
 	}
 	t.MeanMicroseconds, _ = m.Value(m.Samples[0])
 	t.P99Microseconds, _ = m.TailMicroseconds(0.99)
-	if t.LatencyMicroseconds, _ = m.TailMicroseconds(0.5); t.LatencyMicroseconds == 0 {
+	t.LatencyMicroseconds, _ = m.TailMicroseconds(0.5)
+	if t.LatencyMicroseconds == 0 {
 		t.LatencyMicroseconds = t.MeanMicroseconds // too slow for a pass that times each round trip
 	}
 	return nil

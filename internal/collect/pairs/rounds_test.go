@@ -23,7 +23,7 @@ func TestMatchingsAreDisjointAndHoldEveryPairOnce(t *testing.T) {
 func countPairs(t *testing.T, hosts, good, covering int) int {
 	t.Helper()
 	fresh, rounds := hosts-good, 0
-	seen, covered := map[link]bool{}, make([]bool, hosts)
+	seen, covered := map[pairing]bool{}, make([]bool, hosts)
 	for round := range matchings(hosts, good) {
 		busy := map[int]bool{}
 		for _, l := range round {
@@ -43,7 +43,7 @@ func countPairs(t *testing.T, hosts, good, covering int) int {
 }
 
 func TestFirstRoundsChainNeighbours(t *testing.T) {
-	seen, rounds := map[link]bool{}, 0
+	seen, rounds := map[pairing]bool{}, 0
 	for round := range matchings(65536, 0) {
 		for _, l := range round {
 			seen[l] = true
@@ -53,7 +53,7 @@ func TestFirstRoundsChainNeighbours(t *testing.T) {
 		}
 	}
 	for h := range 65535 {
-		if !seen[link{h, h + 1}] {
+		if !seen[pairing{h, h + 1}] {
 			t.Fatalf("hosts %d and %d have not met", h, h+1)
 		}
 	}

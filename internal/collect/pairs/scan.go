@@ -1,8 +1,9 @@
-// Package pairs measures pairs of hosts in rounds, and follows up on what package diagnose suspects.
+// Package pairs measures pairs of ports in rounds, and retests what package health leaves in doubt.
 package pairs
 
 import (
 	"context"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -10,64 +11,93 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-// Network measures rounds.
-type Network interface {
-	// Measure runs pairs together and fills in their figures or their errors. Each pair's purpose
-	// says what to measure. It returns in bounded time, whatever the hosts do.
-	Measure(ctx context.Context, round []results.Pair, forLoss bool)
+// Tester measures rounds on some hosts. Its methods return in bounded time, whatever the hosts do.
+type Tester interface {
+	// Measure runs pairs together and fills in their figures or their errors. Each pair's purpose says what to
+	// measure, and a thorough round sends more packets. An error is the coordinator's own, and voids the round.
+	Measure(ctx context.Context, round []results.Pair, thorough bool) error
 	// Lost returns why a host can no longer be used, or nil.
 	Lost(host string) error
+	// OwnTrouble is asked when hosts have been lost. It returns why the coordinator may be the cause, or nil.
+	OwnTrouble(ctx context.Context) error
+	// CountFlaps brings the ports' counts of link flaps up to date.
+	CountFlaps(ctx context.Context, ports []results.Port)
 }
 
-// Observer is called after each round, with about how much is done, from 0 to 1. Its error ends the scan.
-type Observer func(done float64, stage string) error
+// Observer is called after each round, with about how much is done, from 0 to 1, and what is being done.
+type Observer func(done float64, stage string)
 
-// surveyShare is the part of the budget after which a survey that has covered every host makes way for retests.
-const surveyShare = 0.6
+// These are the shares of the budget after which a stage makes way for the next.
+const surveyEnd, togetherEnd, splitsEnd = 0.6, 0.75, 0.85
 
 type scanner struct {
-	network  Network
+	tester   Tester
 	observer Observer
 	result   *results.Result
-	// hosts are those that started, with the known-good ones last.
-	hosts   []string
-	good    int
-	index   map[string]int
-	records []record
+	random   *rand.Rand
+
+	// networks holds the ports of each network, with those of known-good hosts last.
+	networks []network
+	// portsOf holds each host's ports, in the order of the networks.
+	portsOf map[string][]results.Port
+	records map[health.Endpoint]*record
+	lost    map[string]bool
 	// broken holds the links whose last test failed.
-	broken   map[link]bool
-	round    int
-	deadline time.Time
-	done     float64
-	stage    string
-	err      error
+	broken map[health.Link]bool
+
+	round int
+	// start is when the first round began. The budget runs from soakEnd to deadline.
+	start, soakEnd, deadline time.Time
+	flapsCounted             time.Time
+	done                     float64
+	stage                    string
 }
 
-// record is what the scanner remembers of a host.
+type network struct {
+	name  string
+	ports []health.Endpoint
+	good  int
+}
+
+// record is what the scanner remembers of a port.
 type record struct {
-	lost, sent, received, answered bool
+	sent, received, answered bool
 	// failures counts the tests in a row that failed with a peer that was doing well.
 	failures int
 }
 
 // Run carries out result.Scan, and appends to result.Pairs. The budget starts when a soak ends.
-// The error is that of the context or of the observer: faults are not errors.
-func Run(ctx context.Context, network Network, result *results.Result, observer Observer) error {
-	s := &scanner{network: network, observer: observer, result: result, index: map[string]int{}, broken: map[link]bool{}}
-	s.enlist()
-	start, plan := time.Now(), result.Scan
-	s.deadline = start.Add(plan.Soak + plan.Budget)
-
-	s.survey(ctx, start.Add(plan.Soak), start.Add(max(plan.Soak, time.Duration(surveyShare*float64(plan.Budget)))))
-	s.retest(ctx, false)
-	s.loadSplits(ctx)
-	s.measureUnderLoad(ctx)
-	s.retest(ctx, true)
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
+// Faults are not errors: an error is that of the context, or a *TroubleError.
+func Run(ctx context.Context, tester Tester, result *results.Result, observer Observer) error {
+	plan, now := result.Scan, time.Now()
+	s := &scanner{
+		tester: tester, observer: observer, result: result, random: rand.New(rand.NewPCG(1, 1)),
+		portsOf: map[string][]results.Port{}, records: map[health.Endpoint]*record{},
+		lost: map[string]bool{}, broken: map[health.Link]bool{},
+		start: now, soakEnd: now.Add(plan.Soak), deadline: now.Add(plan.Soak + plan.Budget), flapsCounted: now,
 	}
-	return s.err
+	s.noteLosses(ctx)
+	s.enlist()
+
+	s.survey(ctx)
+	s.retest(ctx, health.Questions.PortRetests)
+	s.surveyWholeHosts(ctx)
+	s.loadSplits(ctx)
+	s.retest(ctx, health.Questions.Retests)
+	s.measureUnderLoad(ctx)
+	if plan.Trouble != "" {
+		return &TroubleError{plan.Trouble}
+	}
+	if ctx.Err() == nil {
+		tester.CountFlaps(ctx, plan.Ports)
+	}
+	return context.Cause(ctx)
 }
+
+// TroubleError says that a check ended through a failure of the coordinator's own. The result records it too.
+type TroubleError struct{ Cause string }
+
+func (e *TroubleError) Error() string { return e.Cause }
 
 func (s *scanner) enlist() {
 	plan := s.result.Scan
@@ -75,98 +105,135 @@ func (s *scanner) enlist() {
 	for _, name := range plan.Against {
 		trusted[name] = true
 	}
-	var good []string
-	for _, name := range plan.Hosts {
-		switch err := s.network.Lost(name); {
-		case err != nil:
-			plan.Lost = append(plan.Lost, results.LostHost{Host: name, Error: err.Error()})
-		case trusted[name]:
-			good = append(good, name)
-		default:
-			s.hosts = append(s.hosts, name)
+	for _, good := range []bool{false, true} {
+		for _, port := range plan.Ports {
+			if port.Missing != "" || s.lost[port.Host] || trusted[port.Host] != good {
+				continue
+			}
+			i := slices.IndexFunc(s.networks, func(n network) bool { return n.name == port.Network })
+			if i < 0 {
+				i, s.networks = len(s.networks), append(s.networks, network{name: port.Network})
+			}
+			end := health.Endpoint{Host: port.Host, Device: port.Device}
+			s.networks[i].ports = append(s.networks[i].ports, end)
+			if good {
+				s.networks[i].good++
+			}
+			s.portsOf[port.Host], s.records[end] = append(s.portsOf[port.Host], port), &record{}
 		}
 	}
-	s.hosts, s.good = append(s.hosts, good...), len(good)
-	s.records = make([]record, len(s.hosts))
-	for i, name := range s.hosts {
-		s.index[name] = i
-	}
+}
+
+// portOn returns a host's port on a network.
+func (s *scanner) portOn(host, network string) health.Endpoint {
+	i := slices.IndexFunc(s.portsOf[host], func(p results.Port) bool { return p.Network == network })
+	return health.Endpoint{Host: host, Device: s.portsOf[host][i].Device}
+}
+
+// after returns the time at which a share of the budget has been spent.
+func (s *scanner) after(share float64) time.Time {
+	return s.soakEnd.Add(time.Duration(share * float64(s.result.Scan.Budget)))
 }
 
 func (s *scanner) stopped(ctx context.Context) bool {
-	return ctx.Err() != nil || s.err != nil || time.Now().After(s.deadline)
+	return ctx.Err() != nil || s.result.Scan.Trouble != "" || time.Now().After(s.deadline)
 }
 
-// measure runs links as one round of pairs like the given one, and returns those that ran.
-func (s *scanner) measure(ctx context.Context, links []link, like results.Pair, forLoss bool) []results.Pair {
-	links = slices.DeleteFunc(slices.Clone(links), func(l link) bool { return s.records[l.from].lost || s.records[l.to].lost })
-	if len(links) == 0 || s.stopped(ctx) {
+// measure runs links as one round of pairs like the given one, and returns the pairs that ran.
+func (s *scanner) measure(ctx context.Context, links []health.Link, like results.Pair, thorough bool) []results.Pair {
+	pairs := s.pairsOf(links, like)
+	if len(pairs) == 0 || s.stopped(ctx) {
 		return nil
 	}
 	s.round++
-	like.Path, like.Round, like.AtOnce, like.Started = s.result.Scan.Path, s.round, len(links), time.Now().UTC().Truncate(time.Millisecond)
-	pairs := make([]results.Pair, len(links))
-	for i, l := range links {
-		pairs[i] = like
-		pairs[i].From, pairs[i].To = s.hosts[l.from], s.hosts[l.to]
+	started := time.Now().UTC().Truncate(time.Millisecond)
+	for i := range pairs {
+		pairs[i].Path, pairs[i].Round, pairs[i].AtOnce, pairs[i].Started = s.result.Scan.Path, s.round, len(pairs), started
 	}
-	s.network.Measure(ctx, pairs, forLoss)
-	if ctx.Err() != nil {
-		return nil // its errors are the interruption's, not the hosts'
+	if err := s.tester.Measure(ctx, pairs, thorough); err != nil && ctx.Err() == nil {
+		s.result.Scan.Trouble = err.Error()
 	}
-	for i, l := range links {
-		s.note(l, pairs[i].Error == "")
+	s.noteLosses(ctx)
+	if ctx.Err() != nil || s.result.Scan.Trouble != "" {
+		return nil // the round's errors are not the hosts'
+	}
+	for i := range pairs {
+		s.note(linkOf(&pairs[i]), pairs[i].Error == "")
 	}
 	s.result.Pairs = append(s.result.Pairs, pairs...)
-	s.err = s.observer(s.done, s.stage)
+	if time.Since(s.flapsCounted) > flapsInterval {
+		s.tester.CountFlaps(ctx, s.result.Scan.Ports)
+		s.flapsCounted = time.Now()
+	}
+	s.observer(s.done, s.stage)
 	return pairs
 }
 
-func (s *scanner) note(l link, worked bool) {
-	from, to := &s.records[l.from], &s.records[l.to]
+// flapsInterval is how much of a check that is interrupted may go without a count of its link flaps.
+const flapsInterval = 5 * time.Second
+
+// pairsOf returns a pair for each link whose hosts still answer, or one for each rail where it asks for all at once.
+func (s *scanner) pairsOf(links []health.Link, like results.Pair) []results.Pair {
+	var pairs []results.Pair
+	for _, l := range links {
+		pair := like
+		pair.From, pair.FromPort, pair.To, pair.ToPort = l.From.Host, l.From.Device, l.To.Host, l.To.Device
+		switch {
+		case s.lost[pair.From] || s.lost[pair.To]:
+		case l.Together:
+			for _, port := range s.portsOf[pair.From] {
+				pair.Purpose, pair.FromPort, pair.ToPort = results.PurposeTogether, port.Device, s.portOn(pair.To, port.Network).Device
+				pairs = append(pairs, pair)
+			}
+		default:
+			pairs = append(pairs, pair)
+		}
+	}
+	return pairs
+}
+
+func linkOf(p *results.Pair) health.Link {
+	return health.Link{From: health.Endpoint{Host: p.From, Device: p.FromPort}, To: health.Endpoint{Host: p.To, Device: p.ToPort}}
+}
+
+// noteLosses records the hosts that have been lost, unless the coordinator itself may be the cause.
+func (s *scanner) noteLosses(ctx context.Context) {
+	plan := s.result.Scan
+	var losses []results.LostHost
+	for _, host := range plan.Hosts {
+		if err := s.tester.Lost(host); err != nil && !s.lost[host] {
+			losses = append(losses, results.LostHost{Host: host, Round: s.round, Error: err.Error()})
+		}
+	}
+	if len(losses) == 0 || plan.Trouble != "" {
+		return
+	}
+	trouble := s.tester.OwnTrouble(ctx)
+	switch {
+	case ctx.Err() != nil: // whatever ended the check may have ended them
+	case trouble != nil:
+		plan.Trouble = trouble.Error()
+	default:
+		plan.Lost = append(plan.Lost, losses...)
+		for _, loss := range losses {
+			s.lost[loss.Host] = true
+		}
+	}
+}
+
+func (s *scanner) note(l health.Link, worked bool) {
+	from, to := s.records[l.From], s.records[l.To]
 	from.sent, to.received = true, true
-	for _, h := range []int{l.from, l.to} {
-		own, peer := &s.records[h], s.records[l.from+l.to-h]
-		switch err := s.network.Lost(s.hosts[h]); {
-		case err != nil && !own.lost:
-			own.lost = true
-			s.result.Scan.Lost = append(s.result.Scan.Lost, results.LostHost{Host: s.hosts[h], Round: s.round, Error: err.Error()})
+	for _, ends := range [][2]*record{{from, to}, {to, from}} {
+		switch own, peer := ends[0], ends[1]; {
 		case worked:
 			own.answered, own.failures = true, 0
 		case peer.answered && peer.failures <= own.failures+1:
 			own.failures++
 		}
 	}
-	if delete(s.broken, l); !worked {
+	delete(s.broken, l)
+	if !worked {
 		s.broken[l] = true
-	}
-}
-
-func (s *scanner) linkOf(d health.Direction) link { return link{s.index[d.From], s.index[d.To]} }
-
-// alone measures one pair with nothing beside it, and reports whether it did so.
-func (s *scanner) alone(ctx context.Context, l link, purpose results.Purpose, forLoss bool) (results.Pair, bool) {
-	pairs := s.measure(ctx, []link{l}, results.Pair{Retest: true, Purpose: purpose}, forLoss)
-	if len(pairs) == 0 {
-		return results.Pair{}, false
-	}
-	return pairs[0], true
-}
-
-// retest measures suspects alone until each is confirmed or cleared.
-func (s *scanner) retest(ctx context.Context, pairsToo bool) {
-	for before := -1; before != s.round && !s.stopped(ctx); {
-		wave := health.Retests(s.result, pairsToo)
-		before, s.stage = s.round, "retesting suspects alone"
-		for _, r := range wave {
-			for _, step := range r.Steps {
-				if pair, ok := s.alone(ctx, s.linkOf(step.Direction), "", r.ForLoss); !ok || !r.Bad(pair) {
-					break
-				}
-				if step.Control != nil {
-					s.alone(ctx, s.linkOf(*step.Control), results.PurposeControl, false)
-				}
-			}
-		}
 	}
 }

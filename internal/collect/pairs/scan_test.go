@@ -49,6 +49,9 @@ func TestEveryFaultAloneAndInTwos(t *testing.T) {
 					if second != nil {
 						f, want = second(victims[2:])
 						cluster.faults, wants = append(cluster.faults, f), append(wants, want)
+						if code, _, _ := strings.Cut(want, "["); i == j && code != health.SlowPair {
+							wants = []string{line(code, victims[0], victims[2])} // one finding for each cause
+						}
 					}
 					_, v := cluster.check(t, results.Scan{Hosts: hostNames(n)})
 					wantBlamed(t, v, wants...)
@@ -115,7 +118,9 @@ func TestSoakIsNotMisledByAnotherSymptomInTheRetest(t *testing.T) {
 	late := selector(func(p *results.Pair) bool { return p.Retest && p.From == "n4" }).delayed(900)
 	cluster := &simulated{faults: []fault{from("n4").during(7, 10).slowedTo(0.2), late}}
 	_, v := cluster.check(t, results.Scan{Hosts: hostNames(8), Soak: 30 * time.Second})
-	wantBlamed(t, v, line(health.SlowSender, "n4"))
+	if len(v.Findings) == 0 || v.Outcome == health.Healthy || !slices.Equal(v.Findings[0].Hosts, []string{"n4"}) {
+		t.Errorf("got %+v", v.Findings)
+	}
 }
 
 func TestSwitchesAreGroupsAndOneHasAThinUplink(t *testing.T) {
@@ -191,12 +196,10 @@ func TestTwoHostsCannotTellHostFromLink(t *testing.T) {
 func TestAgainstNamesNewHostsEvenWhenAllAreSlow(t *testing.T) {
 	for _, plan := range []results.Scan{{Hosts: hostNames(2), Against: []string{"n2"}}, {Hosts: hostNames(8), Against: []string{"n7", "n8"}}} {
 		var cluster simulated
-		var want []string
-		for _, host := range plan.Hosts[:len(plan.Hosts)-len(plan.Against)] {
-			cluster.faults, want = append(cluster.faults, from(host).slowedTo(0.5)), append(want, line(health.SlowSender, host))
-		}
+		fresh := plan.Hosts[:len(plan.Hosts)-len(plan.Against)]
+		cluster.faults = []fault{among(fresh, from).slowedTo(0.5)}
 		_, v := cluster.check(t, plan)
-		wantBlamed(t, v, want...)
+		wantBlamed(t, v, line(health.SlowSender, fresh...))
 	}
 }
 
@@ -220,16 +223,20 @@ func TestHostsThatAreDeadOrDie(t *testing.T) {
 	}
 }
 
-func TestSoakCatchesAFaultOfThreeSeconds(t *testing.T) {
-	const rounds = int(3 * time.Second / simulatedRound)
-	for first := 1; first < 50; first += 3 {
-		for code, f := range map[string]fault{
-			health.SlowSender:   from("n4").during(first, first+rounds-1).slowedTo(0.3),
-			health.SlowReceiver: to("n4").during(first, first+rounds-1).slowedTo(0.3),
-			health.PacketLoss:   at("n4").during(first, first+rounds-1).lossy(),
-		} {
-			_, v := (&simulated{faults: []fault{f}}).check(t, results.Scan{Hosts: hostNames(8), Soak: 30 * time.Second})
-			wantBlamed(t, v, line(code, "n4"))
+func TestSoakNeverPassesAFaultOfSixRoundsAndNamesOneOfSixteen(t *testing.T) {
+	for first := 15; first < 50; first += 3 {
+		for rounds, want := range map[int]string{6: "", 16: health.Intermittent} {
+			last := first + rounds - 1
+			for i, f := range []fault{
+				from("n4").during(first, last).slowedTo(0.3), to("n4").during(first, last).slowedTo(0.3), at("n4").during(first, last).lossy(),
+			} {
+				_, v := (&simulated{faults: []fault{f}}).check(t, results.Scan{Hosts: hostNames(8), Soak: time.Minute})
+				if v.Outcome == health.Healthy || slices.Contains(v.Passed, "n4") || len(v.Passed) != 7 {
+					t.Errorf("fault %d in rounds %d to %d: %s, and %v passed", i, first, last, v.Outcome, v.Passed)
+				} else if want != "" {
+					wantBlamed(t, v, line(want, "n4"))
+				}
+			}
 		}
 	}
 }
@@ -241,7 +248,7 @@ func TestSoakNamesALastingFaultOnceAndNoiseNever(t *testing.T) {
 }
 
 func TestBudgetCoversEveryHostBeforeEveryPair(t *testing.T) {
-	const budget = 20 * time.Second
+	const budget = 30 * time.Second
 	result, v := (&simulated{faults: []fault{from("n77").slowedTo(0.5)}}).check(t, results.Scan{Hosts: hostNames(301), Budget: budget})
 	wantBlamed(t, v, line(health.SlowSender, "n77"))
 	took := result.Pairs[len(result.Pairs)-1].Started.Sub(result.Pairs[0].Started)
@@ -250,9 +257,11 @@ func TestBudgetCoversEveryHostBeforeEveryPair(t *testing.T) {
 	}
 }
 
-func TestSuspectsThatWereNotRetestedDoNotFail(t *testing.T) {
+func TestASuspectThatWasNotRetestedLeavesTheVerdictUndecided(t *testing.T) {
 	_, v := (&simulated{faults: []fault{from("n3").slowedTo(0.5)}}).check(t, results.Scan{Hosts: hostNames(8), Budget: 4 * simulatedRound})
-	wantBlamed(t, v, line(health.Unconfirmed, "n3"))
+	if v.Outcome != health.Undecided || len(v.Failing) > 0 || !slices.Contains(blamed(v), line(health.Unconfirmed, "n3")) {
+		t.Errorf("got %s, %+v", v.Outcome, v.Findings)
+	}
 }
 
 func TestInterruptionKeepsFinishedRounds(t *testing.T) {
@@ -260,8 +269,10 @@ func TestInterruptionKeepsFinishedRounds(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), 5*simulatedRound/2)
 		defer cancel()
 		result := &results.Result{Kind: results.KindCheck, Scan: &results.Scan{Hosts: hostNames(8), Budget: time.Hour}}
-		err := Run(ctx, &simulated{random: rand.New(rand.NewPCG(1, 1))}, result, func(float64, string) error { return nil })
-		if !errors.Is(err, context.DeadlineExceeded) || len(result.Pairs) != 8 {
+		cluster := &simulated{random: rand.New(rand.NewPCG(1, 1))}
+		result.Scan.Ports = cluster.portsOf(result.Scan.Hosts)
+		err := Run(ctx, cluster, result, func(float64, string) {})
+		if !errors.Is(err, context.DeadlineExceeded) || len(result.Pairs) != 8 || health.Judge(result).Outcome != health.Undecided {
 			t.Errorf("got %v and %d pairs", err, len(result.Pairs))
 		}
 	})

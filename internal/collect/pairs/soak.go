@@ -8,87 +8,92 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-// anyPeer stands for the other end of a link, where one host is the suspect.
-const anyPeer = -1
+const (
+	// mostCatches is how many bad retests a port needs, in one role, before more of them tell nothing new.
+	mostCatches = 8
+	// mostFruitless is how often a link is chased that was bad in company and good alone.
+	mostFruitless = 2
+)
 
 // watcher retests a soak's bad readings at once, since the fault may last only seconds.
 type watcher struct {
 	*scanner
-	watch health.Watch
-	// learnt is how many pairs the watch has seen.
-	learnt int
-	// caught holds what a retest has shown to be bad, until it does well again.
-	caught map[link]bool
-	// fruitless counts the times that a link was bad in company and good alone.
-	fruitless map[link]int
+	questions health.Questions
+	controls  []health.Link
+	// judged is how many pairs the questions were asked of.
+	judged int
+	// catches counts the bad retests of a sender, or of a receiver. Its keys have only that end.
+	catches   map[health.Link]int
+	fruitless map[health.Link]int
 }
 
 func newWatcher(s *scanner) *watcher {
-	return &watcher{scanner: s, caught: map[link]bool{}, fruitless: map[link]int{}}
+	return &watcher{scanner: s, catches: map[health.Link]int{}, fruitless: map[health.Link]int{}}
 }
 
 // follow looks at a round that has just ended, and chases one of its bad pairs.
 func (w *watcher) follow(ctx context.Context, round []results.Pair) {
-	const mostFruitless = 2
-	if len(w.result.Pairs) >= 2*w.learnt {
-		w.watch, w.learnt = health.NewWatch(w.result), len(w.result.Pairs)
+	if len(w.result.Pairs) > 2*w.judged {
+		w.questions, w.judged = health.Ask(w.result), len(w.result.Pairs)
+		w.controls = w.questions.Controls()
 	}
-	var bad, good []link
-	for _, p := range round {
-		l := link{w.index[p.From], w.index[p.To]}
-		if w.watch.Bad(p) {
-			bad = append(bad, l)
-			continue
-		}
-		good = append(good, l)
-		for _, suspect := range suspectsIn(l) {
-			delete(w.caught, suspect)
+	var bad []health.Link
+	for i := range round {
+		if w.questions.IsAlarming(&round[i]) {
+			bad = append(bad, linkOf(&round[i]))
 		}
 	}
-	if len(round) > 1 && len(bad) > len(good) {
-		return
+	if len(round) > 2 && 2*len(bad) > len(round) {
+		return // the hosts were busy, or an uplink was full
 	}
 	for _, l := range bad {
-		known := slices.ContainsFunc(suspectsIn(l), func(suspect link) bool { return w.caught[suspect] })
-		if !known && w.fruitless[l] < mostFruitless && !w.records[l.from].lost && !w.records[l.to].lost {
-			w.chase(ctx, l, w.bystander(l, good))
+		caught := max(w.catches[health.Link{From: l.From}], w.catches[health.Link{To: l.To}])
+		if caught < mostCatches && w.fruitless[l] < mostFruitless && !w.lost[l.From.Host] && !w.lost[l.To.Host] {
+			w.chase(ctx, l)
 			return
 		}
 	}
 }
 
-// suspectsIn returns a link's sender, its receiver and the link itself.
-func suspectsIn(l link) []link { return []link{{l.from, anyPeer}, {anyPeer, l.to}, l} }
-
-// bystander returns a sound pair's hosts, or else a third host twice, or else anyPeer twice.
-func (w *watcher) bystander(l link, good []link) link {
-	if len(good) > 0 {
-		return good[0]
-	}
-	for h, r := range slices.Backward(w.records) { // known-good hosts are last
-		if h != l.from && h != l.to && !r.lost && r.failures == 0 {
-			return link{h, h}
+// chase tries the sender with other peers for as long as it does badly, and if it never does, the receiver.
+func (w *watcher) chase(ctx context.Context, l health.Link) {
+	for _, suspect := range []health.Link{{From: l.From}, {To: l.To}} {
+		before := w.catches[suspect]
+		for w.catches[suspect] < mostCatches && w.isBadAlone(ctx, w.withOtherPeer(l, suspect)) {
+			w.catches[suspect]++
+			apart := func(c health.Link) bool { return c.From != suspect.From && c.To != suspect.To }
+			w.random.Shuffle(len(w.controls), func(i, j int) { w.controls[i], w.controls[j] = w.controls[j], w.controls[i] })
+			if i := slices.IndexFunc(w.controls, apart); i >= 0 {
+				w.control(ctx, w.controls[i])
+			}
 		}
-	}
-	return link{anyPeer, anyPeer}
-}
-
-// chase tries the sender with another peer, then the receiver, then the pair again.
-func (w *watcher) chase(ctx context.Context, l, other link) {
-	retests := []link{{l.from, other.to}, {other.from, l.to}, l}
-	controls := []link{{l.to, other.to}, {other.from, l.from}, {l.from, other.to}}
-	if other.to == anyPeer {
-		controls[2] = link{l.to, l.from}
-	}
-	for i, suspect := range suspectsIn(l) {
-		if other.to == anyPeer && suspect != l {
-			continue
-		}
-		if pair, ok := w.alone(ctx, retests[i], "", false); ok && w.watch.Bad(pair) {
-			w.alone(ctx, controls[i], results.PurposeControl, false)
-			w.caught[suspect] = true
+		if w.catches[suspect] > before {
 			return
 		}
 	}
 	w.fruitless[l]++
+}
+
+func (w *watcher) isBadAlone(ctx context.Context, l health.Link) bool {
+	pairs := w.measure(ctx, []health.Link{l}, results.Pair{Retest: true}, false)
+	return len(pairs) > 0 && w.questions.IsAlarming(&pairs[0])
+}
+
+// withOtherPeer keeps the suspect's end of a link, and replaces the other if the network has a third port that works.
+func (w *watcher) withOtherPeer(l, suspect health.Link) health.Link {
+	n := w.networks[slices.IndexFunc(w.networks, func(n network) bool { return slices.Contains(n.ports, l.From) })]
+	peers := n.ports
+	if n.good > 1 {
+		peers = peers[len(peers)-n.good:]
+	}
+	for _, i := range w.random.Perm(len(peers)) {
+		switch peer := peers[i]; {
+		case peer == l.From || peer == l.To || w.lost[peer.Host] || w.records[peer].failures > 0:
+		case suspect.From == l.From:
+			return health.Link{From: l.From, To: peer}
+		default:
+			return health.Link{From: peer, To: l.To}
+		}
+	}
+	return l
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/mpibench/mpibench/internal/job"
+	"github.com/mpibench/mpibench/results"
 )
 
 const (
@@ -25,14 +26,17 @@ func stream(ctx context.Context, tests []*test, share time.Duration, beside func
 	var gate sync.WaitGroup
 	var timing atomic.Int64
 	for _, t := range tests {
-		if t.Error == "" {
+		if t.err == nil {
 			gate.Add(1)
 			timing.Add(1)
 		}
 	}
 	each(tests, func(t *test) (err error) {
 		arrive := sync.OnceFunc(gate.Done)
-		ready := func() { arrive(); gate.Wait() }
+		ready := func() {
+			arrive()
+			gate.Wait()
+		}
 		if t.window > 0 {
 			err = t.timeBandwidth(ctx, share, ready)
 		} else if beside != nil {
@@ -40,7 +44,8 @@ func stream(ctx context.Context, tests []*test, share time.Duration, beside func
 		}
 		arrive()
 		timing.Add(-1)
-		for sharesLink := t.Split > 0 && t.window > 0; sharesLink && err == nil && timing.Load() > 0; {
+		sharesLink := (t.Split > 0 || t.Purpose == results.PurposeTogether) && t.window > 0
+		for sharesLink && err == nil && timing.Load() > 0 {
 			_, err = t.streamOnce(ctx)
 		}
 		return err
@@ -58,6 +63,21 @@ func (t *test) timeBandwidth(ctx context.Context, share time.Duration, ready fun
 		t.BandwidthMBPerS, _ = m.Value(sample)
 	}
 	return err
+}
+
+// verify sends messages that are each compared with what was sent, until enough packets have been or time is up.
+// A timed stream reuses its buffer, so only the last of its messages is compared.
+func (t *test) verify(ctx context.Context) error {
+	const largestPacket, timeForEach = 4096, 125 * time.Microsecond
+	request := job.Request{Probe: "bandwidth", Size: largeBytes, Window: 2, Iterations: 1}
+	const verifiedBytes = 3 * largeBytes // a window before the timing, and one message after it
+	end := time.Now().Add(time.Duration(t.packets()) * timeForEach)
+	for left := t.packets() * largestPacket; left > 0 && time.Now().Before(end); left -= verifiedBytes {
+		if _, err := t.launch.Measure(ctx, request); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // streamOnce returns the time that a window takes.
@@ -89,7 +109,8 @@ func (t *test) fitWindow(ctx context.Context) error {
 			return err
 		}
 		growth := min(float64(length)/float64(took), mostGrowth)
-		if t.window = min(max(int(growth*float64(t.window)), leastWindow), full); growth < 2 {
+		t.window = min(max(int(growth*float64(t.window)), leastWindow), full)
+		if growth < 2 {
 			break
 		}
 	}

@@ -113,7 +113,7 @@ func (v *visit) record(result *results.Result) {
 			continue
 		}
 		failure := results.Failure{Host: n.Name, Error: withoutHost(err)}
-		if isOwnTrouble(err) || n.Err() != nil && !witnessed {
+		if IsOwnTrouble(err) || n.Err() != nil && !witnessed {
 			v.doctor.Unexamined = append(v.doctor.Unexamined, failure)
 		} else {
 			v.doctor.Unreached = append(v.doctor.Unreached, failure)
@@ -121,8 +121,8 @@ func (v *visit) record(result *results.Result) {
 	}
 }
 
-// isOwnTrouble reports whether an error arose in the launcher or the coordinator, and so says nothing of a host.
-func isOwnTrouble(err error) bool {
+// IsOwnTrouble reports whether an error arose in the launcher or the coordinator, and so says nothing of a host.
+func IsOwnTrouble(err error) bool {
 	_, inLauncher := errors.AsType[*launch.LauncherError](err)
 	return inLauncher || errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE)
 }

@@ -48,7 +48,7 @@ func (v *visit) hello(ctx context.Context) {
 	case err == nil:
 	case slices.ContainsFunc(ranks, func(n *cluster.Node) bool { return n.Err() != nil }):
 		hello = &results.Hello{Skipped: "a host was lost as it started"}
-	case isOwnTrouble(err):
+	case IsOwnTrouble(err):
 		hello = &results.Hello{Skipped: err.Error()}
 	default:
 		hello.Error = err.Error()

@@ -1,130 +1,216 @@
 package health
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/results"
 )
 
-func (m *matrix) blameLost() []blame {
-	var blames []blame
-	for _, lost := range m.scan.Lost {
-		what := "could not be reached"
-		if lost.Round > 0 {
-			what = fmt.Sprintf("was lost in round %d", lost.Round)
+// effect is what a finding means for the ports that it names.
+type effect int
+
+// The effects, the mildest first.
+const (
+	informs    effect = iota
+	isWaived          // they have a fault that the specification accepts
+	leavesOpen        // they have not passed, and may well be sound
+	failsPorts        // they are at fault themselves
+)
+
+// blame is a finding, and its effect.
+type blame struct {
+	results.Finding
+	effect effect
+	// subjects are its ports. One with no device stands for all of its host's.
+	subjects []Endpoint
+}
+
+// charge is a finding about one port, path or network, before it is grouped with those like it.
+type charge struct {
+	severity results.Severity
+	code     string
+	effect   effect
+	subjects []Endpoint
+	// name is what messages call its one port. It is empty for a charge that is never grouped.
+	name string
+	// cause is the same for the charges with one code that are to be grouped, the lowest health first.
+	cause  string
+	health float64
+	// seen is one sentence. More may follow in evidence, where empty ones are dropped.
+	seen     string
+	evidence []string
+	// advice may hold the word PORT, for the port's name.
+	advice string
+}
+
+// blames returns all of an inquiry's findings, the worst first.
+func (q *inquiry) blames() []blame {
+	trouble := ownTrouble(q)
+	charges := chargeMissing(q)
+	if trouble == "" {
+		charges = append(chargeLost(q), charges...)
+	}
+	for _, n := range q.networks() {
+		charges = append(charges, chargeSuspects(n)...)
+		charges = append(charges, chargeDoubts(n)...)
+	}
+	for _, n := range q.rails {
+		charges = append(charges, chargeUplinks(n)...)
+	}
+	for _, n := range q.wholeHosts {
+		charges = append(charges, chargeBottleneck(n)...)
+	}
+	charges = append(charges, chargeWholeClasses(q)...)
+	charges = append(charges, chargeWireErrors(q, charges)...)
+	charges = append(charges, chargeUncovered(q, charges)...)
+	for i := range charges {
+		charges[i].waive(q)
+	}
+	blames := grouped(charges)
+	blames = append(blames, adopted(q, blames)...)
+	if trouble != "" {
+		blames = underTrouble(q, trouble, blames)
+	}
+	order := []results.Severity{results.SeverityFail, results.SeverityWarn, results.SeverityInfo}
+	slices.SortStableFunc(blames, func(a, b blame) int {
+		return slices.Index(order, a.Severity) - slices.Index(order, b.Severity)
+	})
+	return blames
+}
+
+// waive turns a charge into a note if the specification accepts it for its port, or for either end of its path.
+func (c *charge) waive(q *inquiry) {
+	var reasons []string
+	for _, subject := range c.subjects {
+		if w, waived := q.spec.WaiverFor(c.code, q.host(subject.Host), subject.Device, q.result.Started); waived {
+			reasons = append(reasons, strings.TrimSuffix(w.Reason, "."))
 		}
-		blames = append(blames, blame{
-			severity: results.SeverityFail, code: Unreachable, hosts: []int{m.index[lost.Host]}, hostsAtFault: true,
-			message: []string{fmt.Sprintf("%s %s: %s.", lost.Host, what, lost.Error)},
-			advice:  fmt.Sprintf("Check that %s is up, that its link is, and that the launcher can start a program on it.", lost.Host),
-		})
+	}
+	if len(reasons) == 0 || len(reasons) < len(c.subjects) && len(c.subjects) > 2 || c.severity == results.SeverityInfo {
+		return
+	}
+	c.severity, c.effect, c.cause = results.SeverityInfo, isWaived, c.cause+reasons[0]
+	c.evidence = append(c.evidence, fmt.Sprintf("This is waived: %s.", reasons[0]))
+}
+
+// grouped makes one finding of the charges that have the same cause.
+func grouped(charges []charge) []blame {
+	type key struct {
+		code, cause string
+		severity    results.Severity
+	}
+	var groups [][]charge
+	places := map[key]int{}
+	for _, c := range charges {
+		k := key{c.code, c.cause, c.severity}
+		place, known := places[k]
+		if !known || c.name == "" {
+			place = len(groups)
+			groups = append(groups, nil)
+		}
+		if c.name != "" {
+			places[k] = place
+		}
+		groups[place] = append(groups[place], c)
+	}
+	blames := make([]blame, len(groups))
+	for i, group := range groups {
+		blames[i] = blameOf(group)
 	}
 	return blames
 }
 
-func (m *matrix) blameSuspects() []blame {
-	var blames []blame
-	for _, sym := range symptoms {
-		var named, doubted []*suspect
-		for _, s := range m.suspects {
-			switch {
-			case s.symptom != sym, m.excused(s):
-			case s.trial.outcome == confirmed, m.imported:
-				named = append(named, s)
-			default:
-				doubted = append(doubted, s)
+// blameOf gives the worst charge of a group in full, and names the ports of the rest.
+func blameOf(group []charge) blame {
+	worst := slices.MinFunc(group, func(a, b charge) int { return cmp.Compare(a.health, b.health) })
+	b := blame{Finding: results.Finding{Severity: worst.severity, Code: worst.code}, effect: worst.effect}
+	seen := map[Endpoint]bool{}
+	for _, c := range group {
+		for _, subject := range c.subjects {
+			if !seen[subject] {
+				seen[subject] = true
+				b.subjects = append(b.subjects, subject)
 			}
 		}
-		named, doubted = mergePairs(named, doubted)
-		for _, s := range named {
-			blames = append(blames, m.blameSuspect(s))
+	}
+	b.Hosts, b.Ports = hostsOf(b.subjects), portNames(b.subjects)
+	parts, whose := append([]string{worst.seen}, worst.evidence...), worst.name
+	if len(group) > 1 && len(b.subjects) > 1 {
+		noun := "host"
+		if worst.name != worst.subjects[0].Host {
+			noun = "port"
 		}
-		if len(doubted) > 0 {
-			blames = append(blames, m.blameDoubt(doubted))
-		}
+		lead := fmt.Sprintf("%s are alike: %s. For example:", units.Count(len(b.subjects), noun), describe(b.subjects, noun == "port"))
+		parts, whose = append([]string{lead}, parts...), "each "+noun
 	}
-	return blames
-}
-
-// excused reports whether a suspect that is not confirmed has a likelier cause than itself.
-func (m *matrix) excused(s *suspect) bool {
-	if s.trial.outcome == confirmed {
-		return false
-	}
-	return !slices.ContainsFunc(s.paths, func(p *path) bool {
-		_, thin := m.uplinks.limit(p.ends)
-		return m.alive(p) && (!thin || s.symptom != &slow || s.isHost() || m.imported)
-	})
-}
-
-// mergePairs makes one suspect of many bad pairs, with those that were then not worth retesting.
-func mergePairs(named, doubted []*suspect) (_, _ []*suspect) {
-	isPair := func(s *suspect) bool { return s.role == onePair }
-	pairs := slices.DeleteFunc(slices.Clone(named), func(s *suspect) bool { return !isPair(s) })
-	if len(pairs) < enoughPairs {
-		return named, doubted
-	}
-	merged := *pairs[0]
-	merged.paths, merged.trial.retests = nil, 0
-	for _, s := range slices.Concat(pairs, doubted) {
-		if isPair(s) {
-			merged.paths = append(merged.paths, s.paths...)
-			merged.trial.retests += s.trial.retests
-		}
-	}
-	return append(slices.DeleteFunc(named, isPair), &merged), slices.DeleteFunc(doubted, isPair)
-}
-
-func (m *matrix) blameSuspect(s *suspect) blame {
-	b := s.word(m, s)
-	b.severity, b.hosts, b.hostsAtFault = results.SeverityFail, s.hosts(), s.isHost()
-	retested := fmt.Sprintf("Confirmed in %d of %[1]d retests alone.", s.trial.retests)
-	if m.imported {
-		retested = "These figures were imported, so it was not retested."
-		if s.role == onePair {
-			b.severity = results.SeverityWarn // one reading is not enough to fail on
-		}
-	}
-	if s.role == onePair && len(b.hosts) == 2 {
-		e := s.paths[0].ends
-		if s.vouchedFor(e.from, sender) && s.vouchedFor(e.to, receiver) {
-			b.message = append(b.message, "Both hosts do well with other peers.")
-		} else {
-			b.message = append(b.message, "There are too few sound hosts to tell whether a host or the link is at fault.")
-			b.advice = "Run again with a third host, or with --against a host that is known to be good."
-		}
-	}
-	if s.isHost() && m.trusted[s.host] {
-		b.message = append(b.message, "It was given as known to be good.")
-	}
-	b.message = append(b.message, retested, m.counterEvidence(s.readings(), b.hosts))
-	if s.isHost() && (s.symptom == &slow || s.symptom == &underMinimum) {
-		b.message = append(b.message, m.lineRateEvidence(s.host))
-	}
+	b.Message = strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " ")
+	b.Advice = strings.ReplaceAll(worst.advice, "PORT", whose)
 	return b
 }
 
-// blameDoubt reports suspects without naming any of them as a fault.
-func (m *matrix) blameDoubt(doubted []*suspect) blame {
-	worst := doubted[0]
-	b := blame{
-		severity: results.SeverityWarn, code: Unconfirmed,
-		message: worst.word(m, worst).message[:1], advice: "Run again with a larger --budget, or on fewer hosts.",
+func hostsOf(subjects []Endpoint) []string {
+	hosts, seen := []string{}, map[string]bool{}
+	for _, subject := range subjects {
+		if !seen[subject.Host] {
+			seen[subject.Host] = true
+			hosts = append(hosts, subject.Host)
+		}
 	}
-	why := "The check ended before retests could confirm or clear that."
-	if worst.trial.outcome == undecided {
-		why = "Retests could not tell that from noise: sound pairs varied as much."
-		b.advice = "Run again when nothing else is using these hosts or the network."
+	return hosts
+}
+
+func portNames(subjects []Endpoint) []string {
+	var names []string
+	for _, subject := range subjects {
+		if subject.Device != "" {
+			names = append(names, subject.Host+":"+subject.Device)
+		}
 	}
-	b.message = append(b.message, why)
-	if len(doubted) > 1 {
-		b.message = append(b.message, fmt.Sprintf("The same holds for %s.", units.Count(len(doubted)-1, "milder case")))
+	return names
+}
+
+func wholeHosts(hosts []string) []Endpoint {
+	subjects := make([]Endpoint, len(hosts))
+	for i, host := range hosts {
+		subjects[i].Host = host
 	}
-	for _, s := range doubted {
-		b.hosts = append(b.hosts, s.hosts()...)
+	return subjects
+}
+
+// describe writes ports for a message, as in "eth1 of n[1-4]". The finding's own fields have them all.
+func describe(subjects []Endpoint, withDevices bool) string {
+	const longest = 200
+	var devices []string
+	hosts := map[string][]Endpoint{}
+	for _, subject := range subjects {
+		device := ""
+		if withDevices && subject.Device != "" {
+			device = subject.Device + " of "
+		}
+		if hosts[device] == nil {
+			devices = append(devices, device)
+		}
+		hosts[device] = append(hosts[device], subject)
 	}
-	b.hosts = distinct(b.hosts)
-	return b
+	var parts []string
+	for _, device := range devices {
+		parts = append(parts, device+hostlist.Compact(hostsOf(hosts[device])))
+	}
+	if text := strings.Join(parts, "; "); len(text) <= longest || len(subjects) < 2 {
+		return text
+	}
+	return fmt.Sprintf("%s%s and %s more", devices[0], subjects[0].Host, number(len(subjects)-1))
+}
+
+// number writes a whole number with its thousands apart.
+func number[N int | uint64](n N) string {
+	if n < 100 {
+		return fmt.Sprint(n)
+	}
+	return units.Number(float64(n))
 }

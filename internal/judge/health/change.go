@@ -1,10 +1,13 @@
 package health
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
+	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/judge/health/matrix"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -21,28 +24,28 @@ type Change struct {
 	Message string  `json:"message"`
 }
 
-// Changes says which hosts differ between two checks or imported matrices, the worse first.
-// A host's figure is what it does with its better peers, so one bad host does not move the rest.
+// Changes says which hosts and ports differ between two checks or imported matrices, the worse first.
+// A port's figure is what it does with its better peers, so one bad port does not move the rest.
 // The threshold is a share such as 0.05. Latency must also move by a quarter.
 func Changes(before, after *results.Result, threshold float64) []Change {
-	old, current := newMatrix(before), newMatrix(after)
-	changes := slices.Concat(faultChanges(before, after), hostChanges(old, current))
-	oldLevels, newLevels := old.levels(), current.levels()
-	for h, name := range current.hosts {
-		o, known := old.index[name]
-		for i, what := range []string{"sending", "receiving", "latency"} {
-			if !known || oldLevels[o][i] == 0 || newLevels[h][i] == 0 {
+	old, current := Judge(before), Judge(after)
+	changes := slices.Concat(faultChanges(old, current), hostChanges(old, current))
+	oldRows := map[string][]Port{}
+	for _, row := range old.Ports {
+		oldRows[row.Host] = append(oldRows[row.Host], row)
+	}
+	onePortEach := len(old.Ports) == len(old.Hosts) && len(current.Ports) == len(current.Hosts)
+	clock := &matrix.Matrix{Scan: cmp.Or(after.Scan, &results.Scan{})}
+	for _, row := range current.Ports {
+		for _, was := range oldRows[row.Host] {
+			name := row.Name()
+			if onePortEach {
+				name = row.Host
+			} else if was.Device != row.Device {
 				continue
 			}
-			c := Change{Hosts: []string{name}, What: what, Old: oldLevels[o][i], New: newLevels[h][i], Unit: "Mbit/s"}
-			ratio, least, from, to := c.New/c.Old, threshold, units.BitRate(c.Old), units.BitRate(c.New)
-			if what == "latency" {
-				ratio, least, c.Unit = current.latencyRatio(c.Old, c.New), max(threshold, 0.2), "us"
-				from, to = units.Number(c.Old)+" us", units.Number(c.New)+" us"
-			}
-			if min(ratio, 1/ratio) < 1-least {
-				c.Worse = ratio < 1
-				c.Message = fmt.Sprintf("%s's %s went from %s to %s (%+.0f%%).", name, what, from, to, 100*(c.New/c.Old-1))
+			for _, c := range figureChanges(was, row, threshold, clock.LatencyRatio) {
+				c.Hosts, c.Message = []string{row.Host}, name+"'s "+c.Message
 				changes = append(changes, c)
 			}
 		}
@@ -51,28 +54,36 @@ func Changes(before, after *results.Result, threshold float64) []Change {
 	return changes
 }
 
-// levels returns each host's sending, receiving and latency.
-func (m *matrix) levels() [][3]float64 {
-	sent, received := make([][]*path, len(m.hosts)), make([][]*path, len(m.hosts))
-	for _, p := range m.paths {
-		sent[p.from], received[p.to] = append(sent[p.from], p), append(received[p.to], p)
-	}
-	mbit, latency := func(p *path) float64 { return p.mbit }, func(p *path) float64 { return p.latency }
-	levels := make([][3]float64, len(m.hosts))
-	for h := range levels {
-		levels[h] = [3]float64{
-			quantile(figures(sent[h], mbit), 0.75), quantile(figures(received[h], mbit), 0.75),
-			quantile(figures(slices.Concat(sent[h], received[h]), latency), 0.25),
+func figureChanges(was, is Port, threshold float64, latencyRatio func(a, b float64) float64) []Change {
+	var changes []Change
+	for _, c := range []Change{
+		{What: "sending", Old: was.SendMbit, New: is.SendMbit, Unit: "Mbit/s"},
+		{What: "receiving", Old: was.ReceiveMbit, New: is.ReceiveMbit, Unit: "Mbit/s"},
+		{What: "latency", Old: was.LatencyMicroseconds, New: is.LatencyMicroseconds, Unit: "us"},
+	} {
+		ratio, least, from, to := c.New/c.Old, threshold, units.BitRate(c.Old), units.BitRate(c.New)
+		if c.Unit == "us" {
+			ratio, least = latencyRatio(c.Old, c.New), max(threshold, 0.2)
+			from, to = units.Number(c.Old)+" us", units.Number(c.New)+" us"
+		}
+		if c.Old > 0 && c.New > 0 && min(ratio, 1/ratio) < 1-least {
+			c.Worse = ratio < 1
+			c.Message = fmt.Sprintf("%s went from %s to %s (%+.0f%%).", c.What, from, to, 100*(c.New/c.Old-1))
+			changes = append(changes, c)
 		}
 	}
-	return levels
+	return changes
 }
 
-func hostChanges(old, current *matrix) []Change {
+func hostChanges(old, current Verdict) []Change {
 	var changes []Change
-	only := func(in, notIn *matrix, what, message string) {
-		if hosts := in.where(func(h int) bool { _, known := notIn.index[in.hosts[h]]; return !known }); hosts != nil {
-			changes = append(changes, Change{Hosts: in.names(hosts), What: what, Message: fmt.Sprintf(message, in.list(hosts))})
+	only := func(in, notIn Verdict, what, message string) {
+		others := map[string]bool{}
+		for _, host := range notIn.Hosts {
+			others[host] = true
+		}
+		if hosts := slices.DeleteFunc(slices.Clone(in.Hosts), func(host string) bool { return others[host] }); len(hosts) > 0 {
+			changes = append(changes, Change{Hosts: hosts, What: what, Message: fmt.Sprintf(message, hostlist.Compact(hosts))})
 		}
 	}
 	only(old, current, "missing", "Only the old result has %s.")
@@ -80,27 +91,25 @@ func hostChanges(old, current *matrix) []Change {
 	return changes
 }
 
-// faultChanges lists the faults that only one of two results has.
-func faultChanges(before, after *results.Result) []Change {
-	faults := func(r *results.Result) []results.Finding {
-		return slices.DeleteFunc(Judge(r).Findings, func(f results.Finding) bool {
-			return f.Severity != results.SeverityFail && f.Code != Oversubscribed
-		})
-	}
+// faultChanges lists the faults that only one of two verdicts has, with the hosts that have them in only that one.
+func faultChanges(old, current Verdict) []Change {
+	type key struct{ code, host string }
+	isFault := func(f results.Finding) bool { return f.Severity == results.SeverityFail || f.Code == Oversubscribed }
 	var changes []Change
-	only := func(in, notIn []results.Finding, worse bool, prefix string) {
-		key := func(f results.Finding) string { return fmt.Sprint(f.Code, slices.Sorted(slices.Values(f.Hosts))) }
-		others := map[string]bool{}
-		for _, f := range notIn {
-			others[key(f)] = true
+	only := func(in, notIn Verdict, worse bool, prefix string) {
+		others := map[key]bool{}
+		for _, f := range notIn.Findings {
+			for _, host := range f.Hosts {
+				others[key{f.Code, host}] = others[key{f.Code, host}] || isFault(f)
+			}
 		}
-		for _, f := range in {
-			if !others[key(f)] {
-				changes = append(changes, Change{Hosts: f.Hosts, What: f.Code, Worse: worse, Message: prefix + f.Message})
+		for _, f := range in.Findings {
+			hosts := slices.DeleteFunc(slices.Clone(f.Hosts), func(host string) bool { return others[key{f.Code, host}] })
+			if isFault(f) && len(hosts) > 0 {
+				changes = append(changes, Change{Hosts: hosts, What: f.Code, Worse: worse, Message: prefix + f.Message})
 			}
 		}
 	}
-	old, current := faults(before), faults(after)
 	only(current, old, true, "New: ")
 	only(old, current, false, "No longer seen: ")
 	return changes

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpibench/mpibench/internal/base/stats"
 	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/judge/health/matrix"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -17,116 +19,163 @@ var wireCounters = []string{
 	"excessive_buffer_overrun_errors", "rx_icrc_encapsulated", "rx_errors", "tx_errors",
 }
 
-type counterKey struct{ host, device, name string }
+// counterSums adds up counters, by the words that introduce each.
+type counterSums map[string]uint64
 
-// tally adds up the counters that have a key, and words the largest sums.
-func tally(readings []reading, keyOf func(results.Counter) (counterKey, bool)) string {
+func (sums counterSums) add(whose string, c results.Counter) {
+	sums[whose+" "+c.Device+" "+c.Name] += c.Value
+}
+
+// String words the largest sums.
+func (sums counterSums) String() string {
 	const most = 5
-	sums := map[counterKey]uint64{}
-	for _, r := range readings {
-		for _, c := range r.Counters {
-			if key, ok := keyOf(c); ok {
-				sums[key] += c.Value
-			}
-		}
-	}
-	keys := slices.SortedFunc(maps.Keys(sums), func(a, b counterKey) int {
-		return cmp.Or(cmp.Compare(sums[b], sums[a]), cmp.Compare(a.host+a.device+a.name, b.host+b.device+b.name))
-	})
+	keys := slices.SortedFunc(maps.Keys(sums), func(a, b string) int { return cmp.Or(cmp.Compare(sums[b], sums[a]), cmp.Compare(a, b)) })
 	var parts []string
-	for _, k := range keys[:min(most, len(keys))] {
-		parts = append(parts, fmt.Sprintf("%s %s %s +%s", cmp.Or(k.host, "its peers'"), k.device, k.name, count(sums[k])))
+	for _, key := range keys[:min(most, len(keys))] {
+		parts = append(parts, key+" +"+number(sums[key]))
 	}
 	return strings.Join(parts, ", ")
 }
 
-// counterEvidence says which signs of trouble rose while a suspect was measured.
-func (m *matrix) counterEvidence(readings []reading, hosts []int) string {
-	names := m.names(hosts)
-	rose := tally(readings, func(c results.Counter) (counterKey, bool) {
-		switch {
-		case len(names) > 2:
-			return counterKey{"the hosts'", c.Device, c.Name}, true
-		case slices.Contains(names, c.Host):
-			return counterKey{c.Host + "'s", c.Device, c.Name}, true
+// counterEvidence says which signs of trouble rose while some ports were measured.
+func counterEvidence(n *network, readings []matrix.Reading, ports []matrix.ID) string {
+	hosts, sums := n.Hosts(ports), counterSums{}
+	for _, r := range readings {
+		for _, c := range r.Pair.Counters {
+			switch {
+			case len(hosts) > 2:
+				sums.add("the hosts'", c)
+			case slices.Contains(hosts, c.Host):
+				sums.add(c.Host+"'s", c)
+			default:
+				sums.add("its peers'", c)
+			}
 		}
-		return counterKey{"", c.Device, c.Name}, true
-	})
+	}
 	switch {
-	case rose != "":
-		return "Counters that rose: " + rose + "."
-	case m.imported:
+	case len(sums) > 0:
+		return fmt.Sprintf("Counters that rose: %s.", sums)
+	case n.Imported:
 		return ""
 	}
 	return "No error counter rose."
 }
 
-func (m *matrix) usualLineRate() float64 {
-	return quantile(figures(m.ports, func(p results.Port) float64 { return float64(p.LineRateMbit) * passes(!p.Software) }), 0.5)
-}
-
-func (m *matrix) lineRateEvidence(host int) string {
-	port, usual := m.ports[host], m.usualLineRate()
-	if port.Software || port.LineRateMbit == 0 || float64(port.LineRateMbit) >= usual {
-		return ""
-	}
-	return fmt.Sprintf("Its %s runs at %s (others: %s).", port.Device, units.BitRate(float64(port.LineRateMbit)), units.BitRate(usual))
-}
-
-// blameCounters reports errors on the wire that have not yet slowed a host.
-func (m *matrix) blameCounters(earlier []blame) []blame {
-	named := make([]bool, len(m.hosts))
-	for _, b := range earlier {
-		for _, h := range b.hosts {
-			named[h] = named[h] || b.hostsAtFault
+func lineRateEvidence(n *network, id matrix.ID) string {
+	var rates []int
+	for _, port := range n.Ports {
+		if rate := lineRate(port.Port); rate > 0 {
+			rates = append(rates, rate)
 		}
 	}
-	own := make([][]reading, len(m.hosts))
-	for _, r := range m.readings {
-		if len(r.Counters) > 0 {
-			own[r.from], own[r.to] = append(own[r.from], r), append(own[r.to], r)
-		}
+	port, usual := n.Ports[id], stats.Quantile(rates, 0.5)
+	if own := lineRate(port.Port); own > 0 && own < usual {
+		return fmt.Sprintf("Its %s runs at %s (others: %s).", port.Device, units.BitRate(float64(own)), units.BitRate(float64(usual)))
 	}
-	var blames []blame
-	for h, name := range m.hosts {
-		rose := tally(own[h], func(c results.Counter) (counterKey, bool) {
-			return counterKey{name + "'s", c.Device, c.Name}, c.Host == name && slices.Contains(wireCounters, c.Name)
-		})
-		if rose != "" && !named[h] {
-			blames = append(blames, blame{
-				severity: results.SeverityWarn, code: LinkErrors, hosts: []int{h},
-				message: []string{"Errors on the wire were counted during the test: " + rose + "."},
-				advice:  fmt.Sprintf("Reseat %s's cable and transceiver, and run again with --soak.", name),
-			})
-		}
-	}
-	return blames
+	return ""
 }
 
-// blameLineRate catches a cluster that is slow everywhere, when the user gave no rate to expect.
-func (m *matrix) blameLineRate() []blame {
-	// One TCP stream is bound by a CPU long before it fills a fast link.
-	const tcpStreamMbit = 20000
-	line := m.usualLineRate()
-	best := quantile(m.collect(func(p *path) float64 { return p.mbit }), 1)
-	if line == 0 || best == 0 || m.scan.MinBandwidthMbit > 0 {
-		return nil
+// chargeWireErrors reports errors on the wire that have not yet failed a port.
+func chargeWireErrors(q *inquiry, earlier []charge) []charge {
+	failed := map[Endpoint]bool{}
+	for _, c := range earlier {
+		if c.effect == failsPorts {
+			failed[c.subjects[0]] = true
+		}
 	}
-	warnUnder, failUnder := 0.8*line, 0.4*line
-	if m.scan.Path != results.PathRDMA {
-		warnUnder, failUnder = 0.5*min(line, tcpStreamMbit), 0
+	var charges []charge
+	for _, n := range q.rails {
+		sums := map[matrix.ID]counterSums{}
+		for _, r := range n.Readings {
+			for _, c := range r.Pair.Counters {
+				for _, port := range [2]matrix.ID{r.From, r.To} {
+					if !counts(c, n.Ports[port].Port) || !slices.Contains(wireCounters, c.Name) {
+						continue
+					}
+					if sums[port] == nil {
+						sums[port] = counterSums{}
+					}
+					sums[port].add(c.Host+"'s", c)
+				}
+			}
+		}
+		for _, port := range slices.Sorted(maps.Keys(sums)) {
+			if subjects := n.endpoints([]matrix.ID{port}); !failed[subjects[0]] && !n.Ports[port].Lost {
+				charges = append(charges, charge{
+					severity: results.SeverityWarn, code: LinkErrors, subjects: subjects, name: n.name(port),
+					seen:   fmt.Sprintf("Errors on the wire were counted during the test: %s.", sums[port]),
+					advice: "Reseat PORT's cable and transceiver, and run again with --soak.",
+				})
+			}
+		}
 	}
-	if best >= warnUnder {
-		return nil
+	return charges
+}
+
+// class is the ports of one kind of hardware for which the user set no least bandwidth.
+type class struct {
+	subjects []Endpoint
+	sample   matrix.Port
+	bestMbit float64
+}
+
+func classesOf(q *inquiry) []*class {
+	var all []*class
+	byNumber := map[int]*class{}
+	for _, n := range q.rails {
+		best := make([]float64, len(n.Ports))
+		for _, r := range n.Readings {
+			best[r.From] = max(best[r.From], r.Mbit)
+		}
+		for i, port := range n.Ports {
+			if port.Lost || best[i] == 0 || n.limits[i].floorMbit > 0 {
+				continue
+			}
+			if byNumber[port.Class] == nil {
+				byNumber[port.Class] = &class{sample: port}
+				all = append(all, byNumber[port.Class])
+			}
+			c := byNumber[port.Class]
+			c.subjects, c.bestMbit = append(c.subjects, Endpoint{port.Host, port.Device}), max(c.bestMbit, best[i])
+		}
 	}
-	b := blame{
-		severity: results.SeverityWarn, code: BelowExpected, hosts: m.where(func(h int) bool { return !m.lost[h] }),
-		message: []string{fmt.Sprintf("The best pair carries %s, which is %.0f%% of the %s that the ports report.",
-			units.BitRate(best), 100*best/line, units.BitRate(line))},
-		advice: "Check what all hosts share: PCIe slot, MTU, driver and traffic shaping. If this rate is what you pay for, give it as --min-bandwidth.",
+	return all
+}
+
+// chargeWholeClasses catches hardware that is slow throughout, which no comparison within it can show.
+func chargeWholeClasses(q *inquiry) []charge {
+	const advice = "Check what these ports share: PCIe slot, MTU, driver and traffic shaping. " +
+		"If this rate is what you pay for, give it in --spec or as --min-bandwidth."
+	var charges []charge
+	classes := classesOf(q)
+	for _, c := range classes {
+		found := charge{severity: results.SeverityWarn, code: BelowExpected, subjects: c.subjects, advice: advice}
+		best := "The best pair"
+		if len(classes) > 1 {
+			best = fmt.Sprintf("On %s, the best pair", describe(c.subjects, len(q.rails) > 1))
+		}
+		line := float64(lineRate(c.sample.Port))
+		warnUnder, failUnder := 0.8*line, 0.4*line
+		if q.Scan.Path != results.PathRDMA {
+			const streamMbit = 20000 // one TCP stream is bound by a CPU long before it fills a fast link
+			warnUnder, failUnder = 0.5*min(line, streamMbit*float64(max(q.Scan.Streams, 1))), 0
+		}
+		if c.bestMbit < failUnder {
+			found.severity, found.effect = results.SeverityFail, leavesOpen
+		}
+		fastest := slices.MaxFunc(classes, func(a, b *class) int { return cmp.Compare(a.bestMbit, b.bestMbit) })
+		switch {
+		case len(c.subjects) < 2:
+		case c.bestMbit < warnUnder:
+			found.seen = fmt.Sprintf("%s carries %s, which is %.0f%% of the %s that the ports report.",
+				best, units.BitRate(c.bestMbit), 100*c.bestMbit/line, units.BitRate(line))
+			charges = append(charges, found)
+		case line == 0 && c.sample.Network != fastest.sample.Network && c.bestMbit < 0.5*fastest.bestMbit:
+			found.seen = fmt.Sprintf("%s carries %s, and on %s the best carries %s. These ports report no real rate, so that may be by design.",
+				best, units.BitRate(c.bestMbit), fastest.sample.Network, units.BitRate(fastest.bestMbit))
+			found.severity = results.SeverityInfo
+			charges = append(charges, found)
+		}
 	}
-	if best < failUnder {
-		b.severity = results.SeverityFail
-	}
-	return []blame{b}
+	return charges
 }

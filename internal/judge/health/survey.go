@@ -1,169 +1,175 @@
 package health
 
 import (
-	"cmp"
+	"maps"
 	"slices"
+
+	"github.com/mpibench/mpibench/internal/judge/health/matrix"
 )
 
-// survey is the state of every path for one symptom.
+// survey is the state of every path of a network for one symptom.
 type survey struct {
-	*matrix
+	net     *network
 	symptom *symptom
-	// bad holds the health of each bad path that no suspect has claimed yet.
-	bad   map[*path]float64
-	sound []*path
-	// noise is the health of every reading of the sound paths, in rising order.
-	noise []float64
-	// sides holds each host's record as a sender and as a receiver.
+	// bad lists the bad paths. unclaimed holds the health of those that no suspect has claimed yet.
+	bad       []matrix.Path
+	unclaimed map[matrix.Ends]float64
+	sound     int
+	// skipped holds the paths that an earlier symptom explains.
+	skipped map[matrix.Ends]bool
+	// noise is the health of the sound paths' bad readings, in rising order, out of so many readings.
+	noise    []float64
+	readings int
+	// sides holds each port's record as a sender and as a receiver.
 	sides [2][]side
+	// congested holds the rounds in which so many streams were slow that they must have shared links.
+	congested map[int]bool
+	// excused are the bad paths that were measured only beside streams that explain it, the worst first.
+	excused []matrix.Path
 }
 
+// side is a port's record in one role.
 type side struct {
-	bad   []*path
-	known int
-	// cleared is set by a reading that no host with the fault could have given.
+	bad []matrix.Path
+	// good counts the paths that met what is expected of this port, and stale those that did so only before `since`.
+	good, stale int
+	// ownBad counts the bad paths that no other port accounts for.
+	ownBad int
+	// cleared is set by a reading that no port with the fault could have given.
 	cleared bool
+	// since is the round in which the newest of its paths turned bad, where older readings prove nothing.
+	since int
+	// retests counts those made from then on.
+	retests int
 }
 
-func (m *matrix) survey(sym *symptom, explained map[ends]bool) *survey {
-	s := &survey{matrix: m, symptom: sym, bad: map[*path]float64{}}
-	s.sides = [2][]side{make([]side, len(m.hosts)), make([]side, len(m.hosts))}
-	for _, p := range m.paths {
-		health, known := sym.of(m, p)
-		if !known || explained[p.ends] {
-			continue
-		}
-		bad := health < sym.hostLimit
-		if bad {
-			s.bad[p] = health
-		} else {
-			s.sound = append(s.sound, p)
-		}
-		clears := !bad && (sym.graded && health >= (1+sym.hostLimit)/2 ||
-			slices.ContainsFunc(p.readings, func(r reading) bool { return r.Retest }))
-		for _, r := range []role{sender, receiver} {
-			side := &s.sides[r][p.end(r)]
-			side.known++
-			side.cleared = side.cleared || clears
-			if bad {
-				side.bad = append(side.bad, p)
-			}
+func (s side) known() int { return s.good + len(s.bad) }
+
+// doesWell reports whether the port did well with most peers, or beyond doubt with one.
+func (s side) doesWell() bool { return s.cleared || s.good+s.stale >= max(s.ownBad, 1) }
+
+func newSurvey(n *network, sym *symptom, explained explanations) *survey {
+	s := &survey{net: n, symptom: sym, unclaimed: map[matrix.Ends]float64{}, skipped: maps.Clone(explained)}
+	s.sides = [2][]side{make([]side, len(n.Ports)), make([]side, len(n.Ports))}
+	limit := n.portLimit(sym)
+	for p := range n.Paths() {
+		if _, health, known := sym.decisive(n, p); known && health < limit && !explained[p.Ends()] {
+			s.addBad(p, health)
 		}
 	}
-	if sym.sudden {
-		s.forgetStale()
+	for p := range n.Paths() {
+		if best, health, known := sym.decisive(n, p); known && health >= limit && !explained[p.Ends()] {
+			s.addSound(p, best)
+		}
+	}
+	slices.Sort(s.noise)
+	for _, r := range n.Readings {
+		for _, role := range matrix.Roles {
+			if side := s.side(r.End(role), role); r.IsRetest() && r.Pair.Round >= side.since {
+				side.retests++
+			}
+		}
 	}
 	return s
 }
 
-// forgetStale stops a path from vouching for a host that has only failed since.
-func (s *survey) forgetStale() {
-	for _, p := range s.sound {
-		for _, r := range []role{sender, receiver} {
-			side := &s.sides[r][p.end(r)]
-			if len(side.bad) > 0 && p.last().Round < side.bad[0].last().Round {
-				side.known--
+func (s *survey) side(port matrix.ID, role matrix.Role) *side { return &s.sides[role][port] }
+
+// isBad reports whether a reading has the symptom.
+func (s *survey) isBad(r matrix.Reading) bool {
+	health, known := s.symptom.ofReading(s.net, r)
+	return known && health < s.net.portLimit(s.symptom)
+}
+
+func (s *survey) addBad(p matrix.Path, health float64) {
+	s.bad = append(s.bad, p)
+	s.unclaimed[p.Ends()] = health
+	for _, role := range matrix.Roles {
+		side := s.side(p.Ends().End(role), role)
+		side.bad = append(side.bad, p)
+		if s.symptom.latest {
+			side.since = max(side.since, s.badSince(p)[0].Pair.Round)
+		}
+	}
+}
+
+// badSince returns a bad path's readings from the last time that it turned bad.
+func (s *survey) badSince(p matrix.Path) matrix.Path {
+	for i, r := range slices.Backward(p) {
+		if _, known := s.symptom.ofReading(s.net, r); known && !s.isBad(r) {
+			return p[i+1:]
+		}
+	}
+	return p
+}
+
+// addSound credits each end of a path whose decisive reading is up to that end's own hardware.
+func (s *survey) addSound(p matrix.Path, best matrix.Reading) {
+	s.sound++
+	s.readings += len(p)
+	for _, r := range p {
+		if len(p) > 1 && s.isBad(r) {
+			health, _ := s.symptom.ofReading(s.net, r)
+			s.noise = append(s.noise, health)
+		}
+	}
+	retested := best.IsRetest() || !s.symptom.latest && slices.ContainsFunc(p, matrix.Reading.IsRetest)
+	for _, role := range matrix.Roles {
+		side := s.side(best.End(role), role)
+		health, known := s.symptom.health(s.net, best, best.End(role))
+		if !known || health < s.net.portLimit(s.symptom) {
+			continue
+		}
+		if best.Pair.Round < side.since {
+			side.stale++
+			continue
+		}
+		side.good++
+		side.cleared = side.cleared || retested || s.symptom.clearsFrom > 0 && health >= s.symptom.clearsFrom
+	}
+}
+
+// countOwnBad is called once ports have been accused.
+func (s *survey) countOwnBad() {
+	for _, p := range s.bad {
+		for _, role := range matrix.Roles {
+			if !s.net.accused[role.Other()][p.Ends().End(role.Other())] {
+				s.side(p.Ends().End(role), role).ownBad++
 			}
 		}
 	}
 }
 
-// suspects explains the bad paths: by the whole network, else by hosts, else each by itself.
-func (s *survey) suspects() []*suspect {
-	if len(s.bad) == 0 {
-		return nil
-	}
-	for _, p := range s.sound {
-		s.noise = append(s.noise, s.symptom.healths(s.matrix, p.readings)...)
-	}
-	slices.Sort(s.noise)
-	var found []*suspect
-	if s.wholeNetwork() {
-		found = []*suspect{s.claim(everywhere, s.paths)}
-	}
-	found = append(found, s.suspectHosts()...)
-	for _, p := range s.paths {
-		if health, bad := s.bad[p]; bad && health < s.symptom.pairLimit {
-			paths := []*path{p}
-			if back := s.pathOf[p.reversed()]; back != nil && s.bad[back] < s.symptom.pairLimit {
-				paths = append(paths, back)
-			}
-			found = append(found, s.claim(onePair, paths))
-		}
-	}
-	slices.SortStableFunc(found, func(a, b *suspect) int { return cmp.Compare(a.health, b.health) })
-	return found
+// isPartner reports whether a port has done well enough in a role for its peer to be judged by their readings.
+// Where the symptom sets a port no limit, it need only be accused of nothing.
+func (s *survey) isPartner(port matrix.ID, role matrix.Role) bool {
+	side := s.side(port, role)
+	return !s.net.accused[role][port] && (side.doesWell() || side.known() == 0 && s.symptom == &overCeiling)
 }
 
-// wholeNetwork reports whether the symptom is everywhere. Beside known-good hosts that may be only
-// a bad batch of new ones, unless the good ones have it among themselves.
-func (s *survey) wholeNetwork() bool {
-	if len(s.sound) > 0 {
+// findCongested marks the rounds in which over a quarter of the streams were slow, and no port explains it.
+// In a small cluster it marks none: there is time to retest every path.
+func (s *survey) findCongested() {
+	const fewest = 8
+	slowIn := map[int]int{}
+	for _, r := range s.net.Readings {
+		if r.Pair.AtOnce >= fewest && !s.net.accused[matrix.Sender][r.From] && !s.net.accused[matrix.Receiver][r.To] && s.isBad(r) {
+			slowIn[r.Pair.Round]++
+		}
+	}
+	s.congested = map[int]bool{}
+	for _, r := range s.net.Readings {
+		if slow := slowIn[r.Pair.Round]; slow >= fewest && 4*slow > r.Pair.AtOnce && !r.Pair.Retest {
+			s.congested[r.Pair.Round] = true
+		}
+	}
+}
+
+// inTraffic reports whether other streams on the same links can account for a bad reading.
+func (s *survey) inTraffic(r matrix.Reading) bool {
+	if !s.symptom.sharesLinks || r.Pair.AtOnce <= 1 {
 		return false
 	}
-	if len(s.scan.Against) == 0 {
-		return len(s.hosts) > 2 || s.symptom == &underMinimum
-	}
-	return slices.ContainsFunc(s.paths, func(p *path) bool {
-		_, bad := s.bad[p]
-		return bad && s.trusted[p.from] && s.trusted[p.to]
-	})
-}
-
-// claim makes a suspect of those paths that are still unexplained.
-func (s *survey) claim(r role, paths []*path) *suspect {
-	found := &suspect{symptom: s.symptom, role: r, among: s}
-	for _, p := range paths {
-		if health, bad := s.bad[p]; bad {
-			found.paths, found.health = append(found.paths, p), max(found.health, health)
-			delete(s.bad, p)
-		}
-	}
-	return found
-}
-
-// suspectHosts lets the hosts that explain most claim their paths first. A host is a suspect only
-// with two bad paths that nobody else explains, or one to a host that is known to be good.
-func (s *survey) suspectHosts() []*suspect {
-	var candidates []*suspect
-	for h := range s.hosts {
-		var own []*suspect
-		for _, r := range []role{sender, receiver} {
-			side := s.sides[r][h]
-			if !side.cleared && len(side.bad) > 0 && float64(len(side.bad)) >= s.symptom.share*float64(side.known) {
-				own = append(own, &suspect{role: r, host: h, paths: side.bad, of: side.known})
-			}
-		}
-		if len(own) == 2 && !s.symptom.oneWay {
-			own = []*suspect{{role: bothWays, host: h, paths: slices.Concat(own[0].paths, own[1].paths), of: max(own[0].of, own[1].of)}}
-		}
-		candidates = append(candidates, own...)
-	}
-	slices.SortStableFunc(candidates, func(a, b *suspect) int {
-		return cmp.Or(cmp.Compare(passes(s.trusted[a.host]), passes(s.trusted[b.host])), cmp.Compare(len(b.paths), len(a.paths)))
-	})
-	var found []*suspect
-	for _, c := range candidates {
-		unexplained := slices.DeleteFunc(slices.Clone(c.paths), func(p *path) bool { _, bad := s.bad[p]; return !bad })
-		peers := peersOf(c.host, unexplained)
-		if len(peers) >= 2 || len(peers) == 1 && s.trusted[peers[0]] && !s.trusted[c.host] {
-			host := s.claim(c.role, unexplained)
-			host.host, host.of, host.paths = c.host, c.of, c.paths
-			found = append(found, host)
-			for _, p := range c.paths {
-				if !s.symptom.oneWay { // replies share the fault
-					delete(s.bad, s.pathOf[p.reversed()])
-				}
-			}
-		}
-	}
-	return found
-}
-
-func peersOf(host int, paths []*path) []int {
-	peers := make([]int, len(paths))
-	for i, p := range paths {
-		peers[i] = p.from + p.to - host
-	}
-	return distinct(peers)
+	_, thin := s.net.layout.UplinkLimit(r.Ends)
+	return thin || s.congested[r.Pair.Round]
 }

@@ -3,6 +3,9 @@ package health
 import (
 	"math"
 	"slices"
+
+	"github.com/mpibench/mpibench/internal/judge/health/matrix"
+	"github.com/mpibench/mpibench/results"
 )
 
 const (
@@ -13,49 +16,131 @@ const (
 	nearly = 1.15
 )
 
-// outcome is where a suspect's retests stand. One good retest ends the suspicion, so no outcome is needed for it.
-type outcome int
+// stage is where a suspect's retests stand. One good retest ends the suspicion, so that needs no stage.
+type stage int
 
 const (
-	open outcome = iota
+	open stage = iota
 	confirmed
-	undecided // sound pairs did as badly
+	givenUp // sound pairs did as badly, or it varied with the streams beside it
 )
 
+// trial is what a suspect's retests show.
 type trial struct {
-	outcome outcome
-	retests int
+	stage stage
+	// retests counts those that bear on it, and alone those of them that had the network to themselves.
+	retests, alone int
+	// mostAtOnce is how many retests may run beside its next one. Zero means any number.
+	mostAtOnce int
 }
 
-// try weighs a suspect's retests against the sound pairs that were measured just after them.
-func (m *matrix) try(s *suspect) trial {
-	var retests, controls []reading
-	for _, r := range s.readings() {
-		if r.Retest && r.Purpose == "" {
-			retests = append(retests, r)
-			if control, ok := m.controls[r.Round]; ok {
-				controls = append(controls, control)
+// control is the health of a sound pair that was measured alone, just after a round of retests.
+type control struct{ bandwidth, latency float64 }
+
+// controls are keyed by the round that each follows.
+type controls map[int]control
+
+func controlsOf(rails []*network) controls {
+	all := controls{}
+	for _, n := range rails {
+		for _, r := range n.Readings {
+			if r.Pair.Purpose == results.PurposeControl && r.Mbit > 0 {
+				bandwidth, _ := slow.ofReading(n, r)
+				latency, _ := laggard.ofReading(n, r)
+				all[r.Pair.Round-1] = control{bandwidth, latency}
 			}
 		}
 	}
-	own := s.healths(m, retests)
-	t := trial{retests: len(own)}
+	return all
+}
+
+// try weighs a suspect's retests.
+func (s *suspect) try(controls controls) {
 	switch {
-	case len(own) >= s.retestsNeeded() && (!s.graded || m.standsOut(s, own, s.healths(m, controls))):
-		t.outcome = confirmed
-	case len(retests) >= mostRetests:
-		t.outcome = undecided
+	case s.survey == nil:
+		s.stage = confirmed
+		return
+	case s.net.Imported:
+		s.stage = confirmed
+		if s.scope != onePort || !slices.ContainsFunc(s.readings(), s.hasPartner) {
+			s.stage = givenUp
+		}
+		return
 	}
-	return t
+	retests, made := s.bearingRetests()
+	var own, beside []float64
+	for _, r := range retests {
+		health, _ := s.symptom.ofReading(s.net, r)
+		own = append(own, health)
+		s.alone += int(passes(r.Pair.AtOnce <= 1))
+		if c, followed := controls[r.Pair.Round]; followed && s.symptom.control != nil {
+			beside = append(beside, s.symptom.control(c))
+		}
+	}
+	s.retests = len(own)
+	steady := !s.symptom.sharesLinks || s.isSteady(retests, own)
+	if !steady && len(retests) > 0 {
+		s.mostAtOnce = max(slices.MinFunc(retests, byCrowd).Pair.AtOnce/2, 1)
+	}
+	switch {
+	case s.retests >= s.retestsNeeded() && steady && s.standsOut(own, beside):
+		s.stage = confirmed
+	case len(beside) >= mostRetests || made >= 2*mostRetests:
+		s.stage = givenUp
+	}
+}
+
+func byCrowd(a, b matrix.Reading) int { return a.Pair.AtOnce - b.Pair.AtOnce }
+
+// hasPartner reports whether a reading of a suspect port was made with a peer that has done well.
+func (s *suspect) hasPartner(r matrix.Reading) bool {
+	role := matrix.Receiver
+	if r.To == s.port {
+		role = matrix.Sender
+	}
+	peer := r.Peer(s.port)
+	return s.survey.isPartner(peer, role) || s.net.Ports[peer].Trusted && !s.net.accused[role][peer]
+}
+
+// bearingRetests returns the retests that show the symptom and that no other port accounts for,
+// and counts all that were made.
+func (s *suspect) bearingRetests() (bearing []matrix.Reading, made int) {
+	for _, p := range s.paths {
+		for _, r := range s.survey.badSince(p) {
+			made += int(passes(r.IsRetest()))
+			if r.IsRetest() && s.survey.isBad(r) && (s.scope != onePort || s.hasPartner(r)) {
+				bearing = append(bearing, r)
+			}
+		}
+	}
+	for _, role := range s.roles {
+		made = max(made, s.survey.side(s.port, role).retests)
+	}
+	return bearing, made
+}
+
+// isSteady reports whether the retests' figure is the suspect's own. Retests that run together may share a link
+// that nobody knows of, and would then do better among half as many.
+func (s *suspect) isSteady(retests []matrix.Reading, healths []float64) bool {
+	var nearBest []matrix.Reading
+	for i, r := range retests {
+		if r.Pair.AtOnce <= 1 {
+			return true
+		}
+		if nearly*healths[i] >= s.health {
+			nearBest = append(nearBest, r)
+		}
+	}
+	return len(nearBest) > 0 &&
+		slices.MaxFunc(nearBest, byCrowd).Pair.AtOnce >= 2*slices.MinFunc(nearBest, byCrowd).Pair.AtOnce
 }
 
 // retestsNeeded is how many bad retests in a row chance would hardly give on any path, going by
 // how often sound paths gave a reading about as bad.
 func (s *suspect) retestsNeeded() int {
 	const falseAlarms = 1e-4
-	noise := s.among.noise
-	asBad, _ := slices.BinarySearch(noise, min(nearly*s.health, s.limit())+math.SmallestNonzeroFloat64)
-	chance := float64(asBad) / float64(max(len(noise), 1))
+	asBad, _ := slices.BinarySearch(s.survey.noise, math.Nextafter(min(nearly*s.health, s.limit()), 1))
+	chance := float64(asBad) / float64(max(s.survey.readings, 1))
 	n := leastRetests
 	for n < mostRetests && float64(asBad)*math.Pow(chance, float64(n)) > falseAlarms {
 		n++
@@ -65,7 +150,10 @@ func (s *suspect) retestsNeeded() int {
 
 // standsOut reports whether the best retest is bad beside the controls, by more than they vary.
 // The worst control of five or more is forgiven.
-func (m *matrix) standsOut(s *suspect, own, controls []float64) bool {
+func (s *suspect) standsOut(own, controls []float64) bool {
+	if s.symptom.control == nil {
+		return true
+	}
 	if len(controls) < leastRetests {
 		return false
 	}

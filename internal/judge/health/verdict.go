@@ -1,6 +1,9 @@
 package health
 
-import "github.com/mpibench/mpibench/results"
+import (
+	"github.com/mpibench/mpibench/internal/judge/health/topology"
+	"github.com/mpibench/mpibench/results"
+)
 
 // The codes of findings.
 const (
@@ -50,16 +53,18 @@ type Verdict struct {
 	Ports    []Port   `json:"ports"`
 	Coverage Coverage `json:"coverage"`
 	// BandwidthMbit and LatencyMicroseconds are those of the median pair.
-	BandwidthMbit       float64    `json:"median_bandwidth_mbit_per_s,omitempty"`
-	LatencyMicroseconds float64    `json:"median_latency_us,omitempty"`
-	Groups              *Groups    `json:"groups,omitempty"`
-	Bisection           *Bisection `json:"bisection,omitempty"`
-	Load                *Load      `json:"latency_under_load,omitempty"`
-	NotTested           []string   `json:"not_tested"`
+	BandwidthMbit       float64             `json:"median_bandwidth_mbit_per_s,omitempty"`
+	LatencyMicroseconds float64             `json:"median_latency_us,omitempty"`
+	Groups              *topology.Groups    `json:"groups,omitempty"`
+	Bisection           *topology.Bisection `json:"bisection,omitempty"`
+	Load                *topology.Load      `json:"latency_under_load,omitempty"`
+	NotTested           []string            `json:"not_tested"`
 
 	// Hosts and Cells are the matrix, with each group's hosts side by side.
 	Hosts []string `json:"-"`
 	Cells []Cell   `json:"-"`
+	// NormalMbit and NormalMicroseconds are what a sound cell shows, however many are not sound.
+	NormalMbit, NormalMicroseconds float64 `json:"-"`
 }
 
 // PortState says whether a port met what is expected of it.
@@ -122,10 +127,11 @@ const (
 	FromBestPorts     Source = "best ports"
 )
 
-// Cell is the best that one direction of a pair did. A figure that was not measured is zero.
+// Cell is the best that one direction of a pair of ports did, between two of the hosts.
+// A figure that was not measured is zero.
 type Cell struct {
-	From, To            int
-	BandwidthMbit       float64
-	LatencyMicroseconds float64
+	From, To            int32
+	BandwidthMbit       float32
+	LatencyMicroseconds float32
 	Failed              bool
 }

@@ -10,26 +10,26 @@ import (
 
 const addedDelay = time.Millisecond
 
-// delay puts this process between a host and its switch, for as long as it runs, and holds every
+// delay puts this process between a port and its switch, for as long as it runs, and holds every
 // frame for a while. Not every kernel has netem.
-func delay(host int) error {
-	if err := run(fmt.Sprintf("ip link add brd%d up type bridge", host)); err != nil {
+func delay(port string) error {
+	if err := run("ip link add brd" + port + " up type bridge"); err != nil {
 		return err
 	}
-	near, err := openTap(fmt.Sprint("near", host))
+	near, err := openTap("near" + port)
 	if err != nil {
 		return err
 	}
-	far, err := openTap(fmt.Sprint("far", host))
+	far, err := openTap("far" + port)
 	if err != nil {
 		return err
 	}
 	go relay(near, far)
 	go relay(far, near)
-	return run(fmt.Sprintf(`switch=$(basename $(readlink /sys/class/net/p%[1]d/master)) mtu=$(cat /sys/class/net/p%[1]d/mtu)
-		ip link set far%[1]d mtu $mtu txqueuelen 10000 master $switch up
-		ip link set near%[1]d mtu $mtu txqueuelen 10000 master brd%[1]d up
-		ip link set p%[1]d master brd%[1]d`, host))
+	return run(fmt.Sprintf(`switch=$(basename $(readlink /sys/class/net/%[1]s/master)) mtu=$(cat /sys/class/net/%[1]s/mtu)
+		ip link set far%[1]s mtu $mtu txqueuelen 10000 master $switch up
+		ip link set near%[1]s mtu $mtu txqueuelen 10000 master brd%[1]s up
+		ip link set %[1]s master brd%[1]s`, port))
 }
 
 func openTap(name string) (*os.File, error) {

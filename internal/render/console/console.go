@@ -24,6 +24,9 @@ type Console struct {
 	mutex sync.Mutex
 	bar   string
 	drawn time.Time
+	// logged holds the labels that have had a line, where progress is logged. It is nil elsewhere.
+	logged map[string]bool
+	began  time.Time
 }
 
 const eraseLine = "\r\x1b[K"
@@ -37,17 +40,34 @@ func New(stderr io.Writer) *Console {
 	return c
 }
 
+// LogProgress makes Progress print lines off a terminal, for work so long that a silent log would look like a hang:
+// one for each new label, and otherwise ever more seldom, at least 10 s apart.
+func (c *Console) LogProgress() *Console {
+	c.logged, c.began = map[string]bool{}, time.Now()
+	return c
+}
+
+func (c *Console) log(fraction float64, label string) {
+	elapsed := time.Since(c.began)
+	if c.logged == nil || c.logged[label] && time.Since(c.drawn) < max(10*time.Second, elapsed/10) {
+		return
+	}
+	c.logged[label], c.drawn = true, time.Now()
+	fmt.Fprintf(c.out, "%3d%% after %v: %s\n", int(100*fraction), elapsed.Round(time.Second), page.Printable(label))
+}
+
 // Progress shows how much is done, from 0 to 1, and what is being done. It draws 10 times a second at most.
 func (c *Console) Progress(fraction float64, label string) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.columns == 0 {
-		return
-	}
 	if math.IsNaN(fraction) {
 		fraction = 0
 	}
 	fraction = min(max(fraction, 0), 1)
+	if c.columns == 0 {
+		c.log(fraction, label)
+		return
+	}
 	length := c.columns / 4
 	filled := strings.Repeat("=", int(fraction*float64(length)))
 	// The last column stays empty, since a full line wraps on some terminals.

@@ -15,14 +15,15 @@ type pooled struct {
 	side, poolSize int
 	// worst holds each pool's worst value: 0 where none was measured, and NaN where one failed.
 	worst []float64
-	// median is of the cells before pooling.
-	median float64
 }
 
 // pool takes one pass over the cells, and memory only for what is drawn.
 func (h HeatMap) pool(maxSide int) pooled {
 	n := len(h.Labels)
-	p := pooled{HeatMap: h, poolSize: max((n+maxSide-1)/maxSide, 1), median: h.median()}
+	p := pooled{HeatMap: h, poolSize: max((n+maxSide-1)/maxSide, 1)}
+	if p.Normal <= 0 {
+		p.Normal = h.median()
+	}
 	p.side = (n + p.poolSize - 1) / p.poolSize
 	p.worst = make([]float64, p.side*p.side)
 	for _, c := range h.Cells {
@@ -61,20 +62,20 @@ func (h HeatMap) median() float64 {
 
 func (p pooled) at(row, column int) float64 { return p.worst[row*p.side+column] }
 
-// slowdown is how many times worse than the median a value is.
+// slowdown is how many times worse than normal a value is.
 func (p pooled) slowdown(value float64) float64 {
 	if p.HigherIsBetter {
-		return p.median / value
+		return p.Normal / value
 	}
-	return value / p.median
+	return value / p.Normal
 }
 
 // valueAt is the inverse of slowdown.
 func (p pooled) valueAt(slowdown float64) float64 {
 	if p.HigherIsBetter {
-		return p.median / slowdown
+		return p.Normal / slowdown
 	}
-	return p.median * slowdown
+	return p.Normal * slowdown
 }
 
 // label names a row or a column by its first member. It keeps the end of a long name, where hosts differ.

@@ -29,7 +29,7 @@ var (
 	failedInk = color.NRGBA{0xe0, 0x4a, 0x00, 0xff}
 )
 
-// shading is a pooled map with a scale. The scale reaches twice as bad as the median at least,
+// shading is a pooled map with a scale. The scale reaches twice as bad as normal at least,
 // so that a healthy cluster looks even.
 type shading struct {
 	pooled
@@ -155,7 +155,7 @@ func (s shading) drawKey(c draw.Canvas, top vg.Point) {
 	}
 	label := func(y vg.Length, text string) { c.FillText(style, vg.Point{X: top.X + barWidth + 5, Y: y}, text) }
 	y := top.Y
-	if s.median > 0 {
+	if s.Normal > 0 {
 		for i := range steps { // each covers the rest, which leaves no seams
 			box(y-vg.Length(i)*stepHeight, vg.Length(steps-i)*stepHeight, rampColour(float64(i)/(steps-1)))
 		}

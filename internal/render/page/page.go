@@ -180,6 +180,8 @@ type HeatMap struct {
 	Labels         []string
 	Cells          []Cell
 	HigherIsBetter bool
+	// Normal is the value that cells are compared with. Without one, that is their median.
+	Normal float64
 }
 
 // Cell is one measured place in a heat map. Value is ignored where Failed is set.

@@ -15,7 +15,7 @@ const (
 	textHeatFigures = 7
 )
 
-// heatLevel is the sign for cells up to so many times worse than the median.
+// heatLevel is the sign for cells up to so many times worse than normal.
 type heatLevel struct {
 	upTo        float64
 	sign, style string
@@ -112,8 +112,8 @@ func (p pooled) key() string {
 	}
 	bound := func(level heatLevel) string { return units.Number(p.valueAt(level.upTo)) }
 	var parts []string
-	if p.median > 0 {
-		parts = append(parts, "Median "+units.Number(p.median))
+	if p.Normal > 0 {
+		parts = append(parts, "Normal "+units.Number(p.Normal))
 	}
 	if used[heatLevels[0]] && p.side > textHeatFigures {
 		parts = append(parts, "[.] within 10% of it")

@@ -8,12 +8,10 @@ import (
 	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/health"
+	"github.com/mpibench/mpibench/internal/judge/health/topology"
 	"github.com/mpibench/mpibench/internal/render/page"
 	"github.com/mpibench/mpibench/results"
 )
-
-// CheckVerdict is health.Judge.
-func CheckVerdict(r *results.Result) health.Verdict { return health.Judge(r) }
 
 // Check returns the document of a check, or of an imported matrix.
 func Check(r *results.Result, v health.Verdict) page.Document {
@@ -43,48 +41,64 @@ func Check(r *results.Result, v health.Verdict) page.Document {
 }
 
 func checkHeadline(r *results.Result, v health.Verdict) page.Notice {
-	counts := countSeverities(v.Findings)
-	hosts := units.Count(len(v.Hosts), "host")
-	faults, warnings := units.Count(counts[results.SeverityFail], "fault"), units.Count(counts[results.SeverityWarn], "warning")
-	notice := page.Notice{Tone: page.Good, Label: "HEALTHY", Lines: []string{fmt.Sprintf("No fault among %s.", hosts)}}
-	switch {
+	counts, hosts := countSeverities(v.Findings), units.Count(len(v.Hosts), "host")
+	faults := units.Count(counts[results.SeverityFail], "fault")
+	tone, text := page.Good, fmt.Sprintf("No fault among %s.", hosts)
+	switch warnings := counts[results.SeverityWarn]; {
 	case len(v.Failing) > 0:
-		notice = page.Notice{Tone: page.Bad, Label: "FAULTY", Lines: []string{
-			fmt.Sprintf("%s. Failing: %s (%d of %s).", faults, hostlist.Compact(v.Failing), len(v.Failing), hosts),
-		}}
-	case counts[results.SeverityFail] > 0:
-		notice = page.Notice{Tone: page.Bad, Label: "FAULTY", Lines: []string{fmt.Sprintf("%s among %s, which no one host explains.", faults, hosts)}}
-	case !r.Complete && r.Kind == results.KindCheck:
-		notice = page.Notice{Tone: page.Warn, Label: "INCOMPLETE", Lines: []string{fmt.Sprintf("No fault confirmed among %s so far.", hosts)}}
-	case counts[results.SeverityWarn] > 0:
-		notice = page.Notice{Tone: page.Warn, Label: "NO FAULT", Lines: []string{fmt.Sprintf("No fault confirmed among %s, but %s.", hosts, warnings)}}
+		tone, text = page.Bad, fmt.Sprintf("%s. Failing: %s (%d of %s).", faults, briefList(v.Failing), len(v.Failing), hosts)
+	case v.Outcome == health.Faulty:
+		tone, text = page.Bad, fmt.Sprintf("%s among %s, which no one host explains.", faults, hosts)
+	case v.Outcome == health.Undecided:
+		tone, text = page.Warn, "No fault was confirmed, so drain nothing. The warnings say what would settle it."
+	case warnings > 0:
+		text = fmt.Sprintf("No fault among %s, but %s.", hosts, units.Count(warnings, "warning"))
 	}
-	if r.StopReason != "" {
+	notice := page.Notice{Tone: tone, Label: strings.ToUpper(string(v.Outcome)), Lines: []string{text}}
+	if len(v.Undecided) > 0 {
+		notice.Lines = append(notice.Lines,
+			fmt.Sprintf("Neither passed nor failed: %s (%d of %s).", briefList(v.Undecided), len(v.Undecided), hosts))
+	}
+	if r.StopReason != "" && (r.Scan == nil || r.Scan.Trouble == "") {
 		notice.Lines = append(notice.Lines, fmt.Sprintf("The check stopped early: %s.", r.StopReason))
 	}
 	return notice
 }
 
+// briefList writes hosts for a headline, which has room for a few lines of them.
+func briefList(hosts []string) string {
+	const longest = 200
+	if text := hostlist.Compact(hosts); len(text) <= longest || len(hosts) < 2 {
+		return text
+	}
+	return hosts[0] + " and others"
+}
+
+// checkHeatMaps has one map for each figure. Where hosts have several ports, a cell shows the worst.
 func checkHeatMaps(v health.Verdict) []page.Block {
 	var blocks []page.Block
 	add := func(m page.HeatMap, value func(health.Cell) float64) {
+		m.Labels, m.Cells = v.Hosts, make([]page.Cell, 0, len(v.Cells))
 		for _, c := range v.Cells {
 			if figure := value(c); figure > 0 || c.Failed {
-				m.Cells = append(m.Cells, page.Cell{Row: c.From, Column: c.To, Value: figure, Failed: c.Failed})
+				m.Cells = append(m.Cells, page.Cell{Row: int(c.From), Column: int(c.To), Value: figure, Failed: c.Failed})
 			}
 		}
-		if m.Labels = v.Hosts; slices.ContainsFunc(m.Cells, func(c page.Cell) bool { return c.Value > 0 }) {
+		if v.Coverage.Ports > len(v.Hosts) {
+			m.Title += " of the worst port"
+		}
+		if slices.ContainsFunc(m.Cells, func(c page.Cell) bool { return c.Value > 0 }) {
 			blocks = append(blocks, m)
 		}
 	}
 	unit, scale := "Mbit/s", 1.0
-	if v.BandwidthMbit >= 1000 {
+	if v.NormalMbit >= 1000 {
 		unit, scale = "Gbit/s", 1000
 	}
-	add(page.HeatMap{Name: "pair-bandwidth", Title: "Bandwidth", Unit: unit, HigherIsBetter: true},
-		func(c health.Cell) float64 { return c.BandwidthMbit / scale })
-	add(page.HeatMap{Name: "pair-latency", Title: "Latency", Unit: "us"},
-		func(c health.Cell) float64 { return c.LatencyMicroseconds })
+	add(page.HeatMap{Name: "pair-bandwidth", Title: "Bandwidth", Unit: unit, HigherIsBetter: true, Normal: v.NormalMbit / scale},
+		func(c health.Cell) float64 { return float64(c.BandwidthMbit) / scale })
+	add(page.HeatMap{Name: "pair-latency", Title: "Latency", Unit: "us", Normal: v.NormalMicroseconds},
+		func(c health.Cell) float64 { return float64(c.LatencyMicroseconds) })
 	return blocks
 }
 
@@ -98,8 +112,14 @@ func checkFacts(r *results.Result, v health.Verdict) page.Facts {
 	}
 	c := v.Coverage
 	add("Covered", "%d of %s, %d of %s", c.HostsMeasured, units.Count(c.Hosts, "host"), c.PairsMeasured, units.Count(c.Pairs, "directed pair"))
+	if c.Ports > c.Hosts {
+		add("Ports", "%d of %d measured both ways", c.PortsMeasured, c.Ports)
+	}
+	if r.Scan != nil && r.Scan.Streams > 1 {
+		add("Streams", "%d for each pair", r.Scan.Streams)
+	}
 	if c.Retests > 0 {
-		add("Retests alone", "%d", c.Retests)
+		add("Retests", "%d", c.Retests)
 	}
 	if r.Scan != nil && len(r.Scan.Against) > 0 {
 		add("Known to be good", "%s", hostlist.Compact(r.Scan.Against))
@@ -136,7 +156,9 @@ func checkDevices(scan *results.Scan) string {
 	var devices []string
 	software := false
 	for _, port := range scan.Ports {
-		devices, software = append(devices, port.Device), software || port.Software
+		if port.Missing == "" {
+			devices, software = append(devices, port.Device), software || port.Software
+		}
 	}
 	slices.Sort(devices)
 	text := strings.Join(slices.Compact(devices), ", ")
@@ -146,7 +168,7 @@ func checkDevices(scan *results.Scan) string {
 	return text
 }
 
-func checkGroups(groups *health.Groups) []page.Block {
+func checkGroups(groups *topology.Groups) []page.Block {
 	const shown = 16
 	text := fmt.Sprintf("%s, such as switches or sites, inferred from %s.", units.Count(len(groups.Hosts), "group"), groups.InferredFrom)
 	if groups.InferredFrom == "latency" {

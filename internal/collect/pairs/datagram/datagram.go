@@ -1,4 +1,4 @@
-// Package datagram finds a path's MTU and its loss, with UDP datagrams that may not be fragmented.
+// Package datagram finds a path's MTU, its loss and its damaged packets, with UDP datagrams that may not be fragmented.
 //
 // TCP shows neither. With segmentation offload it can cross an MTU black hole at full speed, and it
 // loses packets on a sound link whenever it fills a queue.
@@ -9,6 +9,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
+	"hash/crc32"
 	"net"
 	"net/netip"
 
@@ -23,16 +24,22 @@ const (
 	answer
 )
 
-// header starts every datagram, signed with the job's secret. The rest is padding.
+// header starts every datagram, signed with the job's secret. The rest is a payload that sum checks.
 type header struct {
 	kind  byte
 	tally uint64
 	// serial matches an answer to its query.
-	serial, count uint32
+	serial uint32
+	// An answer has the tally's counts. Any other datagram has the checksum of its payload.
+	counts
+	sum uint32
 }
 
+// counts is how many datagrams of a tally arrived, and how many of those had wrong bytes.
+type counts struct{ arrived, damaged uint32 }
+
 const (
-	fieldBytes  = 17
+	fieldBytes  = 25
 	headerBytes = fieldBytes + 16
 )
 
@@ -40,7 +47,9 @@ func (h header) put(packet []byte, secret handshake.Secret) {
 	packet[0] = h.kind
 	binary.BigEndian.PutUint64(packet[1:], h.tally)
 	binary.BigEndian.PutUint32(packet[9:], h.serial)
-	binary.BigEndian.PutUint32(packet[13:], h.count)
+	binary.BigEndian.PutUint32(packet[13:], h.arrived)
+	binary.BigEndian.PutUint32(packet[17:], h.damaged)
+	binary.BigEndian.PutUint32(packet[21:], h.sum)
 	copy(packet[fieldBytes:], signature(packet, secret))
 }
 
@@ -49,7 +58,10 @@ func parse(packet []byte, secret handshake.Secret) (header, bool) {
 		return header{}, false
 	}
 	be := binary.BigEndian
-	return header{packet[0], be.Uint64(packet[1:]), be.Uint32(packet[9:]), be.Uint32(packet[13:])}, true
+	return header{
+		kind: packet[0], tally: be.Uint64(packet[1:]), serial: be.Uint32(packet[9:]),
+		counts: counts{be.Uint32(packet[13:]), be.Uint32(packet[17:])}, sum: be.Uint32(packet[21:]),
+	}, true
 }
 
 func signature(packet []byte, secret handshake.Secret) []byte {
@@ -86,8 +98,8 @@ func (r *Responder) Close() error { return r.conn.Close() }
 
 func (r *Responder) serve(secret handshake.Secret) {
 	const generation = 1024 // tallies outlive this many newer ones
-	tallies, older := map[uint64]uint32{}, map[uint64]uint32{}
-	packet := make([]byte, headerBytes) // the kernel drops the padding
+	tallies, older := map[uint64]counts{}, map[uint64]counts{}
+	packet := make([]byte, 1<<16)
 	for {
 		n, from, err := r.conn.ReadFromUDPAddrPort(packet)
 		if err != nil {
@@ -96,13 +108,20 @@ func (r *Responder) serve(secret handshake.Secret) {
 		h, ok := parse(packet[:n], secret)
 		switch {
 		case ok && h.kind == counted:
-			if tallies[h.tally]++; len(tallies) > generation {
-				tallies, older = map[uint64]uint32{}, tallies
+			c := tallies[h.tally]
+			c.arrived++
+			if crc32.ChecksumIEEE(packet[headerBytes:n]) != h.sum {
+				c.damaged++
+			}
+			tallies[h.tally] = c
+			if len(tallies) > generation {
+				tallies, older = map[uint64]counts{}, tallies
 			}
 		case ok && h.kind == query:
-			h.kind, h.count = answer, tallies[h.tally]+older[h.tally]
+			recent, earlier := tallies[h.tally], older[h.tally]
+			h.kind, h.counts = answer, counts{recent.arrived + earlier.arrived, recent.damaged + earlier.damaged}
 			h.put(packet, secret)
-			_, _ = r.conn.WriteToUDPAddrPort(packet, from) // the prober asks again
+			_, _ = r.conn.WriteToUDPAddrPort(packet[:headerBytes], from) // the prober asks again
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"hash/crc32"
 	"math/rand/v2"
 	"net"
 	"net/netip"
@@ -59,6 +60,8 @@ type prober struct {
 	conn   *net.UDPConn
 	packet []byte
 	serial uint32
+	// damaged holds the count of each tally that has any.
+	damaged map[uint64]int
 }
 
 // Run measures the path.
@@ -70,7 +73,8 @@ func (p Probe) Run(ctx context.Context) (results.Datagrams, error) {
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	r := &prober{Probe: p, family: ipv6, conn: conn, packet: make([]byte, 1<<16)}
+	r := &prober{Probe: p, family: ipv6, conn: conn, packet: make([]byte, 1<<16), damaged: map[uint64]int{}}
+	_, _ = rand.NewChaCha8([32]byte{}).Read(r.packet) // it cannot fail
 	if p.To.Addr().Unmap().Is4() {
 		r.family = ipv4
 	}
@@ -78,7 +82,13 @@ func (p Probe) Run(ctx context.Context) (results.Datagrams, error) {
 	if err := r.findMTU(&d); err != nil {
 		return d, err
 	}
-	return d, r.countLoss(&d)
+	if err := r.countLoss(&d); err != nil {
+		return d, err
+	}
+	for _, count := range r.damaged {
+		d.Damaged += count
+	}
+	return d, nil
 }
 
 // expectedMTU forbids fragments, and returns the largest packet that both ends expect to pass.
@@ -141,9 +151,10 @@ func (r *prober) countLoss(d *results.Datagrams) (err error) {
 
 // send sends packets of a size and returns their tally. It looks twice if that is under want.
 func (r *prober) send(tally uint64, size, count, want int) (int, error) {
-	header{kind: counted, tally: tally}.put(r.packet, r.Secret)
+	packet := r.packet[:size-r.family.headerBytes]
+	header{kind: counted, tally: tally, sum: crc32.ChecksumIEEE(packet[headerBytes:])}.put(packet, r.Secret)
 	for range count {
-		_, err := r.conn.Write(r.packet[:size-r.family.headerBytes])
+		_, err := r.conn.Write(packet)
 		if errors.Is(err, net.ErrClosed) { // any other error is a packet that did not arrive
 			return 0, err
 		}
@@ -168,13 +179,16 @@ func (r *prober) ask(tally uint64) (int, error) {
 			return 0, err
 		}
 		for {
-			n, err := r.conn.Read(r.packet)
+			n, err := r.conn.Read(r.packet[:headerBytes])
 			if err != nil {
 				time.Sleep(time.Until(again)) // a refusal comes at once
 				break
 			}
 			if h, ok := parse(r.packet[:n], r.Secret); ok && h.kind == answer && h.serial == r.serial {
-				return int(h.count), nil
+				if h.damaged > 0 {
+					r.damaged[tally] = int(h.damaged)
+				}
+				return int(h.arrived), nil
 			}
 		}
 	}

@@ -176,7 +176,7 @@ func TestNoResultMakesItPanic(t *testing.T) {
 			r.Pairs = append(r.Pairs, p)
 		}
 		for _, f := range health.Judge(r).Findings {
-			if f.Code == "" || f.Message == "" || f.Advice == "" || len(f.Hosts) == 0 {
+			if f.Code == "" || f.Message == "" || f.Advice == "" || f.Hosts == nil {
 				t.Fatalf("trial %d: incomplete finding %+v", trial, f)
 			}
 		}

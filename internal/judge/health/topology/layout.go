@@ -1,0 +1,49 @@
+// Package topology infers from readings alone how the ports of one network are joined: which are near each other,
+// what latency to expect between them, and which share a thin uplink.
+package topology
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/mpibench/mpibench/internal/judge/health/matrix"
+)
+
+// Layout is what a network's readings show of its shape.
+type Layout struct {
+	m *matrix.Matrix
+	// nearby holds the groups that latency shows.
+	nearby    partition
+	latencies latencyLevels
+	uplinks   uplinks
+}
+
+// Infer finds the layout of a matrix whose ports have their Class and NormalMbit.
+func Infer(m *matrix.Matrix) *Layout {
+	nearby := findGroups(m)
+	return &Layout{m: m, nearby: nearby, latencies: findLatencyLevels(m, nearby), uplinks: findUplinks(m, nearby)}
+}
+
+// ExpectedLatency returns the latency of like pairs in microseconds, or zero if none was measured.
+func (l *Layout) ExpectedLatency(e matrix.Ends) float64 { return l.latencies.expected(e) }
+
+// UplinkLimit returns the most that a thin uplink lets a pair carry, and false if the pair crosses none.
+func (l *Layout) UplinkLimit(e matrix.Ends) (mbit float64, thin bool) { return l.uplinks.limit(e) }
+
+// Apart reports whether two ports are known to be in different groups.
+func (l *Layout) Apart(e matrix.Ends) bool { return l.nearby.across(e) || l.uplinks.groups.across(e) }
+
+// groups prefers what latency shows, which finds any number of groups.
+func (l *Layout) groups() partition {
+	if l.nearby != nil {
+		return l.nearby
+	}
+	return l.uplinks.groups
+}
+
+// Order returns the ports with those of each group side by side, and those of no group last.
+func (l *Layout) Order() []matrix.ID {
+	order, groups := l.m.Where(func(matrix.ID) bool { return true }), l.groups()
+	slices.SortStableFunc(order, func(a, b matrix.ID) int { return cmp.Compare(uint(groups.of(a)), uint(groups.of(b))) })
+	return order
+}
