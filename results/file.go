@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -98,7 +99,7 @@ func decode[T any](data []byte, into *T) error {
 	err := json.Unmarshal(data, into)
 	line := func(offset int64) int { return 1 + bytes.Count(data[:min(offset, int64(len(data)))], []byte("\n")) }
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		if syntax.Offset >= int64(len(bytes.TrimSpace(data))) {
+		if strings.Contains(syntax.Error(), "unexpected end") {
 			return fmt.Errorf("the result is cut off after %d bytes; copy the file again", len(data))
 		}
 		return fmt.Errorf("line %d: not valid JSON: %w", line(syntax.Offset), err)

@@ -42,6 +42,7 @@ func TestReadSaysWhatIsWrong(t *testing.T) {
 		`{"format_version": 1, "kind": "run", "poi`:                           "cut off",
 		`{"format_version": 2, "kind": "run", "points": 7}`:                   "use a newer mpibench",
 		`{"format_version": 1, "kind": "comparison"}`:                         "holds no measurements",
+		`{"format_version": 1, "kind": "run",}`:                               "not valid JSON",
 		`{"name": "package.json"}`:                                            "not an mpibench result",
 		`{"format_version": 1, "kind": "profile"}`:                            "advise --profile",
 		"{\"format_version\": 1,\n\"kind\": run}\n":                           "line 2",

@@ -1,4 +1,5 @@
-// Package scenarios says what to measure: it reads scenario files, and holds the built-in ones.
+// Package scenarios says what to measure, and measures it. Load reads a scenario file or a built-in scenario
+// into a plan, and Run carries a plan out on the hosts.
 package scenarios
 
 import (

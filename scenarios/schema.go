@@ -1,6 +1,7 @@
 package scenarios
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -16,8 +17,16 @@ import (
 // placeKeys say where to run, which is no part of a scenario.
 var placeKeys = []string{"hosts", "hostfile", "launcher", "interface", "port-range", "out"}
 
+// withDefaults fills in the settings that every plan must have.
+func withDefaults(plan results.Plan) results.Plan {
+	plan.Repeats = cmp.Or(plan.Repeats, 3)
+	plan.Budget = cmp.Or(plan.Budget, time.Minute)
+	plan.Timeout = cmp.Or(plan.Timeout, 10*time.Second)
+	return plan
+}
+
 func parse(name string, text []byte) (results.Plan, error) {
-	s := scenario{Plan: results.Plan{Scenario: name, Repeats: 3, Budget: time.Minute, Timeout: 10 * time.Second}}
+	s := scenario{Plan: withDefaults(results.Plan{Scenario: name})}
 	err := s.read(text)
 	if at, ok := errors.AsType[yamlfile.LineError](err); ok {
 		return results.Plan{}, fmt.Errorf("%s:%d: %w", name, at.Line, at.Err)

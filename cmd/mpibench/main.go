@@ -13,6 +13,7 @@ import (
 	"github.com/mpibench/mpibench/internal/base/interrupt"
 	"github.com/mpibench/mpibench/internal/base/openfiles"
 	"github.com/mpibench/mpibench/internal/render/console"
+	"github.com/mpibench/mpibench/scenarios"
 )
 
 // Exit codes. A signal gives 128 and its number.
@@ -35,6 +36,7 @@ func (e exitError) Error() string {
 }
 
 func main() {
+	scenarios.Serve()
 	ctx := interrupt.Catch(context.Background(), func(signal interrupt.Error) {
 		fmt.Fprintln(os.Stderr, "mpibench:", signal)
 		os.Exit(signal.ExitCode())

@@ -1,0 +1,9 @@
+package main
+
+import (
+	"testing"
+
+	"github.com/mpibench/mpibench/probes/probetest"
+)
+
+func TestRing(t *testing.T) { probetest.Check(t, "ring") }
