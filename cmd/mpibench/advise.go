@@ -12,9 +12,6 @@ import (
 	"github.com/mpibench/mpibench/internal/judge/advise"
 	"github.com/mpibench/mpibench/internal/read/question"
 	"github.com/mpibench/mpibench/internal/read/workload"
-	"github.com/mpibench/mpibench/internal/render"
-	"github.com/mpibench/mpibench/internal/render/console"
-	"github.com/mpibench/mpibench/internal/store"
 )
 
 func init() { commands = append(commands, newAdviseCommand) }
@@ -67,7 +64,7 @@ func newAdviseCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return presentAdvice(cmd, render.Advice(advice), format.value, *out)
+		return presenter(cmd, format.value).Advice(advice, *out)
 	}
 	return cmd
 }
@@ -111,20 +108,4 @@ A workload is a folder from 'mpibench profile', an mpiP or IPM report, a YAML fi
   ` + strings.Join(workload.Examples(), ", ") + `
 
 A network is a result, another tool's output, or a published reference:` + references.String()
-}
-
-// presentAdvice saves and prints. Advice costs nothing to repeat, so it is printed even if no dated folder can be made.
-func presentAdvice(cmd *cobra.Command, advice render.Printout, format, folder string) error {
-	notes := console.New(cmd.ErrOrStderr())
-	out := store.New(folder, notes.Note)
-	defer out.Close()
-	if err := out.Begin(); err != nil {
-		if folder != "" {
-			return err
-		}
-		notes.Tell("not saved: " + err.Error())
-		out = nil
-	}
-	show := func() error { return advice.Write(cmd.OutOrStdout(), format) }
-	return out.Finish(store.RecordFunc(advice.In("json")), advice.Save, show)
 }

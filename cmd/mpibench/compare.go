@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,11 +9,8 @@ import (
 
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/compare"
-	"github.com/mpibench/mpibench/internal/read"
-	"github.com/mpibench/mpibench/internal/render"
-	"github.com/mpibench/mpibench/internal/render/console"
+	"github.com/mpibench/mpibench/internal/present"
 	"github.com/mpibench/mpibench/internal/store"
-	"github.com/mpibench/mpibench/results"
 )
 
 func init() { commands = append(commands, newCompareCommand) }
@@ -38,53 +34,34 @@ The verdict is regression (exit code 1), improvement, no-change or inconclusive.
 			return nil
 		},
 	}
-	gate := addGateFlags(cmd)
+	criteria := addCriteriaFlags(cmd)
 	format := formatFlag(cmd, slices.Concat(documentFormats, []string{"html", "junit"})...)
 	out := cmd.Flags().String("out", "", "`folder` to save the comparison in, as JSON, HTML and JUnit XML")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		sides, err := read.Results(args...)
-		if err != nil {
-			return err
-		}
-		comparison, verdict, err := gate.judge(sides[0], sides[1])
-		if err != nil {
-			return err
-		}
-		save := func(folder store.Folder) error { return render.SaveComparison(folder, comparison) }
-		show := func() error { return comparison.Write(cmd.OutOrStdout(), format.value) }
-		return cmp.Or(store.Folder(*out).SaveAndShow(save, show, console.New(cmd.ErrOrStderr()).Note), verdict)
+		return faultExit(presenter(cmd, format.value).Comparison(args[0], args[1], criteria(), store.Folder(*out)))
 	}
 	return cmd
 }
 
-// gateFlags are the flags of compare that run --baseline has too.
-type gateFlags struct {
-	limits compare.Limits
-	failOn *choice
-}
-
-func addGateFlags(cmd *cobra.Command) *gateFlags {
-	g := &gateFlags{limits: compare.DefaultLimits()}
-	cmd.Flags().Var((*percentValue)(&g.limits.Threshold), "threshold", "the smallest change that counts")
-	cmd.Flags().Var((*percentValue)(&g.limits.TailThreshold), "tail-threshold",
-		"the same for the 99th percentile of latency")
-	cmd.Flags().Var((*percentValue)(&g.limits.Tolerance), "tolerance", "the same where a side has only one launch")
-	g.failOn = choiceFlag(cmd, "fail-on", string(compare.Regression), "the mildest verdict that gives exit code 1",
+// addCriteriaFlags adds the flags of compare that run --baseline has too. Call the result once they are parsed.
+func addCriteriaFlags(cmd *cobra.Command) func() present.Criteria {
+	limits, flags := compare.DefaultLimits(), cmd.Flags()
+	flags.Var((*percentValue)(&limits.Threshold), "threshold", "the smallest change that counts")
+	flags.Var((*percentValue)(&limits.TailThreshold), "tail-threshold", "the same for the 99th percentile of latency")
+	flags.Var((*percentValue)(&limits.Tolerance), "tolerance", "the same where a side has only one launch")
+	failOn := choiceFlag(cmd, "fail-on", string(compare.Regression), "the mildest verdict that gives exit code 1",
 		string(compare.Regression), string(compare.Inconclusive))
-	return g
+	return func() present.Criteria {
+		return present.Criteria{Limits: limits, Strict: failOn.value == string(compare.Inconclusive)}
+	}
 }
 
-// judge compares two results. The verdict is the error that gives exit code 1, or nil.
-func (g *gateFlags) judge(before, after *results.Result) (comparison render.Printout, verdict, err error) {
-	c, err := compare.Results(before, after, g.limits)
-	if err != nil {
-		return comparison, nil, err
+// faultExit returns the error, or else the one that gives exit code 1 if a comparison failed.
+func faultExit(failed bool, err error) error {
+	if err == nil && failed {
+		return exitError{code: exitFault}
 	}
-	strict := g.failOn.value == string(compare.Inconclusive)
-	if c.Verdict == compare.Regression || strict && (c.Verdict == compare.Inconclusive || !c.SlowdownRuledOut) {
-		verdict = exitError{code: exitFault}
-	}
-	return render.Comparison(c, strict), verdict, nil
+	return err
 }
 
 // percentValue is a flag such as 5 or 5%.

@@ -9,9 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/internal/read/benchlog"
-	"github.com/mpibench/mpibench/internal/render"
-	"github.com/mpibench/mpibench/internal/render/console"
-	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/reports"
 	"github.com/mpibench/mpibench/results"
 )
@@ -49,19 +46,7 @@ The tool is detected, units are converted, and tables of the same test become it
 		if err != nil {
 			return err
 		}
-		notes := console.New(cmd.ErrOrStderr())
-		out := store.New(*folder, notes.Note)
-		defer out.Close()
-		if err := out.Begin(); err != nil {
-			return err
-		}
-		result.Name = out.Folder().Name()
-		if !render.IsDocument(format.value) {
-			for _, warning := range result.Warnings {
-				notes.Tell(warning.Message)
-			}
-		}
-		return finish(cmd, format.value, out, result)
+		return presenter(cmd, format.value).Import(result, *folder)
 	}
 	return cmd
 }

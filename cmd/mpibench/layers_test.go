@@ -19,7 +19,7 @@ var layers = [][]string{
 	3: {"internal/rank", "internal/cluster", "internal/job", "internal/transport/transporttest"},
 	4: {"internal/judge", "internal/read", "internal/store"},
 	5: {"internal/collect", "internal/render"},
-	6: {"scenarios", "internal/settings", "reports"},
+	6: {"scenarios", "internal/settings", "reports", "internal/present"},
 	7: {"cmd/mpibench", "internal/lab", "bench", "e2e"},
 }
 

@@ -13,7 +13,9 @@ import (
 	"github.com/mpibench/mpibench/internal/base/textfile"
 	"github.com/mpibench/mpibench/internal/judge/compare"
 	"github.com/mpibench/mpibench/internal/lab"
+	"github.com/mpibench/mpibench/internal/present"
 	"github.com/mpibench/mpibench/internal/read/benchlog"
+	"github.com/mpibench/mpibench/internal/render"
 	"github.com/mpibench/mpibench/internal/settings"
 	"github.com/mpibench/mpibench/reports"
 	"github.com/mpibench/mpibench/results"
@@ -97,7 +99,7 @@ func useResult(t *testing.T, result *results.Result, draw bool) {
 	t.Helper()
 	for _, format := range reports.Formats() {
 		if format != "html" || draw {
-			_ = printResults(io.Discard, format, result) // not every kind has every format
+			_ = present.New(io.Discard, io.Discard, format).Results(result) // not every kind has every format
 		}
 	}
 	_, _ = settings.BaselinePlan(result, results.Plan{})
@@ -105,12 +107,12 @@ func useResult(t *testing.T, result *results.Result, draw bool) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	gate := gateFlags{limits: compare.DefaultLimits(), failOn: &choice{}}
 	for _, sides := range [][2]*results.Result{{result, result}, {seed, result}, {result, seed}} {
-		comparison, _, err := gate.judge(sides[0], sides[1])
+		c, err := compare.Results(sides[0], sides[1], compare.DefaultLimits())
 		if err != nil {
 			continue
 		}
+		comparison := render.Comparison(c, false)
 		for format, wanted := range map[string]bool{"table": true, "json": true, "csv": true, "junit": true, "html": draw} {
 			if !wanted {
 				continue

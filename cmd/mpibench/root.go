@@ -7,6 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/internal/base/version"
+	"github.com/mpibench/mpibench/internal/present"
+	"github.com/mpibench/mpibench/internal/store"
+	"github.com/mpibench/mpibench/results"
 )
 
 // commands is filled by each command's file, so that a build has those that its system can run.
@@ -32,4 +35,14 @@ func newRoot() *cobra.Command {
 		root.AddCommand(command())
 	}
 	return root
+}
+
+// presenter returns what prints a command's answer.
+func presenter(cmd *cobra.Command, format string) present.Presenter {
+	return present.New(cmd.OutOrStdout(), cmd.ErrOrStderr(), format)
+}
+
+// finish saves a result with its page and plots, and prints it.
+func finish(cmd *cobra.Command, format string, out *store.Output, result *results.Result) error {
+	return presenter(cmd, format).Finish(out, result)
 }

@@ -1,19 +1,15 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/internal/collect/sweep"
+	"github.com/mpibench/mpibench/internal/present"
 	"github.com/mpibench/mpibench/internal/read"
-	"github.com/mpibench/mpibench/internal/render"
-	"github.com/mpibench/mpibench/internal/render/console"
-	"github.com/mpibench/mpibench/internal/render/page"
 	"github.com/mpibench/mpibench/internal/settings"
 	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/reports"
@@ -25,19 +21,15 @@ func init() { commands = append(commands, newRunCommand) }
 
 type runCommand struct {
 	*cobra.Command
-	plan    settings.Overrides
-	hosts   *hostFlags
-	format  *choice
-	out     *string
-	labels  []string
-	dryRun  bool
-	verbose bool
-
-	notes *console.Console
-
-	baselinePath string
-	baseline     *results.Result
-	gate         *gateFlags
+	plan     settings.Overrides
+	hosts    *hostFlags
+	format   *choice
+	out      *string
+	labels   []string
+	dryRun   bool
+	baseline string
+	criteria func() present.Criteria
+	options  present.RunOptions
 }
 
 func newRunCommand() *cobra.Command {
@@ -58,55 +50,53 @@ Flags override it. The result, a report and the plots are saved in --out.`,
 	c.Flags().SortFlags = false
 	c.plan, c.hosts = addPlanFlags(c.Command), addHostFlags(c.Command)
 	c.out, c.format = outFlag(c.Command), formatFlag(c.Command, reports.Formats()...)
-	c.Flags().BoolVar(&c.verbose, "verbose", false, "print every table in a terminal too, in place of one screen")
+	c.Flags().BoolVar(&c.options.Verbose, "verbose", false,
+		"print every table in a terminal too, in place of one screen")
 	c.Flags().StringArrayVar(&c.labels, "label", nil, "`name=value` to save with the result; may be repeated")
 	c.Flags().BoolVar(&c.dryRun, "dry-run", false, "show the plan and its placement, and measure nothing")
-	c.Flags().StringVar(&c.baselinePath, "baseline", "", "`result` whose plan to repeat, and to compare with")
-	c.gate = addGateFlags(c.Command)
+	c.Flags().StringVar(&c.baseline, "baseline", "", "`result` whose plan to repeat, and to compare with")
+	c.criteria = addCriteriaFlags(c.Command)
 	c.RunE = func(_ *cobra.Command, args []string) error { return c.run(strings.Join(args, "")) }
 	return c.Command
 }
 
 func (c *runCommand) run(scenario string) error {
-	c.notes = console.New(c.ErrOrStderr())
+	show := presenter(c.Command, c.format.value)
 	labels, err := parseLabels(c.labels)
 	if err != nil {
 		return err
 	}
-	plan, err := c.resolvePlan(scenario)
+	plan, err := c.startingPlan(scenario)
 	if err != nil {
 		return err
+	}
+	c.hosts.apply(&plan.Network)
+	leftOut, err := c.plan.Apply(&plan)
+	if err != nil {
+		return err
+	}
+	for _, why := range leftOut {
+		show.Notes.Tell("left out: " + why.Error())
 	}
 	start, err := c.hosts.resolve(plan.Hosts...)
 	if err != nil {
 		return err
 	}
-	out := store.New(*c.out, c.notes.Note)
+	out := store.New(*c.out, show.Notes.Note)
 	if c.dryRun {
 		out = nil
 	}
 	return sweep.Visit(c.Context(), plan, start, out, func(run *sweep.Run) error {
 		run.Result.Labels = labels
 		if c.dryRun {
-			return c.printPlan(run)
+			return show.Plan(run)
 		}
-		return c.measure(run, out)
+		c.options.Criteria = c.criteria()
+		return faultExit(show.Run(c.Context(), run, out, c.options))
 	})
 }
 
-func (c *runCommand) resolvePlan(scenario string) (results.Plan, error) {
-	plan, err := c.startingPlan(scenario)
-	if err != nil {
-		return plan, err
-	}
-	c.hosts.apply(&plan.Network)
-	leftOut, err := c.plan.Apply(&plan)
-	for _, why := range leftOut {
-		c.notes.Tell("left out: " + why.Error())
-	}
-	return plan, err
-}
-
+// startingPlan returns the scenario's plan, or the baseline's, before any flag is applied.
 func (c *runCommand) startingPlan(scenario string) (results.Plan, error) {
 	if !c.Flags().Changed("baseline") {
 		for _, name := range []string{"threshold", "tail-threshold", "tolerance", "fail-on"} {
@@ -120,71 +110,13 @@ func (c *runCommand) startingPlan(scenario string) (results.Plan, error) {
 		return results.Plan{}, errors.New("--baseline repeats its own plan; leave out the scenario")
 	}
 	plan, errUsual := scenarios.Load("regression")
-	baseline, err := read.Result(c.baselinePath)
+	baseline, err := read.Result(c.baseline)
 	if err == nil {
-		c.baseline = baseline
+		c.options.Baseline = baseline
 		plan, err = settings.BaselinePlan(baseline, plan)
 	}
 	if err != nil {
 		return plan, fmt.Errorf("--baseline: %w", err)
 	}
 	return plan, errUsual
-}
-
-func (c *runCommand) printPlan(run *sweep.Run) error {
-	var groups []render.PlannedLaunches
-	for _, g := range run.Groups {
-		groups = append(groups,
-			render.PlannedLaunches{Path: g.Path, Launches: g.Launches, Wait: g.Wait, Memory: g.Memory, Ranks: g.Ranks})
-	}
-	format := c.format.value
-	if !slices.Contains(documentFormats, format) { // a plan has no figures to export
-		format = "table"
-	}
-	return render.Plan(run.Result, groups).Write(c.OutOrStdout(), format)
-}
-
-func (c *runCommand) measure(run *sweep.Run, out *store.Output) error {
-	result, stdout := run.Result, c.OutOrStdout()
-	// On a terminal the report shows the warnings, and each is given only once.
-	onTerminal, told := c.format.value == "table" && page.IsTerminal(stdout), 0
-	if !onTerminal {
-		c.notes.Warn(result.Warnings)
-		told = len(result.Warnings)
-	}
-	failure := run.Record(c.Context(), out, c.notes.Progress)
-	c.notes.Done()
-	nothingToShow := failure != nil && len(result.Points) == 0
-	if !onTerminal || nothingToShow {
-		c.notes.Warn(result.Warnings[told:])
-	}
-	if nothingToShow {
-		return failure
-	}
-	if failure == nil && c.baseline != nil {
-		comparison, verdict, err := c.gate.judge(c.baseline, result)
-		if err == nil {
-			return cmp.Or(c.finishComparison(out, result, comparison), verdict)
-		}
-		failure = err
-	}
-	if onTerminal && !c.verbose {
-		return errors.Join(failure, render.FinishOnOneScreen(stdout, out, result, failure))
-	}
-	return errors.Join(failure, finish(c.Command, c.format.value, out, result))
-}
-
-// finishComparison saves a comparison beside the figures, and prints it in their place.
-// A format that holds only figures still prints those, and the comparison goes to stderr.
-func (c *runCommand) finishComparison(out *store.Output, result *results.Result, comparison render.Printout) error {
-	savePages := func(folder store.Folder) error {
-		return errors.Join(reportSaver(result)(folder), render.SaveComparison(folder, comparison))
-	}
-	return out.Finish(result, savePages, func() error {
-		if slices.Contains(documentFormats, c.format.value) {
-			return comparison.Write(c.OutOrStdout(), c.format.value)
-		}
-		figuresErr := printResults(c.OutOrStdout(), c.format.value, result)
-		return errors.Join(figuresErr, comparison.Write(c.ErrOrStderr(), "table"))
-	})
 }

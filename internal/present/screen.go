@@ -1,4 +1,4 @@
-package render
+package present
 
 import (
 	"io"
@@ -9,11 +9,11 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-// FinishOnOneScreen saves a run and prints its summary. It leaves room for the run's failure, which is printed next.
-func FinishOnOneScreen(terminal io.Writer, out *store.Output, result *results.Result, failure error) error {
+// finishOnOneScreen saves a run and prints its summary. It leaves room for the run's failure, which is printed next.
+func finishOnOneScreen(terminal io.Writer, out *store.Output, result *results.Result, failure error) error {
 	savedPage := ""
 	savePages := func(folder store.Folder) error {
-		if err := Results(result).Save(folder); err != nil {
+		if err := pageSaver(result)(folder); err != nil {
 			return err
 		}
 		savedPage = folder.Path(page.ReportFile)
