@@ -24,6 +24,9 @@ func (c *checkCommand) addFlags() {
 	interfaces := flags.Lookup("interface")
 	interfaces.Value = (*wordList)(&c.options.Interfaces)
 	interfaces.Usage = "`names` or subnets of the networks to test, or all (default: those of the fastest kind)"
+	parsedFlag(flags, &c.retest, "retest", "test the hosts that did not pass this saved `result`, in the same way",
+		func(path string) (*string, error) { return &path, nil })
+	c.MarkFlagsMutuallyExclusive("retest", "hosts", "hostfile", "partition")
 	flags.StringArrayVar(&c.against, "against", nil, "`list` of hosts that are known to be good, to test the others against")
 	flags.Func("min-bandwidth", "payload `rate` that every pair must reach, such as 23Gbit/s", func(text string) (err error) {
 		c.scan.MinBandwidthMbit, err = units.ParseBitRate(text)
@@ -47,9 +50,9 @@ func (c *checkCommand) addFlags() {
 	}
 	add("mpi-library", "the libmpi `file` for doctor to check (default: the launcher's own)")
 	flags.StringVar(&c.options.Doctor.Program, "program", "", "have doctor check this executable `file` too")
-	specFlag(c.Command, &c.specification)
-	skipFlag(c.Command, &c.skipped)
-	c.failOn, c.out, c.format = failOnFlag(c.Command), outFlag(c.Command), formatFlag(c.Command, documentFormats...)
+	specFlag(c.Command, &c.result.Specification)
+	skipFlag(c.Command, &c.result.Doctor.Skipped)
+	c.failOn, c.out, c.format = failOnFlag(c.Command), outFlag(c.Command), formatFlag(c.Command, verdictFormats...)
 	flags.StringArrayVar(&c.labels, "label", nil, "`name=value` to save with the result; may be repeated")
 }
 
@@ -75,7 +78,7 @@ func (c *checkCommand) site() (cluster.Site, error) {
 	if err == nil && len(c.against) > 0 {
 		start, err = c.addKnownGood(start)
 	}
-	if _, isRank := outer.Find(); err == nil && !isRank && len(start.Hosts) < 2 {
+	if _, isRank := outer.Find(); err == nil && !isRank && len(start.Hosts) < 2 && !c.options.OneHostWillDo {
 		err = pairs.ErrOneHost
 	}
 	return cluster.Site{Start: start, Network: c.plan.Network, Timeout: c.plan.Timeout}, err

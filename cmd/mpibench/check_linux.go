@@ -2,27 +2,30 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"os"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/collect"
 	"github.com/mpibench/mpibench/internal/collect/pairs"
-	"github.com/mpibench/mpibench/internal/judge/health"
+	"github.com/mpibench/mpibench/internal/judge/gate"
 	"github.com/mpibench/mpibench/internal/render/console"
 	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/results"
 )
 
-func init() { commands = append(commands, newCheckCommand) }
+func init() { commands = append(commands, func() *cobra.Command { return newCheckCommand().Command }) }
 
 type checkCommand struct {
 	*cobra.Command
 	hosts                *hostFlags
 	path, format, failOn *choice
 	out                  *string
-	specification        *results.Specification
-	skipped              []string
+	retest               *string
+	result               *results.Result
 	against, labels      []string
 	// plan holds the flags that run has too, and scan and options the rest.
 	plan    results.Plan
@@ -30,7 +33,7 @@ type checkCommand struct {
 	options pairs.Options
 }
 
-func newCheckCommand() *cobra.Command {
+func newCheckCommand() *checkCommand {
 	c := &checkCommand{Command: &cobra.Command{
 		Use:   "check",
 		Short: "Find out whether hosts are healthy, and if not, which is at fault and why",
@@ -41,13 +44,18 @@ and retests each suspect before naming it. It loads the network fully.
 The exit code is 0 for healthy, 1 for faulty, and 2 if it cannot tell or could not be done.`,
 		Example: `  mpibench check --hosts 'n[1-8]'
   mpibench check --hostfile new-nodes.txt --against 'n[1-2]' --min-bandwidth 23Gbit/s
-  mpibench check --hosts 'n[1-8]' --soak 1h`,
+  mpibench check --hosts 'n[1-8]' --soak 1h
+  mpibench check --partition new --spec nodes.yaml --out delivery
+  mpibench check --retest delivery`,
 		Args: hostsAreFlags,
 	}}
+	c.result = collect.NewResult(results.KindCheck)
+	c.result.Scan, c.result.Doctor = &c.scan, &results.Doctor{}
+	c.result.Command = append([]string{"mpibench"}, os.Args[1:]...)
 	c.Flags().SortFlags = false
 	c.addFlags()
 	c.RunE = func(*cobra.Command, []string) error { return c.run() }
-	return c.Command
+	return c
 }
 
 func (c *checkCommand) run() error {
@@ -55,16 +63,19 @@ func (c *checkCommand) run() error {
 	if err != nil {
 		return err
 	}
+	bar, result := console.New(c.ErrOrStderr()).LogProgress(), c.result
+	if c.retest != nil {
+		if err := c.hosts.Retest(*c.retest, result, c.Flags(), bar.Note); err != nil {
+			return fmt.Errorf("--retest: %w", err)
+		}
+	}
 	site, err := c.site()
 	if err != nil {
 		return err
 	}
-	bar := console.New(c.ErrOrStderr()).LogProgress()
 	out := store.New(*c.out, bar.Note)
 	return collect.Visit(c.Context(), site, out, func(agents *cluster.Cluster) error {
-		result := collect.NewResult(results.KindCheck)
-		result.Labels, result.Scan, result.Name = labels, &c.scan, string(out.Folder())
-		result.Specification, result.Doctor = c.specification, &results.Doctor{Skipped: c.skipped}
+		result.Started, result.Labels, result.Name = time.Now().UTC(), labels, string(out.Folder())
 		c.options.Note = bar.Note
 		c.options.Observer = func(done float64, stage string) {
 			bar.Progress(done, stage)
@@ -82,10 +93,6 @@ func (c *checkCommand) run() error {
 		if err := errors.Join(failure, finish(c.Command, c.format.value, out, result)); err != nil {
 			return err
 		}
-		verdict := health.Judge(result)
-		if verdict.Outcome == health.Undecided {
-			return exitError{code: exitFailed}
-		}
-		return findingsExit(verdict.Findings, c.failOn)
+		return gateExit(gate.Of(result), c.failOn)
 	})
 }

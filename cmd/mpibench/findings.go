@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -19,20 +18,10 @@ func hostsAreFlags(cmd *cobra.Command, args []string) error {
 	return nil
 }
 
-// failOnFlag adds --fail-on, for findingsExit.
+// failOnFlag adds --fail-on, for gateExit.
 func failOnFlag(cmd *cobra.Command) *choice {
 	return choiceFlag(cmd, "fail-on", string(results.SeverityFail), "the mildest finding that gives exit code 1",
 		string(results.SeverityFail), string(results.SeverityWarn))
-}
-
-// findingsExit returns the error that gives exit code 1, or nil.
-func findingsExit(findings []results.Finding, failOn *choice) error {
-	if slices.ContainsFunc(findings, func(f results.Finding) bool {
-		return f.Severity == results.SeverityFail || string(f.Severity) == failOn.value
-	}) {
-		return exitError{code: exitFault}
-	}
-	return nil
 }
 
 // gateExit returns the error that gives a verdict's exit code, or nil.

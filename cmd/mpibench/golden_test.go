@@ -92,7 +92,7 @@ func goldenCases() map[string]string {
 	inFormats("advise", "advise --out saved-advice-FORMAT", "table json csv markdown html")
 	inFormats("fabric", "fabric --sysfs sysfs", "table json csv markdown")
 	inFormats("scenarios", "scenarios", "table json csv markdown")
-	for command := range strings.FieldsSeq("advise check compare doctor fabric import profile report run scenarios version") {
+	for command := range strings.FieldsSeq("advise check compare doctor fabric import profile report run scenarios spec version") {
 		cases["help-"+command] = command + " --help"
 	}
 	return cases

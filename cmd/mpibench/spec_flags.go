@@ -4,13 +4,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/internal/judge/setup"
-	"github.com/mpibench/mpibench/internal/read/spec"
+	"github.com/mpibench/mpibench/internal/judge/specify"
 	"github.com/mpibench/mpibench/results"
 )
 
 // specFlag adds --spec, which reads its file at once.
 func specFlag(cmd *cobra.Command, into **results.Specification) {
-	parsedFlag(cmd.Flags(), into, "spec", "judge the hosts against the specification in this `file`", spec.Load)
+	parsedFlag(cmd.Flags(), into, "spec", "judge the hosts against the specification in this `file`", specify.Load)
 }
 
 // skipFlag adds --skip, for the codes of doctor's findings.

@@ -19,6 +19,8 @@ type Options struct {
 	Devices    []string
 	Interfaces rails.Selectors
 	Doctor     setup.Options
+	// OneHostWillDo lets a lone host be examined as doctor does. The result is then of doctor's kind.
+	OneHostWillDo bool
 	// Note is given a line about what is being checked.
 	Note     func(string)
 	Observer Observer
@@ -43,6 +45,10 @@ func Check(ctx context.Context, agents *cluster.Cluster, result *results.Result,
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	plan := result.Scan
+	if options.OneHostWillDo && len(agents.Hosts()) == 1 {
+		result.Kind, result.Scan = results.KindDoctor, nil
+		return setup.Run(ctx, agents, result, options.Doctor)
+	}
 	if err := admit(agents, plan); err != nil {
 		return err
 	}

@@ -26,6 +26,12 @@ const (
 	OwnTrouble     = "coordinator-trouble"
 )
 
+// Codes lists every code above.
+var Codes = []string{
+	SlowSender, SlowReceiver, SlowPair, SlowTogether, HighLatency, PacketLoss, PathMTU, WrongData, Intermittent,
+	Unreachable, MissingPort, BelowExpected, Oversubscribed, LinkErrors, Unconfirmed, NotCovered, OwnTrouble,
+}
+
 // Outcome is a verdict in one word.
 type Outcome string
 

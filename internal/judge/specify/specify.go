@@ -1,4 +1,5 @@
-// Package specify derives a specification from a check of hosts that are known to be good.
+// Package specify derives a specification from a check of hosts that are known to be good,
+// and loads one for judging.
 package specify
 
 import (
@@ -13,6 +14,7 @@ import (
 
 	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/judge/gate"
 	"github.com/mpibench/mpibench/internal/judge/health"
 	"github.com/mpibench/mpibench/internal/judge/setup"
 	"github.com/mpibench/mpibench/internal/read/spec"
@@ -26,8 +28,33 @@ const (
 	latencyHeadroom = 2
 )
 
-// Write writes the specification that a result's hosts meet. Ports are the verdict's rows, which give the figures.
-func Write(w io.Writer, r *results.Result, ports []health.Port) error {
+// Load reads a specification whose waivers are for findings of check or doctor.
+func Load(path string) (*results.Specification, error) {
+	codes := slices.Concat(health.Codes, setup.Codes())
+	slices.Sort(codes)
+	return spec.Load(path, slices.Compact(codes))
+}
+
+// Write writes the specification that the hosts of a check or of doctor meet. It refuses hosts that did not pass.
+func Write(w io.Writer, r *results.Result) error {
+	if r.Doctor == nil {
+		return fmt.Errorf("%s is of kind %s; give the result of a check or of doctor", r.Name, r.Kind)
+	}
+	if verdict := gate.Of(r); verdict.Failed || verdict.Undecided {
+		return ErrNotGood
+	}
+	if r.Kind == results.KindDoctor {
+		return write(w, r, nil)
+	}
+	return write(w, r, health.Judge(r).Ports)
+}
+
+// ErrNotGood refuses to make the rule out of hosts that have a fault, or may have one.
+var ErrNotGood = errors.New("these hosts did not all pass, so no specification was made from them; " +
+	"mend them, or leave some out with --exclude")
+
+// write takes the figures from the verdict's rows.
+func write(w io.Writer, r *results.Result, ports []health.Port) error {
 	groups, err := Groups(r.Hosts, ports)
 	if err != nil {
 		return err

@@ -36,7 +36,7 @@ func addHost(r *results.Result, rails, mbit int, firmware string, random *rand.R
 func written(t *testing.T, r *results.Result, rows []health.Port) *spec.Spec {
 	t.Helper()
 	var text strings.Builder
-	if err := Write(&text, r, rows); err != nil {
+	if err := write(&text, r, rows); err != nil {
 		t.Fatal(err)
 	}
 	r.Specification = &results.Specification{Text: text.String()}

@@ -14,7 +14,7 @@ import (
 
 const startAdvice = "'mpibench spec --hosts GOOD' prints a specification to start from"
 
-func read(text []byte) (*Spec, error) {
+func read(text []byte, codes []string) (*Spec, error) {
 	root, err := yamlfile.Parse(text)
 	if err != nil {
 		return nil, err
@@ -40,7 +40,7 @@ func read(text []byte) (*Spec, error) {
 		return nil, err
 	}
 	for _, node := range m.entries("waivers") {
-		waiver, err := readWaiver(node, &hostsLeft)
+		waiver, err := readWaiver(node, codes, &hostsLeft)
 		if err != nil {
 			return nil, err
 		}
@@ -125,10 +125,10 @@ func readPorts(nodes []yamlfile.Node, tolerance float64) ([]Ports, error) {
 	return all, nil
 }
 
-func readWaiver(node yamlfile.Node, hostsLeft *hostBudget) (Waiver, error) {
+func readWaiver(node yamlfile.Node, codes []string, hostsLeft *hostBudget) (Waiver, error) {
 	m := readMapping(node, "a waiver", "code", "hosts", "ports", "reason", "until")
 	waiver := Waiver{
-		Code:   value(m, "code", parseCode),
+		Code:   value(m, "code", func(text string) (string, error) { return parseCode(text, codes) }),
 		Hosts:  m.hosts(hostsLeft),
 		Ports:  list(m, "ports", parsePortNames),
 		Reason: value(m, "reason", plainText),

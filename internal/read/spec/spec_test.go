@@ -17,7 +17,7 @@ func parseText(text string) (*Spec, error) {
 
 func sample(t *testing.T) *Spec {
 	t.Helper()
-	file, err := Load("testdata/version1.yaml")
+	file, err := Load("testdata/version1.yaml", []string{"pcie-degraded"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -124,6 +124,13 @@ func TestABadFileGetsItsLineAndTheFix(t *testing.T) {
 		if _, err := parseText(text); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%q:\ngot  %v\nwant %s", text, err, want)
 		}
+	}
+}
+
+func TestAWaiverNeedsAKnownCode(t *testing.T) {
+	_, err := Load("testdata/version1.yaml", []string{"pcie-degrades"})
+	if err == nil || !strings.Contains(err.Error(), "version1.yaml:26: code: there is no code \"pcie-degraded\"; did you mean") {
+		t.Error(err)
 	}
 }
 

@@ -105,14 +105,11 @@ func parseLatency(text string) (time.Duration, error) {
 	return latency, nil
 }
 
-var codeText = regexp.MustCompile(`^[a-z][a-z0-9-]*$`)
-
-func parseCode(text string) (string, error) {
-	code := suggest.Tidy(text)
-	if !codeText.MatchString(code) {
-		return "", fmt.Errorf("%.40q is not a finding's code; give one, such as firmware-differs", text)
+func parseCode(text string, codes []string) (string, error) {
+	if codes == nil {
+		return suggest.Tidy(text), nil
 	}
-	return code, nil
+	return suggest.Choose("code", text, codes)
 }
 
 func parseDay(text string) (time.Time, error) {
