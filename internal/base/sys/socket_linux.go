@@ -46,3 +46,22 @@ func CheckOpenFiles(connections int) error {
 	}
 	return nil
 }
+
+// ForbidFragments keeps a connected socket's datagrams whole, and returns the path's MTU as the kernel knows it.
+func ForbidFragments(conn *net.UDPConn, ipv6 bool) (mtu int, err error) {
+	level, discover, forbid, option := unix.IPPROTO_IP, unix.IP_MTU_DISCOVER, unix.IP_PMTUDISC_DO, unix.IP_MTU
+	if ipv6 {
+		level, discover, forbid, option = unix.IPPROTO_IPV6, unix.IPV6_MTU_DISCOVER, unix.IPV6_PMTUDISC_DO, unix.IPV6_MTU
+	}
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return 0, err
+	}
+	controlErr := raw.Control(func(fd uintptr) {
+		err = unix.SetsockoptInt(int(fd), level, discover, forbid)
+		if err == nil {
+			mtu, err = unix.GetsockoptInt(int(fd), level, option)
+		}
+	})
+	return mtu, errors.Join(controlErr, err)
+}

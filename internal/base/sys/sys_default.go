@@ -5,6 +5,7 @@ package sys
 import (
 	"errors"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"time"
@@ -33,4 +34,5 @@ func Unmap([]byte) error                                  { return nil }
 func PageSize([]byte) int                                 { return 0 }
 func PeakMemory() int64                                   { return 0 }
 func CheckOpenFiles(int) error                            { return nil }
+func ForbidFragments(*net.UDPConn, bool) (int, error)     { return 0, Supported() }
 func bindToDevice(uintptr, string) error                  { return nil }

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"syscall"
 
-	"github.com/mpibench/mpibench/internal/job"
+	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/launch"
 	"github.com/mpibench/mpibench/internal/launch/sinfo"
 	"github.com/mpibench/mpibench/results"
@@ -23,15 +23,18 @@ type Options struct {
 
 // Run chooses the cluster's network, examines its hosts, and sets the result's Hosts and Doctor.
 // What is wrong with a host is a fact in the result. The only error is that ctx ended.
-func Run(ctx context.Context, cluster *job.Cluster, result *results.Result, options Options) error {
+func Run(ctx context.Context, agents *cluster.Cluster, result *results.Result, options Options) error {
 	if result.Doctor == nil {
 		result.Doctor = &results.Doctor{}
 	}
-	v := &visit{Cluster: cluster, doctor: result.Doctor, setups: map[*job.Node]*results.Setup{}, failures: map[*job.Node]error{}}
-	v.doctor.ExcludedDevices = cluster.Network.ExcludedDevices
+	v := &visit{
+		Cluster: agents, doctor: result.Doctor,
+		setups: map[*cluster.Node]*results.Setup{}, failures: map[*cluster.Node]error{},
+	}
+	v.doctor.ExcludedDevices = agents.Network.ExcludedDevices
 	// Slurm's controller is asked meanwhile, since one that is down takes long to say so.
 	slurmNodes := make(chan []sinfo.Node, 1)
-	go func() { slurmNodes <- askSlurm(ctx, len(cluster.Hosts())) }()
+	go func() { slurmNodes <- askSlurm(ctx, len(agents.Hosts())) }()
 	v.readSetups(ctx, options)
 	for _, step := range []func(context.Context){v.chooseNetwork, v.connect, v.lookUp, v.readClocks, v.hello} {
 		if ctx.Err() == nil && len(v.hosts()) > 0 {
@@ -45,15 +48,15 @@ func Run(ctx context.Context, cluster *job.Cluster, result *results.Result, opti
 
 // visit is one examination. Its steps run in turn, and each writes only to the setups of its own hosts.
 type visit struct {
-	*job.Cluster
+	*cluster.Cluster
 	doctor   *results.Doctor
-	setups   map[*job.Node]*results.Setup
-	failures map[*job.Node]error
+	setups   map[*cluster.Node]*results.Setup
+	failures map[*cluster.Node]error
 }
 
 // hosts returns those that gave their setup and still answer.
-func (v *visit) hosts() []*job.Node {
-	return slices.DeleteFunc(v.Hosts(), func(n *job.Node) bool { return v.setups[n] == nil || n.Err() != nil })
+func (v *visit) hosts() []*cluster.Node {
+	return slices.DeleteFunc(v.Hosts(), func(n *cluster.Node) bool { return v.setups[n] == nil || n.Err() != nil })
 }
 
 // patient bounds a step that may wait for a file server or a resolver.
@@ -70,7 +73,7 @@ func (v *visit) readSetups(ctx context.Context, options Options) {
 	defer cancel()
 	hosts := v.Hosts()
 	setups, errs := make([]results.Setup, len(hosts)), make([]error, len(hosts))
-	job.Each(hosts, func(i int, n *job.Node) {
+	cluster.Each(hosts, func(i int, n *cluster.Node) {
 		own := request
 		own.Inventory = results.Host{Name: n.Name, RDMAPorts: n.Inventory.RDMAPorts}
 		setups[i], errs[i] = readSetup.Call(bounded, n, own)
@@ -102,7 +105,7 @@ func (v *visit) chooseNetwork(ctx context.Context) {
 // Otherwise it may be the coordinator that is cut off.
 func (v *visit) record(result *results.Result) {
 	ownName, _ := os.Hostname()
-	witnessed := slices.ContainsFunc(v.hosts(), func(n *job.Node) bool { return v.setups[n].Hostname != ownName })
+	witnessed := slices.ContainsFunc(v.hosts(), func(n *cluster.Node) bool { return v.setups[n].Hostname != ownName })
 	result.Hosts = nil
 	for _, n := range v.Hosts() {
 		host := n.Inventory
@@ -128,7 +131,7 @@ func IsOwnTrouble(err error) bool {
 }
 
 func withoutHost(err error) string {
-	if fault, ok := errors.AsType[*job.HostError](err); ok {
+	if fault, ok := errors.AsType[*cluster.HostError](err); ok {
 		err = fault.Err
 	}
 	return err.Error()

@@ -49,7 +49,7 @@ func wire(t *testing.T, p *Probe, drop func(packetBytes int) bool) {
 			if from != responder {
 				prober, to = from, responder
 			}
-			if !drop(n + ipv4.headerBytes) {
+			if !drop(n + ipv4Headers) {
 				_, _ = conn.WriteToUDPAddrPort(packet[:n], to)
 			}
 		}

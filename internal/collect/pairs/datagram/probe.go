@@ -10,8 +10,6 @@ import (
 	"net/netip"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/mpibench/mpibench/internal/base/sys"
 	"github.com/mpibench/mpibench/internal/handshake"
 	"github.com/mpibench/mpibench/results"
@@ -46,20 +44,15 @@ type Probe struct {
 // errSilent means that no answer came back: the host is down, or a firewall drops UDP.
 var errSilent = errors.New("no answer to UDP datagrams")
 
-// family is what differs between IPv4 and IPv6.
-type family struct{ headerBytes, level, discover, forbid, mtu int }
-
-var (
-	ipv4 = family{28, unix.IPPROTO_IP, unix.IP_MTU_DISCOVER, unix.IP_PMTUDISC_DO, unix.IP_MTU}
-	ipv6 = family{48, unix.IPPROTO_IPV6, unix.IPV6_MTU_DISCOVER, unix.IPV6_PMTUDISC_DO, unix.IPV6_MTU}
-)
+// The bytes that IP and UDP add to a datagram.
+const ipv4Headers, ipv6Headers = 28, 48
 
 type prober struct {
 	Probe
-	family family
-	conn   *net.UDPConn
-	packet []byte
-	serial uint32
+	headers int
+	conn    *net.UDPConn
+	packet  []byte
+	serial  uint32
 	// damaged holds the count of each tally that has any.
 	damaged map[uint64]int
 }
@@ -73,10 +66,10 @@ func (p Probe) Run(ctx context.Context) (results.Datagrams, error) {
 	}
 	defer conn.Close()
 	defer context.AfterFunc(ctx, func() { conn.Close() })()
-	r := &prober{Probe: p, family: ipv6, conn: conn, packet: make([]byte, 1<<16), damaged: map[uint64]int{}}
+	r := &prober{Probe: p, headers: ipv6Headers, conn: conn, packet: make([]byte, 1<<16), damaged: map[uint64]int{}}
 	_, _ = rand.NewChaCha8([32]byte{}).Read(r.packet) // it cannot fail
 	if p.To.Addr().Unmap().Is4() {
-		r.family = ipv4
+		r.headers = ipv4Headers
 	}
 	var d results.Datagrams
 	if err := r.findMTU(&d); err != nil {
@@ -94,30 +87,24 @@ func (p Probe) Run(ctx context.Context) (results.Datagrams, error) {
 // expectedMTU forbids fragments, and returns the largest packet that both ends expect to pass.
 // A router that reports a smaller MTU lowers it: every protocol copes with that.
 func (r *prober) expectedMTU() (mtu int, err error) {
-	raw, err := r.conn.SyscallConn()
-	if err != nil {
-		return 0, err
-	}
-	controlErr := raw.Control(func(fd uintptr) {
-		if err = unix.SetsockoptInt(int(fd), r.family.level, r.family.discover, r.family.forbid); err == nil {
-			mtu, err = unix.GetsockoptInt(int(fd), r.family.level, r.family.mtu)
-		}
-	})
-	return min(mtu, cmp.Or(r.MTU, mtu), 1<<16-1), cmp.Or(controlErr, err)
+	mtu, err = sys.ForbidFragments(r.conn, r.headers == ipv6Headers)
+	return min(mtu, cmp.Or(r.MTU, mtu), 1<<16-1), err
 }
 
 func (r *prober) findMTU(d *results.Datagrams) (err error) {
 	if _, err := r.ask(0); err != nil { // resolves the address, for which only a few datagrams may queue
 		return err
 	}
-	if d.MTU, err = r.expectedMTU(); err != nil {
+	d.MTU, err = r.expectedMTU()
+	if err != nil {
 		return err
 	}
-	passes, fails := r.family.headerBytes+headerBytes, d.MTU+1
+	passes, fails := r.headers+headerBytes, d.MTU+1
 	for size := d.MTU; fails-passes > 1; size = (passes + fails) / 2 {
 		tally, arrived := rand.Uint64(), 0
 		for sent := 0; sent < sizeTries && arrived == 0; sent += 2 {
-			if arrived, err = r.send(tally, size, 2, 1); err != nil {
+			arrived, err = r.send(tally, size, 2, 1)
+			if err != nil {
 				return err
 			}
 		}
@@ -136,7 +123,8 @@ func (r *prober) countLoss(d *results.Datagrams) (err error) {
 	tally, size, arrived := rand.Uint64(), min(safeBytes, d.PathMTU), 0
 	for end := time.Now().Add(r.Time); d.Sent < r.Count && (d.Sent == 0 || time.Now().Before(end)); {
 		n := min(burst, r.Count-d.Sent)
-		if arrived, err = r.send(tally, size, n, 0); err != nil {
+		arrived, err = r.send(tally, size, n, 0)
+		if err != nil {
 			return err
 		}
 		d.Sent += n
@@ -151,7 +139,7 @@ func (r *prober) countLoss(d *results.Datagrams) (err error) {
 
 // send sends packets of a size and returns their tally. It looks twice if that is under want.
 func (r *prober) send(tally uint64, size, count, want int) (int, error) {
-	packet := r.packet[:size-r.family.headerBytes]
+	packet := r.packet[:size-r.headers]
 	header{kind: counted, tally: tally, sum: crc32.ChecksumIEEE(packet[headerBytes:])}.put(packet, r.Secret)
 	for range count {
 		_, err := r.conn.Write(packet)
