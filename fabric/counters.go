@@ -118,3 +118,22 @@ func portCounters(at sysfsPort) []results.Counter {
 	}
 	return counters
 }
+
+// errorCounterBits are the widths of InfiniBand's error counters, which stop at their maximum.
+var errorCounterBits = map[string]int{
+	"symbol_error": 16, "port_rcv_errors": 16, "port_rcv_remote_physical_errors": 16, "port_xmit_discards": 16,
+	"link_error_recovery": 8, "link_downed": 8, "port_xmit_constraint_errors": 8, "port_rcv_constraint_errors": 8,
+	"local_link_integrity_errors": 4, "excessive_buffer_overrun_errors": 4,
+}
+
+// stuckCounters names a port's error counters that can rise no further.
+func stuckCounters(port dir) []string {
+	var stuck []string
+	for name, bits := range errorCounterBits {
+		if port.sub("counters").integer(name) == 1<<bits-1 {
+			stuck = append(stuck, name)
+		}
+	}
+	slices.Sort(stuck)
+	return stuck
+}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/mpibench/mpibench/results"
@@ -62,6 +63,19 @@ func readSys(host *results.Host, sys dir, excluded []string) {
 	host.Governor = sys.text("devices/system/cpu/cpu0/cpufreq/scaling_governor")
 	for at := range rdmaPorts(sys, excluded) {
 		host.RDMAPorts = append(host.RDMAPorts, readPort(sys, at))
+	}
+	markManagementPorts(sys, host.RDMAPorts)
+	for i, p := range host.RDMAPorts {
+		if p.Kind == results.PortSoftware || p.ManagesSwitch {
+			continue
+		}
+		if p.LinkLayer == ethernet {
+			host.RDMAPorts[i].SpeedMbit = host.Ceiling(p.Name()).WireMbit // sysfs rounds it
+		}
+		if p.State == results.PortActive {
+			port := sys.sub("class/infiniband", p.Device, "ports", strconv.Itoa(p.Port))
+			host.RDMAPorts[i].StuckCounters = stuckCounters(port)
+		}
 	}
 	for i := range host.Interfaces {
 		if host.Interfaces[i].Kind == "ipoib" {

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-
-	"github.com/mpibench/mpibench/results"
 )
 
 // dir is a folder of small text files. Any one can be missing, fail to read or say "N/A".
@@ -111,35 +109,4 @@ func cpuList(text string) []int {
 func compareNames(a, b string) int {
 	stem := func(name string) string { return strings.TrimRight(name, "0123456789") }
 	return cmp.Or(cmp.Compare(stem(a), stem(b)), cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
-}
-
-// busDevice is what the folder of a PCI function tells.
-type busDevice struct {
-	driver string
-	node   *int
-	pci    results.PCI
-}
-
-func readBusDevice(d dir) busDevice {
-	lanes := func(file string) int {
-		if n := d.integer(file); n <= 32 { // a function with no link of its own reads 63 or 255
-			return n
-		}
-		return 0
-	}
-	uevent := d.text("uevent")
-	device := busDevice{driver: field(uevent, "DRIVER", "="), pci: results.PCI{
-		Address:    field(uevent, "PCI_SLOT_NAME", "="),
-		ID:         field(uevent, "PCI_ID", "="),
-		SpeedGT:    quantity(d.text("current_link_speed")),
-		Lanes:      lanes("current_link_width"),
-		MaxSpeedGT: quantity(d.text("max_link_speed")),
-		MaxLanes:   lanes("max_link_width"),
-		IsVF:       d.has("physfn"),
-		VFs:        d.integer("sriov_numvfs"),
-	}}
-	if node, err := strconv.Atoi(d.text("numa_node")); err == nil && node >= 0 {
-		device.node = &node
-	}
-	return device
 }

@@ -50,6 +50,8 @@ func portProblem(port results.RDMAPort, network results.Network) error {
 	switch {
 	case isNamed(port, network.ExcludedDevices...):
 		problem = "is excluded"
+	case port.ManagesSwitch:
+		problem = "manages an NVSwitch inside the host, and reaches no other host"
 	case port.Kind == results.PortEFA || port.Kind == results.PortUSNIC:
 		problem = "is " + port.Kind + ", which has no reliable-connection (RC) queue pairs; measure it with --path mpi"
 	case port.Kind == results.PortIWARP || port.Emulates == results.PortIWARP:

@@ -1,6 +1,9 @@
 package results
 
-import "strconv"
+import (
+	"strconv"
+	"strings"
+)
 
 // Host is one machine's inventory.
 type Host struct {
@@ -99,6 +102,10 @@ type RDMAPort struct {
 	// GIDs and PKeys are the table entries that are in use.
 	GIDs  []GID  `json:"gids,omitempty"`
 	PKeys []PKey `json:"pkeys,omitempty"`
+	// ManagesSwitch is set for a port that leads only to a switch inside the host, such as an NVSwitch.
+	ManagesSwitch bool `json:"manages_switch,omitempty"`
+	// StuckCounters are the error counters that have stopped at their maximum.
+	StuckCounters []string `json:"stuck_counters,omitempty"`
 }
 
 // Name returns DEVICE:PORT.
@@ -116,6 +123,14 @@ type PCI struct {
 	// IsVF is set for an SR-IOV virtual function. VFs counts those that a physical function has.
 	IsVF bool `json:"is_vf,omitempty"`
 	VFs  int  `json:"vfs,omitempty"`
+	// Upstream is the narrowest link between the adapter and the processor, where that is not the adapter's own.
+	Upstream PCIeLink `json:"upstream_link,omitzero"`
+}
+
+// Slot returns the address without its function. The functions of one slot share its link.
+func (p PCI) Slot() string {
+	slot, _, _ := strings.Cut(p.Address, ".")
+	return slot
 }
 
 // GID is one address of an RDMA port.

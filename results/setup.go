@@ -63,6 +63,8 @@ type Setup struct {
 	SharedMemory *SharedMemory `json:"shared_memory,omitempty"`
 	// VerbsError says why a host with an RDMA device cannot use it.
 	VerbsError string `json:"verbs_error,omitempty"`
+	// PathMTUs holds the largest payload of a packet, for each RDMA port on which a queue pair was created.
+	PathMTUs map[string]int `json:"path_mtu_bytes,omitempty"`
 
 	// MPI is the library that a job would load. It has a Name only if the user gave one.
 	// MPIVersion is what its mpirun says of itself.

@@ -51,13 +51,15 @@ func (l *Launch) ownCarrier(ranks []int, spansHosts bool) results.Carrier {
 	}
 	c, rates := results.Carrier{Network: d.Path}, make([]int, len(ranks))
 	for i, rank := range slices.Backward(ranks) {
+		host := l.Nodes[rank].Inventory
 		switch {
 		case l.Ranks[rank].RDMA != nil:
 			port := l.rdmaPort(rank)
-			c.Device, rates[i] = port.Name(), port.SpeedMbit
+			c.Device, rates[i] = port.Name(), host.Ceiling(port.Name()).Mbit()
 			c.Software = c.Software || port.Kind == results.PortSoftware
 		case d.UsesIP && spansHosts:
-			c.Device, rates[i] = l.bindings[rank].Interface, l.bindings[rank].SpeedMbit
+			c.Device = l.bindings[rank].Interface
+			rates[i] = host.Ceiling(c.Device).Mbit()
 		case d.UsesIP:
 			c.Device = "lo" // whichever of the host's addresses it uses
 		}

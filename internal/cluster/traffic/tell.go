@@ -2,7 +2,10 @@
 // An MPI library does not say which it uses, and an address does not decide the interface.
 package traffic
 
-import "github.com/mpibench/mpibench/results"
+import (
+	"github.com/mpibench/mpibench/internal/base/counter"
+	"github.com/mpibench/mpibench/results"
+)
 
 const (
 	// envelopeBytes is less than any library and network together add to a message.
@@ -94,9 +97,12 @@ func gather(hosts []results.Host, changes []results.Counter) (seen evidence) {
 	}
 	for _, host := range hosts {
 		rise := func(device, name string) float64 { return rises[[3]string{host.Name, device, name}] }
+		carrier := func(network results.Path, device string) results.Carrier {
+			return results.Carrier{Network: network, Device: device, LineRateMbit: host.Ceiling(device).Mbit()}
+		}
 		var interfaces, ports volume
 		for _, i := range host.Interfaces {
-			device := results.Carrier{Network: results.PathTCP, Device: i.Name, LineRateMbit: i.SpeedMbit}
+			device := carrier(results.PathTCP, i.Name)
 			if i.Kind == "loopback" {
 				seen.loopback.add(device, rise(i.Name, "tx_bytes"))
 			} else if i.Master == "" && len(i.Addresses) > 0 { // a bond counts its members' bytes again
@@ -104,12 +110,14 @@ func gather(hosts []results.Host, changes []results.Counter) (seen evidence) {
 			}
 		}
 		for _, p := range host.RDMAPorts {
-			device := results.Carrier{Network: results.PathRDMA, Device: p.Name(), LineRateMbit: p.SpeedMbit}
-			bytes := max(rise(p.Name(), "port_xmit_bytes"), rise(p.Name(), "tx_bytes"))
+			device, bytes := carrier(results.PathRDMA, p.Name()), 0.0
+			for _, name := range counter.BytesSent.Names() {
+				bytes = max(bytes, rise(p.Name(), name))
+			}
 			if p.Kind == results.PortSoftware { // Soft-RoCE counts only packets
 				packets := rise(p.Name(), "sent_pkts")
 				seen.softwarePackets += packets
-				device.Software, device.LineRateMbit, bytes = true, 0, packets*rdmaPacketBytes
+				device.Software, bytes = true, packets*rdmaPacketBytes
 			}
 			ports.add(device, bytes)
 		}

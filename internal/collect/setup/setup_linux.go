@@ -18,7 +18,6 @@ import (
 	"github.com/mpibench/mpibench/fabric"
 	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/collect/setup/program"
-	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/internal/transport/mpi"
 	"github.com/mpibench/mpibench/internal/transport/rdma"
 	"github.com/mpibench/mpibench/results"
@@ -51,7 +50,7 @@ func readOwnSetup(ctx context.Context, r setupRequest) results.Setup {
 	s.Memlock = limit(unix.RLIMIT_MEMLOCK) // read before tryVerbs, which raises it
 	s.OpenFiles = inheritedOpenFiles(ctx)
 	if r.TryVerbs {
-		s.VerbsError = tryVerbs(r.Inventory, r.Network)
+		s.PathMTUs, s.VerbsError = tryVerbs(r.Inventory, r.Network)
 	}
 	if r.FindMPI {
 		s.MPI, s.MPIVersion = findMPI(ctx, r)
@@ -124,19 +123,27 @@ func sharedMemory(folder string) *results.SharedMemory {
 	return shm
 }
 
-// tryVerbs opens the port that a rank would use, and returns the error.
-// It returns "" for a host that has no such port, and in a build without cgo.
-func tryVerbs(host results.Host, network results.Network) string {
-	choices, err := fabric.ChooseRDMA([]results.Host{host}, nil, network)
+// tryVerbs creates a queue pair on the port that a rank would use, and on the other usable ports of its link layer.
+// It returns their path MTUs and the first error. It tries nothing in a build without cgo.
+func tryVerbs(host results.Host, network results.Network) (pathMTUs map[string]int, problem string) {
+	hosts := []results.Host{host}
+	preferred, err := fabric.ChooseRDMA(hosts, nil, network)
 	if err != nil || mpi.Available() != nil {
-		return ""
+		return nil, ""
 	}
-	opened, err := rdma.Open(transport.Config{Ranks: 1}, &choices[0], network)
-	if err != nil {
-		return err.Error()
+	pathMTUs = map[string]int{}
+	for _, port := range host.RDMAPorts {
+		choices, err := fabric.ChooseRDMA(hosts, []string{port.Name()}, network)
+		if err != nil || port.LinkLayer != preferred[0].LinkLayer {
+			continue
+		}
+		if mtu, err := rdma.Try(choices[0], network); err == nil {
+			pathMTUs[port.Name()] = mtu
+		} else if problem == "" {
+			problem = err.Error()
+		}
 	}
-	_ = opened.Close()
-	return ""
+	return pathMTUs, problem
 }
 
 // launcherVersions match "mpirun (Open MPI) 4.1.4", Intel MPI's one line, and Hydra's list of details.

@@ -4,10 +4,12 @@ package survey
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"runtime"
 	"slices"
 
 	"github.com/mpibench/mpibench/fabric"
+	"github.com/mpibench/mpibench/internal/judge/setup"
 	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/internal/transport/rdma"
 	"github.com/mpibench/mpibench/results"
@@ -60,7 +62,7 @@ func readHost(saved bool, tree string, excluded []string) (results.Host, error) 
 }
 
 func surveyHost(host results.Host, saved bool, device string, network results.Network) view.Survey {
-	s := view.Survey{Host: host, Active: activeFabric(host, nil)}
+	s := view.Survey{Host: host, Active: activeFabric(host, nil), Ceilings: ceilings(host)}
 	switch tcp, err := fabric.Preferred(host, network.Interface); {
 	case err == nil:
 		s.TCP = &tcp
@@ -73,15 +75,30 @@ func surveyHost(host results.Host, saved bool, device string, network results.Ne
 	if err == nil {
 		s.Active = activeFabric(host, &choices[0])
 		if !saved {
-			err = rdma.Available()
+			choices[0].MTU, err = rdma.Try(choices[0], network)
 		}
 	}
+	pathMTUs := map[string]int{}
 	if err != nil {
 		s.RDMAProblem = err.Error()
 	} else {
 		s.RDMA = &choices[0]
+		pathMTUs[s.RDMA.Name()] = s.RDMA.MTU
 	}
+	s.Findings = setup.JudgeAdapters(host, pathMTUs)
 	return s
+}
+
+func ceilings(host results.Host) map[string]results.Ceiling {
+	all := map[string]results.Ceiling{}
+	for _, p := range host.RDMAPorts {
+		all[p.Name()] = host.Ceiling(p.Name())
+	}
+	for _, f := range host.Interfaces {
+		all[f.Name] = host.Ceiling(f.Name)
+	}
+	maps.DeleteFunc(all, func(_ string, c results.Ceiling) bool { return c.Mbit() == 0 })
+	return all
 }
 
 // activeFabric names the kind of the chosen port. Without one it names a fabric that only MPI

@@ -126,7 +126,7 @@ func (s scope) haveRDMA(kinds ...string) bool {
 	for _, host := range s.hosts {
 		if !slices.ContainsFunc(host.RDMAPorts, func(p results.RDMAPort) bool {
 			return p.State == results.PortActive && (kinds == nil || slices.Contains(kinds, p.Kind)) &&
-				!acceleratesEthernet(host, p)
+				!p.ManagesSwitch && !acceleratesEthernet(host, p)
 		}) {
 			return false
 		}

@@ -2,11 +2,9 @@ package setup
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -22,13 +20,14 @@ type adapter struct {
 func adaptersOf(h results.Host) []adapter {
 	var adapters []adapter
 	for _, p := range portsWhere(h, isActiveHardware) {
+		mbit := h.Ceiling(p.Name()).WireMbit
 		if last := len(adapters) - 1; last >= 0 && adapters[last].name == p.Device {
-			adapters[last].mbit += p.SpeedMbit
+			adapters[last].mbit += mbit
 			adapters[last].ports = append(adapters[last].ports, p.Name())
 			continue
 		}
 		adapters = append(adapters, adapter{p.Device, cmp.Or(p.Model, p.PCI.ID, p.Kind), p.Driver, p.DriverVersion,
-			p.Firmware, p.PCI, p.SpeedMbit, []string{p.Name()}})
+			p.Firmware, p.PCI, mbit, []string{p.Name()}})
 	}
 	for _, f := range h.Interfaces {
 		if f.State != results.InterfaceUp || f.PCI.Address == "" {
@@ -38,7 +37,7 @@ func adaptersOf(h results.Host) []adapter {
 			adapters[i].ports = append(adapters[i].ports, f.Name)
 		} else {
 			adapters = append(adapters, adapter{f.Name, cmp.Or(f.PCI.ID, f.Driver), f.Driver, f.DriverVersion,
-				f.Firmware, f.PCI, f.SpeedMbit, []string{f.Name}})
+				f.Firmware, f.PCI, h.Ceiling(f.Name).WireMbit, []string{f.Name}})
 		}
 	}
 	return adapters
@@ -84,49 +83,4 @@ func checkDrivers(e *exam) string {
 			}
 			return strings.TrimSpace(a.driver + " " + a.driverVersion)
 		})
-}
-
-func checkPCIe(e *exam) string {
-	seen, limiting, harmless := tally{}, tally{}, tally{}
-	for _, h := range e.hosts {
-		for _, a := range adaptersOf(h) {
-			p := a.pci
-			if p.SpeedGT == 0 || p.Lanes == 0 || p.IsVF {
-				continue
-			}
-			link := fmt.Sprintf("%g GT/s x%d", p.SpeedGT, p.Lanes)
-			seen.add(h.Name, link)
-			specified := slices.ContainsFunc(a.ports,
-				func(port string) bool { return e.expected(h, port).PCIe.Lanes > 0 })
-			if specified || p.SpeedGT >= p.MaxSpeedGT && p.Lanes >= p.MaxLanes {
-				continue
-			}
-			low := fmt.Sprintf("%s's PCIe link trained at %s, of %g GT/s x%d", a.name, link,
-				max(p.MaxSpeedGT, p.SpeedGT), max(p.MaxLanes, p.Lanes))
-			switch carries := pcieMbit(p); {
-			case a.mbit == 0:
-				limiting.add(h.Name, low)
-			case carries < float64(a.mbit):
-				limiting.add(h.Name, fmt.Sprintf("%s. That carries at most %s, and its ports run at %s", low,
-					units.BitRate(carries), bitRate(a.mbit)))
-			default:
-				harmless.add(h.Name, low+". That still exceeds the rate of its ports")
-			}
-		}
-	}
-	const advice = "Reseat the adapter, and check that its slot has the lanes and the generation that it needs."
-	e.report(warn, "pcie-degraded", advice, limiting)
-	e.report(info, "pcie-degraded", advice, harmless)
-	return seen.String()
-}
-
-// pcieMbit is a link's rate after line coding: 8b/10b up to 5 GT/s, then 128b/130b, and none from 64 GT/s.
-func pcieMbit(p results.PCI) float64 {
-	coding := 128.0 / 130
-	if p.SpeedGT <= 5 {
-		coding = 0.8
-	} else if p.SpeedGT >= 64 {
-		coding = 1
-	}
-	return p.SpeedGT * 1000 * float64(p.Lanes) * coding
 }

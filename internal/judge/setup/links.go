@@ -165,6 +165,7 @@ func checkMTU(e *exam) string {
 			"Packets above the lower MTU can vanish, so that large messages hang. "+
 				"Set one MTU on every host and switch port.")
 	}
+	e.checkPathMTU()
 	return e.tally(func(h results.Host) string {
 		f, _ := jobInterface(h)
 		return when(f.MTU > 0, strconv.Itoa(f.MTU))

@@ -27,6 +27,7 @@ func checkPorts(e *exam) string {
 	}
 	e.reportEach(warn, "verbs-unusable", "MPI falls back to TCP without a word where it cannot open the adapter.",
 		func(h results.Host) string { return h.Setup.VerbsError })
+	e.checkCounters()
 	e.checkInterfaces()
 	switch {
 	case len(kinds) > 0:
@@ -37,7 +38,7 @@ func checkPorts(e *exam) string {
 	return when(len(e.hosts) > 0, "no RDMA device")
 }
 
-func isActive(p results.RDMAPort) bool { return p.State == results.PortActive }
+func isActive(p results.RDMAPort) bool { return p.State == results.PortActive && !p.ManagesSwitch }
 
 func isActiveHardware(p results.RDMAPort) bool { return isActive(p) && p.Kind != results.PortSoftware }
 
@@ -57,7 +58,7 @@ type portCount struct {
 
 func countPorts(h results.Host, kind string) (count portCount) {
 	var models, idle []string
-	for _, p := range portsWhere(h, func(p results.RDMAPort) bool { return p.Kind == kind }) {
+	for _, p := range portsWhere(h, func(p results.RDMAPort) bool { return p.Kind == kind && !p.ManagesSwitch }) {
 		models = append(models, p.Model)
 		if isActive(p) || p.State == "" {
 			count.working++

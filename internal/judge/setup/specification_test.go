@@ -121,7 +121,7 @@ func TestDifferentHardwareIsJudgedApart(t *testing.T) {
 		}, "warn port-slow n1"},
 		"fewer rails, and a spare port": {6, []int{1, 2, 3, 4}, func(h *results.Host) {
 			h.RDMAPorts = append(h.RDMAPorts, h.RDMAPorts[0])
-		}, "warn port-missing n[5-6]"},
+		}, "warn port-missing n[5-6]; info pcie-ceiling n[1-4]"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := specified(c.hosts, "")

@@ -3,6 +3,7 @@ package view
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,7 +22,10 @@ type Survey struct {
 	RDMAProblem string              `json:"rdma_problem,omitempty"`
 	TCP         *fabric.Network     `json:"tcp,omitempty"`
 	TCPProblem  string              `json:"tcp_problem,omitempty"`
-	Host        results.Host        `json:"host"`
+	// Ceilings has the ports and interfaces whose rate is known.
+	Ceilings map[string]results.Ceiling `json:"ceilings,omitempty"`
+	Findings []results.Finding          `json:"findings,omitempty"`
+	Host     results.Host               `json:"host"`
 }
 
 // Fabric shows a survey.
@@ -42,6 +46,7 @@ func Fabric(s Survey) page.Document {
 	if s.TCP != nil {
 		doc.Add(page.Paragraph("A run takes a network that all of its hosts share. On one host, TCP uses loopback."))
 	}
+	doc.Add(Findings(s.Findings)...)
 	doc.Add(rdmaPortTable(s.Host), gidTable(s), interfaceTable(s.Host), adapterTable(s.Host))
 	return doc
 }
@@ -51,7 +56,12 @@ func rdmaPortTable(host results.Host) page.Table {
 	isDown := func(p port) bool { return p.State != results.PortActive && p.PhysicalState != "" }
 	table := tabulate("RDMA ports", host.RDMAPorts,
 		textColumn("Port", port.Name),
-		textColumn("Kind", func(p port) string { return joinKnown(" ", p.Kind, p.Emulates) }),
+		textColumn("Kind", func(p port) string {
+			if p.ManagesSwitch {
+				return "switch management"
+			}
+			return joinKnown(" ", p.Kind, p.Emulates)
+		}),
 		textColumn("State", func(p port) string {
 			if isDown(p) {
 				return p.State + " (" + p.PhysicalState + ")"
@@ -59,6 +69,9 @@ func rdmaPortTable(host results.Host) page.Table {
 			return p.State
 		}),
 		rightColumn("Rate (Gbit/s)", func(p port) string { return unlessZero(float64(p.SpeedMbit) / 1000) }),
+		rightColumn("Ceiling (Gbit/s)", func(p port) string {
+			return unlessZero(math.Round(float64(host.Ceiling(p.Name()).Mbit())/100) / 10)
+		}),
 		textColumn("Lanes", func(p port) string { return p.Lanes }),
 		textColumn("Interface", func(p port) string { return p.Interface }),
 		rightColumn("LID", func(p port) string { return unlessZero(p.LID) }),
@@ -152,7 +165,7 @@ func FabricRows(host results.Host) page.Table {
 	table := page.Table{Columns: headed(
 		"name", "class", "kind", "state", "speed_mbit_per_s", "mtu_bytes", "driver", "firmware",
 		"numa_node", "pci_address", "pcie_speed_gt_per_s", "pcie_lanes",
-		"interface", "master", "addresses",
+		"interface", "master", "addresses", "ceiling_mbit_per_s",
 	)}
 	for _, p := range host.RDMAPorts {
 		var gids []string
@@ -162,14 +175,14 @@ func FabricRows(host results.Host) page.Table {
 		table.Rows = append(table.Rows, []string{
 			p.Name(), "rdma", p.Kind, p.State, unlessZero(p.SpeedMbit), "", p.Driver, p.Firmware,
 			numaNode(p.NUMANode), p.PCI.Address, unlessZero(p.PCI.SpeedGT), unlessZero(p.PCI.Lanes),
-			p.Interface, "", strings.Join(slices.Compact(gids), " "),
+			p.Interface, "", strings.Join(slices.Compact(gids), " "), unlessZero(host.Ceiling(p.Name()).Mbit()),
 		})
 	}
 	for _, f := range host.Interfaces {
 		table.Rows = append(table.Rows, []string{
 			f.Name, "interface", f.Kind, f.State, unlessZero(f.SpeedMbit), unlessZero(f.MTU), f.Driver, f.Firmware,
 			numaNode(f.NUMANode), f.PCI.Address, unlessZero(f.PCI.SpeedGT), unlessZero(f.PCI.Lanes),
-			f.Parent, f.Master, strings.Join(f.Addresses, " "),
+			f.Parent, f.Master, strings.Join(f.Addresses, " "), unlessZero(host.Ceiling(f.Name).Mbit()),
 		})
 	}
 	return table
@@ -182,6 +195,9 @@ func pcieLink(pci results.PCI) string {
 	link := fmt.Sprintf("%g GT/s x%d", pci.SpeedGT, pci.Lanes)
 	if pci.MaxLanes > 0 && pci.MaxSpeedGT > 0 && (pci.SpeedGT < pci.MaxSpeedGT || pci.Lanes < pci.MaxLanes) {
 		link += fmt.Sprintf(" (of %g GT/s x%d)", pci.MaxSpeedGT, pci.MaxLanes)
+	}
+	if above := pci.Upstream; above.Mbit() > 0 {
+		link += fmt.Sprintf(", behind %g GT/s x%d", above.SpeedGT, above.Lanes)
 	}
 	return link
 }

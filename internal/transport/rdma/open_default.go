@@ -22,3 +22,6 @@ func Available() error {
 func Open(transport.Config, *results.RDMAChoice, results.Network) (transport.Transport, error) {
 	return nil, Available()
 }
+
+// Try fails as Available does.
+func Try(results.RDMAChoice, results.Network) (mtu int, err error) { return 0, Available() }
