@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/mpibench/mpibench/internal/lab"
@@ -48,4 +50,20 @@ func TestLauncherThatRefusesBlamesNoHost(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestCancelledJobBlamesNoHost(t *testing.T) {
+	lab.UnderEachSlurm(t, lab.Cluster{Hosts: 3}, func(t *testing.T) {
+		dir := t.TempDir()
+		p := start(t, dir, "salloc", "-N3", lab.Binary(t), "check", "--soak", "3m", "--timeout", "1m", "--out", "out")
+		await(t, "a measured pair", func() bool {
+			result, err := readResult(filepath.Join(dir, "out"))
+			return err == nil && len(result.Pairs) > 0
+		})
+		lab.On(t, lab.Login, "scancel --user root")
+		got := p.wait().want(t, 2, "the batch system ended the job")
+		if lost := saved(t, dir, "out").Scan.Lost; len(lost) > 0 || strings.Contains(got.stdout, "State=DRAIN") {
+			t.Errorf("hosts were blamed: %v\n%s", lost, got.stdout)
+		}
+	})
 }

@@ -49,6 +49,17 @@ func TestHostsThatLackThisBuildGetACopy(t *testing.T) {
 	})
 }
 
+func TestEveryComponentOfAHeterogeneousJobGetsACopy(t *testing.T) {
+	lab.UnderEachSlurm(t, lab.Cluster{Hosts: 2}, func(t *testing.T) {
+		hideBinary(t, "n1")
+		hideBinary(t, "n2")
+		job := lab.On(t, lab.Login, "salloc -Q --no-shell -N1 : -N1 && squeue --noheader --format=%A | sort -n | head -1")
+		lab.InJob(t, "SLURM_CONF="+os.Getenv("SLURM_CONF")+" SLURM_JOB_ID="+job+
+			" SLURM_HET_SIZE=2 SLURM_JOB_NODELIST_HET_GROUP_0=n1 SLURM_JOB_NODELIST_HET_GROUP_1=n2")
+		wantHosts(t, started(t, launch.Spec{Hosts: []string{"n2", "n1", "n2"}}), "n2", "n1", "n2")
+	})
+}
+
 func TestHostsThatCannotRunTheBinarySayWhy(t *testing.T) {
 	if !lab.InCluster(t, lab.Cluster{Hosts: 3, Slurm: true}) {
 		return

@@ -149,5 +149,5 @@ var (
 
 // Ending is a launch.Together's Ending for srun, or for a launcher that passes on srun's messages.
 func Ending(stderr string) (notice string, explained bool) {
-	return cancelled.FindString(stderr), taskEnded.MatchString(stderr)
+	return strings.TrimSpace(cancelled.FindString(stderr)), taskEnded.MatchString(stderr)
 }
