@@ -61,3 +61,19 @@ func TestBadLaunchersAreRefused(t *testing.T) {
 	_, err = start(t.Context(), launch.Spec{Hosts: []string{"n1"}, RemoteShell: []string{"no-such-shell"}})
 	wantError(t, err, "n1", "no-such-shell", "not found")
 }
+
+// withProgram is ssh as a launcher whose program is looked up.
+type withProgram struct{ launch.Launcher }
+
+func (withProgram) Traits() launch.Traits {
+	return launch.Traits{Name: "true", Programs: []string{"true"}}
+}
+
+func TestMPIDoesNotTakeAnotherLaunchersProgramForMpirun(t *testing.T) {
+	lab.Need(t, "mpirun")
+	lab.InJob(t, "")
+	got, err := launchers.ForMPI(launch.Spec{Launcher: withProgram{ssh.Launcher}, Hosts: []string{"n1"}})
+	if err != nil || filepath.Base(got.Program) != "mpirun" {
+		t.Errorf("got %s (%v), want mpirun", got.Program, err)
+	}
+}

@@ -20,7 +20,6 @@ import (
 	"github.com/mpibench/mpibench/internal/launch/launchers"
 	"github.com/mpibench/mpibench/internal/launch/mpirun"
 	"github.com/mpibench/mpibench/internal/launch/slurm"
-	"github.com/mpibench/mpibench/internal/launch/ssh"
 )
 
 // launcherNames are those that CI has, and any more that MPIBENCH_TEST_LAUNCHERS names.
@@ -89,7 +88,7 @@ func TestEveryLauncherStartsRanksInOrder(t *testing.T) {
 				t.Errorf("%s: got %q, want %q", question, got, want)
 			}
 		}
-		if spec.Launcher != ssh.Launcher && !strings.Contains(lab.On(t, "n3", "ss -Htn"), "]:5000") {
+		if spec.Launcher.Traits().StartsMPI && !strings.Contains(lab.On(t, "n3", "ss -Htn"), "]:5000") {
 			t.Errorf("the stream is outside the port range:\n%s", lab.On(t, "n3", "ss -Htn"))
 		}
 	})

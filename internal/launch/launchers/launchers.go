@@ -90,7 +90,7 @@ func ForMPI(s launch.Spec) (launch.Spec, error) {
 	}
 	s.CallsMPI = true
 	if !s.Launcher.Traits().StartsMPI {
-		s.Launcher = nil
+		s.Launcher, s.Program = nil, ""
 	}
 	return Resolve(s)
 }
