@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/mpibench/mpibench/fabric"
 	"github.com/mpibench/mpibench/internal/read/spec"
 	"github.com/mpibench/mpibench/results"
 )
@@ -64,6 +65,20 @@ func guidOf(gid results.GID) string {
 	return fmt.Sprintf("0x%x", bytes[8:])
 }
 
+// jobInterfaceName returns the interface that jobs use. For a host that was examined alone, and so used loopback,
+// it is the one that they would use.
+func jobInterfaceName(h results.Host) string {
+	if h.Setup != nil {
+		if f, ok := jobInterface(h); ok {
+			return f.Name
+		}
+	}
+	if network, err := fabric.Preferred(h, ""); err == nil {
+		return network.Endpoints[0].Interface
+	}
+	return ""
+}
+
 // PortsInUse names the ports that a host's jobs can depend on: its active RDMA ports, its interfaces on a network,
 // and the members of its bonds. It leaves out what belongs to containers and tunnels.
 func PortsInUse(h results.Host) []string {
@@ -71,9 +86,10 @@ func PortsInUse(h results.Host) []string {
 	for _, p := range portsWhere(h, isActive) {
 		names = append(names, p.Name())
 	}
+	jobs := jobInterfaceName(h)
 	for _, f := range h.Interfaces {
 		isPhysical := slices.Contains([]string{"ethernet", "ipoib", "bond", "vlan"}, f.Kind)
-		isForJobs := h.Setup != nil && h.Setup.Interface == f.Name && f.Kind != "loopback"
+		isForJobs := f.Name == jobs && f.Kind != "loopback"
 		if f.State == results.InterfaceUp && (isForJobs || isPhysical && len(subnetsOf(f)) > 0) {
 			names = append(names, f.Name)
 			names = append(names, f.BondMembers...)

@@ -35,7 +35,7 @@ func checkRecord(r *results.Result, v health.Verdict) page.Full {
 	add("Version", strings.TrimSpace(fmt.Sprintf("mpibench %s %.12s", r.Tool.Version, r.Tool.Commit)))
 	add("Command", shellescape.QuoteCommand(r.Command))
 	for _, name := range slices.Sorted(maps.Keys(r.Labels)) {
-		add(name, r.Labels[name])
+		add("Label "+name, r.Labels[name])
 	}
 	add("Passed", recordHosts(v.Passed))
 	add("Failed", recordHosts(v.Failing))
@@ -103,6 +103,13 @@ func recordLimits(ports []health.Port) page.Table {
 	)
 }
 
+func gigabits(mbit int) string {
+	if mbit == 0 {
+		return ""
+	}
+	return units.Digits(float64(mbit)/1000, 6)
+}
+
 func rateOrBlank(mbit float64) string {
 	if mbit == 0 {
 		return ""
@@ -138,8 +145,13 @@ func checkPortTables(r *results.Result, v health.Verdict) page.Full {
 	if len(all) <= mostUnfolded {
 		return append(section, portTables("every port", all)...)
 	}
+	which := "the ports that did not pass"
+	if len(notPassed) > mostUnfolded { // undecided ports would bury the ones that the vendor must mend
+		which = "the ports that have a fault"
+		notPassed = slices.DeleteFunc(notPassed, func(p portRow) bool { return p.State == health.PortUndecided })
+	}
 	if len(notPassed) > 0 {
-		section = append(section, portTables("the ports that did not pass", notPassed)...)
+		section = append(section, portTables(which, notPassed)...)
 	}
 	return append(section,
 		page.Details{Summary: "All " + units.Count(len(all), "port"), Blocks: portTables("every port", all)})
@@ -166,10 +178,10 @@ func portTables(which string, rows []portRow) []page.Block {
 		textColumn("GUID or MAC", func(p portRow) string { return p.facts.Address }),
 		textColumn("Adapter", func(p portRow) string { return cmp.Or(p.facts.Model, p.facts.Driver) }),
 		textColumn("Firmware", func(p portRow) string { return p.facts.Firmware }),
-		rightColumn("Line rate", func(p portRow) string { return rateOrBlank(float64(p.facts.RateMbit)) }),
+		rightColumn("Rate (Gbit/s)", func(p portRow) string { return gigabits(p.facts.RateMbit) }),
 		rightColumn("MTU", func(p portRow) string { return unlessZero(p.facts.MTU) }),
-		textColumn("PCI slot", func(p portRow) string { return p.facts.PCI.Address }),
-		rightColumn("PCIe link", func(p portRow) string { return p.facts.PCIe().String() }),
+		textColumn("PCI slot", func(p portRow) string { return strings.TrimPrefix(p.facts.PCI.Address, "0000:") }),
+		textColumn("PCIe link", func(p portRow) string { return p.facts.PCIe().String() }),
 	)
 	for _, p := range rows {
 		figures.Tones = append(figures.Tones, portTones[p.State])
