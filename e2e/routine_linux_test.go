@@ -27,6 +27,10 @@ func TestAnAdminsRoutine(t *testing.T) {
 	text, _, _ = strings.Cut(text, "        min-bandwidth:")
 	writeSpec(t, dir, text)
 
+	lab.On(t, lab.Login, "salloc --no-shell --nodelist n4")
+	run("doctor --partition all --skip mpi-hello").want(t, 0, "4 of 4 hosts")
+	run("run --partition all --exclude n1 --dry-run").want(t, 0, "Leaving out n4 (running jobs)", "n2", "n3")
+
 	lab.On(t, "n3", "ip link set eth0 mtu 1400")
 	o := run("check --hosts n[1-4]-ib --spec nodes.yaml --skip mpi-hello --out delivery --format json").want(t, 1)
 	drain := fabricJSON[struct {

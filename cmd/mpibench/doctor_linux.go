@@ -28,8 +28,8 @@ type doctorSite struct {
 func addDoctorSite(cmd *cobra.Command) *doctorSite {
 	s := &doctorSite{hosts: addHostFlags(cmd), plan: results.Plan{Timeout: 10 * time.Second}}
 	cmd.Flags().BoolVar(&s.local, "local", false, "check this host alone, with no launcher (default inside a Slurm Prolog)")
-	cmd.MarkFlagsMutuallyExclusive("local", "hosts")
-	cmd.MarkFlagsMutuallyExclusive("local", "hostfile")
+	cmd.MarkFlagsMutuallyExclusive("local", "hosts", "hostfile", "partition")
+	s.hosts.NoLoad = true
 	addSettingFlag(cmd, &s.plan, "exclude-device", "RDMA `devices` to leave alone, each NAME[:PORT]")
 	addSettingFlag(cmd, &s.plan, "mpi-library", "the libmpi `file` to check (default: the launcher's own)")
 	addSettingFlag(cmd, &s.plan, "timeout", "`time` for which a host may be silent (default 10s)")
