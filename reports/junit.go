@@ -44,7 +44,7 @@ func writeJUnit(w io.Writer, rs []*results.Result) error {
 // addCheckCases adds a case for the verdict, which also shows faults that no one port explains, and one for each port.
 func addCheckCases(suite *junit.Suite, r *results.Result) {
 	v := health.Judge(r)
-	suite.Add(verdictCase(r, string(v.Outcome), v.Findings))
+	suite.Add(verdictCase(r, v.Outcome, v.Findings))
 	findingsOf := map[string][]results.Finding{}
 	for _, f := range v.Findings {
 		for _, host := range f.Hosts {
@@ -82,10 +82,11 @@ func portFigures(p health.Port) string {
 
 func addDoctorCases(suite *junit.Suite, r *results.Result) {
 	v := setup.Decide(r)
-	suite.Add(verdictCase(r, string(v.Outcome), v.Findings))
+	suite.Add(verdictCase(r, v.Outcome, v.Findings))
 	for _, check := range setup.Checks(r) {
 		test := junit.Case{Class: "mpibench.doctor", Name: check.Name, Output: check.Seen}
-		i := slices.IndexFunc(check.Findings, func(f results.Finding) bool { return f.Severity == results.SeverityFail })
+		i := slices.IndexFunc(check.Findings,
+			func(f results.Finding) bool { return f.Severity == results.SeverityFail })
 		switch {
 		case i >= 0:
 			test.Failure = &junit.Reason{Message: check.Findings[i].Code, Text: findingsText(check.Findings)}
@@ -100,16 +101,16 @@ func addDoctorCases(suite *junit.Suite, r *results.Result) {
 	}
 }
 
-func verdictCase(r *results.Result, outcome string, findings []results.Finding) junit.Case {
+func verdictCase(r *results.Result, outcome health.Outcome, findings []results.Finding) junit.Case {
 	test := junit.Case{Class: "mpibench", Name: "verdict"}
 	text := strings.TrimSpace(r.StopReason + "\n" + findingsText(findings))
-	switch health.Outcome(outcome) {
+	switch outcome {
 	case health.Healthy:
 		test.Output = text
 	case health.Faulty:
-		test.Failure = &junit.Reason{Message: outcome, Text: text}
+		test.Failure = &junit.Reason{Message: string(outcome), Text: text}
 	default:
-		test.Error = &junit.Reason{Message: outcome, Text: text}
+		test.Error = &junit.Reason{Message: string(outcome), Text: text}
 	}
 	return test
 }

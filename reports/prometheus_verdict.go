@@ -13,12 +13,14 @@ import (
 func (e *exposition) addVerdict(r *results.Result, outcome health.Outcome, findings []results.Finding, labels []string) {
 	whole := slices.Concat(labels, []string{"host", hostsOf(r)})
 	for _, each := range []health.Outcome{health.Healthy, health.Faulty, health.Undecided} {
-		e.add("verdict", "1 for the verdict that was given", slices.Concat(whole, []string{"verdict", string(each)}), oneIf(each == outcome))
+		e.add("verdict", "1 for the verdict that was given", slices.Concat(whole, []string{"verdict", string(each)}),
+			oneIf(each == outcome))
 	}
 	for _, f := range findings {
 		add := func(host, port string) {
 			e.add("finding", "1 for each host or port that a finding names",
-				slices.Concat(labels, []string{"host", host, "port", port, "code", f.Code, "severity", string(f.Severity)}), 1)
+				slices.Concat(labels,
+					[]string{"host", host, "port", port, "code", f.Code, "severity", string(f.Severity)}), 1)
 		}
 		if len(f.Hosts) == 0 {
 			add(hostsOf(r), "")
@@ -49,12 +51,14 @@ func (e *exposition) addCheck(r *results.Result, labels []string) {
 				e.add(name, help, slices.Concat(own, []string{"note", note}), value)
 			}
 		}
-		e.add("port_passed", "1 if the port passed, or its fault is waived", own, oneIf(p.State == health.PortPassed || p.State == health.PortWaived))
+		e.add("port_passed", "1 if the port passed, or its fault is waived", own,
+			oneIf(p.State == health.PortPassed || p.State == health.PortWaived))
 		e.add("port_failed", "1 if the port is at fault", own, oneIf(p.State == health.PortFailed))
 		e.add("port_link_flaps", "Times that the link went down during the check", own, float64(p.Flaps))
 		measured("port_send_bytes_per_second", "Payload rate at which the port sends", p.SendMbit*bytesPerMbit)
 		measured("port_receive_bytes_per_second", "Payload rate at which the port receives", p.ReceiveMbit*bytesPerMbit)
-		measured("port_least_bytes_per_second", "Payload rate that the port must reach", p.Expected.LeastMbit*bytesPerMbit)
+		measured("port_least_bytes_per_second", "Payload rate that the port must reach",
+			p.Expected.LeastMbit*bytesPerMbit)
 		measured("port_latency_seconds", "One-way latency of the port", p.LatencyMicroseconds*secondsPerMicrosecond)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/collect/pairs"
+	"github.com/mpibench/mpibench/internal/collect/setup/program"
 	"github.com/mpibench/mpibench/internal/launch"
 	"github.com/mpibench/mpibench/internal/launch/launchers"
 	"github.com/mpibench/mpibench/internal/launch/outer"
@@ -49,7 +50,7 @@ func (c *checkCommand) addFlags() {
 		add(name, "")
 	}
 	add("mpi-library", "the libmpi `file` for doctor to check (default: the launcher's own)")
-	flags.StringVar(&c.options.Doctor.Program, "program", "", "have doctor check this executable `file` too")
+	parsedFlag(flags, &c.options.Doctor.Program, "program", "have doctor check this executable `file` too", program.Locate)
 	specFlag(c.Command, &c.result.Specification)
 	skipFlag(c.Command, &c.result.Doctor.Skipped)
 	c.failOn, c.out, c.format = failOnFlag(c.Command), outFlag(c.Command), formatFlag(c.Command, verdictFormats...)
@@ -69,11 +70,6 @@ func (c *checkCommand) site() (cluster.Site, error) {
 	if c.path.value != "auto" {
 		c.scan.Path = results.Path(c.path.value)
 	}
-	program, err := programPath(c.Command, c.options.Doctor.Program)
-	if err != nil {
-		return cluster.Site{}, err
-	}
-	c.options.Doctor.Program = program
 	start, err := c.hosts.resolve()
 	if err == nil && len(c.against) > 0 {
 		start, err = c.addKnownGood(start)

@@ -2,11 +2,13 @@ package main
 
 import (
 	"errors"
-	"fmt"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/internal/collect"
+	"github.com/mpibench/mpibench/internal/collect/setup"
+	"github.com/mpibench/mpibench/internal/collect/setup/program"
 	"github.com/mpibench/mpibench/internal/judge/gate"
 	"github.com/mpibench/mpibench/internal/read/batchpool"
 	"github.com/mpibench/mpibench/internal/render/console"
@@ -16,16 +18,8 @@ import (
 
 func init() { commands = append(commands, newDoctorCommand) }
 
-type doctorCommand struct {
-	*cobra.Command
-	site           *doctorSite
-	result         *results.Result
-	pool, out      string
-	format, failOn *choice
-}
-
 func newDoctorCommand() *cobra.Command {
-	c := &doctorCommand{Command: &cobra.Command{
+	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check that hosts are set up so that MPI jobs can run",
 		Long: `Check that hosts are set up so that MPI jobs can run. It sends no load.
@@ -38,47 +32,40 @@ With --azure-pool and no hosts, it checks only that file.`,
   mpibench doctor --local --spec nodes.yaml
   mpibench doctor --azure-pool pool.json`,
 		Args: hostsAreFlags,
-	}}
-	c.Flags().SortFlags = false
-	c.site = addDoctorSite(c.Command)
-	c.result = collect.NewResult(results.KindDoctor)
-	c.result.Doctor = &results.Doctor{}
-	specFlag(c.Command, &c.result.Specification)
-	skipFlag(c.Command, &c.result.Doctor.Skipped)
-	c.Flags().StringVar(&c.pool, "azure-pool", "", "check the Azure Batch pool in this JSON `file`, offline")
-	c.Flags().StringVar(&c.out, "out", "", "`folder` to save the result and its report in (default: save nothing)")
-	c.format, c.failOn = formatFlag(c.Command, verdictFormats...), failOnFlag(c.Command)
-	c.RunE = func(*cobra.Command, []string) error { return c.run() }
-	return c.Command
-}
-
-func (c *doctorCommand) run() (err error) {
-	result := c.result
-	hasPool := c.Flags().Changed("azure-pool")
-	if hasPool {
-		if result.Doctor.Pools, err = batchpool.Read(c.pool); err != nil {
-			return fmt.Errorf("--azure-pool: %w", err)
+	}
+	result, plan := collect.NewResult(results.KindDoctor), results.Plan{Timeout: 10 * time.Second}
+	result.Doctor = &results.Doctor{}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	hosts := addHostFlags(cmd)
+	request := setup.Request{Hosts: &hosts.Request}
+	flags.BoolVar(&request.Local, "local", false,
+		"check this host alone, with no launcher (default inside a Slurm Prolog)")
+	cmd.MarkFlagsMutuallyExclusive("local", "hosts", "hostfile", "partition")
+	addSettingFlag(cmd, &plan, "exclude-device", "RDMA `devices` to leave alone, each NAME[:PORT]")
+	addSettingFlag(cmd, &plan, "mpi-library", "the libmpi `file` to check (default: the launcher's own)")
+	addSettingFlag(cmd, &plan, "timeout", "`time` for which a host may be silent (default 10s)")
+	parsedFlag(flags, &request.Program, "program",
+		"check that this executable `file`, and all that it needs, is the same on every host", program.Locate)
+	specFlag(cmd, &result.Specification)
+	skipFlag(cmd, &result.Doctor.Skipped)
+	parsedFlag(flags, &result.Doctor.Pools, "azure-pool", "check the Azure Batch pool in this JSON `file`, offline",
+		batchpool.Read)
+	folder := flags.String("out", "", "`folder` to save the result and its report in (default: save nothing)")
+	format, failOn := formatFlag(cmd, verdictFormats...), failOnFlag(cmd)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		var out *store.Output
+		if *folder != "" {
+			out = store.New(*folder, console.New(cmd.ErrOrStderr()).Note)
 		}
+		hosts.apply(&plan.Network)
+		request.Network, request.Timeout, request.Stderr = plan.Network, plan.Timeout, cmd.ErrOrStderr()
+		return setup.Examine(cmd.Context(), request, result, out, func(failure error) error {
+			if err := errors.Join(failure, finish(cmd, format.value, out, result)); err != nil {
+				return err
+			}
+			return gateExit(gate.Of(result), failOn)
+		})
 	}
-	var out *store.Output
-	if c.out != "" {
-		out = store.New(c.out, console.New(c.ErrOrStderr()).Note)
-	}
-	defer out.Close()
-	if hasPool && !c.site.wanted() {
-		if err := out.Begin(); err != nil {
-			return err
-		}
-		return c.finish(out, result, nil)
-	}
-	return c.site.examine(c.Context(), out, result, func(failure error) error { return c.finish(out, result, failure) })
-}
-
-// finish saves and prints the result, and returns the exit error.
-func (c *doctorCommand) finish(out *store.Output, result *results.Result, failure error) error {
-	collect.Conclude(result, failure)
-	if err := errors.Join(failure, finish(c.Command, c.format.value, out, result)); err != nil {
-		return err
-	}
-	return gateExit(gate.Of(result), c.failOn)
+	return cmd
 }

@@ -46,9 +46,6 @@ func (h *hostFlags) resolve(planned ...string) (launch.Spec, error) {
 	return h.Resolve(h.cmd.Context(), planned, h.cmd.ErrOrStderr())
 }
 
-// named says whether the user gave hosts.
-func (h *hostFlags) named() bool { return h.Named() }
-
 // apply puts the flags that were given over a plan's own settings.
 func (h *hostFlags) apply(network *results.Network) {
 	network.Interface = cmp.Or(h.network, network.Interface)

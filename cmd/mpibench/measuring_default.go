@@ -9,10 +9,12 @@ import (
 )
 
 func init() {
-	commands = append(commands, func() *cobra.Command {
-		return &cobra.Command{
-			Use: "check", Hidden: true, DisableFlagParsing: true,
-			RunE: func(*cobra.Command, []string) error { return sys.Supported() },
-		}
-	})
+	for _, name := range []string{"check", "spec"} {
+		commands = append(commands, func() *cobra.Command {
+			return &cobra.Command{
+				Use: name, Hidden: true, DisableFlagParsing: true,
+				RunE: func(*cobra.Command, []string) error { return sys.Supported() },
+			}
+		})
+	}
 }

@@ -15,10 +15,11 @@ func specFlag(cmd *cobra.Command, into **results.Specification) {
 
 // skipFlag adds --skip, for the codes of doctor's findings.
 func skipFlag(cmd *cobra.Command, into *[]string) {
-	cmd.Flags().Func("skip", "leave out doctor's checks with these `codes`, such as mpi-hello", func(list string) error {
-		codes, err := setup.ParseCodes(list)
-		*into = append(*into, codes...)
-		return err
-	})
+	cmd.Flags().Func("skip", "leave out doctor's checks with these `codes`, such as mpi-hello",
+		func(list string) error {
+			codes, err := setup.ParseCodes(list)
+			*into = append(*into, codes...)
+			return err
+		})
 	complete(cmd, "skip", setup.Codes())
 }

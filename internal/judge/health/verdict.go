@@ -2,6 +2,7 @@ package health
 
 import (
 	"github.com/mpibench/mpibench/internal/judge/health/topology"
+	"github.com/mpibench/mpibench/internal/judge/setup"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -33,16 +34,16 @@ var Codes = []string{
 }
 
 // Outcome is a verdict in one word.
-type Outcome string
+type Outcome = setup.Outcome
 
 // The outcomes.
 const (
 	// Healthy means that every port was tested both ways, and met what is expected of it.
-	Healthy Outcome = "healthy"
+	Healthy = setup.Healthy
 	// Faulty means that a fault was confirmed.
-	Faulty Outcome = "faulty"
+	Faulty = setup.Faulty
 	// Undecided means that neither could be shown. No host is then failing.
-	Undecided Outcome = "undecided"
+	Undecided = setup.Undecided
 )
 
 // Verdict is all that a check shows.

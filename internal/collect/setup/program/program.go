@@ -22,6 +22,18 @@ import (
 // digestedBytes bounds the reading of any one file, since every host may read it from one server.
 const digestedBytes = 256 << 20
 
+// Locate makes a program's path absolute, since other hosts start in other folders.
+// A bare name that is no file here is left for their PATH.
+func Locate(name string) (string, error) {
+	if name == "" {
+		return "", errors.New("it is empty; give your executable")
+	}
+	if _, err := os.Stat(name); err == nil || strings.Contains(name, "/") {
+		return filepath.Abs(name)
+	}
+	return name, nil
+}
+
 // Inspect looks at a program as a job on this host would find it. A name with no slash is sought on PATH.
 func Inspect(ctx context.Context, name string) results.Program {
 	path := name

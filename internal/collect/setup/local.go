@@ -4,15 +4,15 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/mpibench/mpibench/fabric"
+	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/results"
 )
 
-// InNodeScript reports whether Slurm started this process as part of a script that looks after one node:
+// inNodeScript reports whether Slurm started this process as part of a script that looks after one node:
 // a Prolog, an Epilog or the HealthCheckProgram. Such a script cannot start anything on the job's other nodes.
-func InNodeScript() bool {
+func inNodeScript() bool {
 	switch os.Getenv("SLURM_SCRIPT_CONTEXT") {
 	case "prolog_task", "epilog_task":
 		return true
@@ -30,12 +30,11 @@ func inDaemonScript() bool {
 	return os.Getenv("SLURMD_NODENAME") != "" && os.Getenv("SLURM_JOB_ID") == "" && os.Getenv("SLURM_JOBID") == ""
 }
 
-// RunLocal examines this host from inside this process, and sets the result's Hosts. It starts no launcher, opens no
+// runLocal examines this host from inside this process, and sets the result's Hosts. It starts no launcher, opens no
 // connection and asks no name server. MPI is looked at only if the network names a library.
 // It fails if a device or a file system gives no answer within the timeout.
-func RunLocal(
-	ctx context.Context, r *results.Result, network results.Network, timeout time.Duration, options Options,
-) error {
+func runLocal(ctx context.Context, r *results.Result, site cluster.Site, options Options) error {
+	network, timeout := site.Network, site.Timeout
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout,
 		fmt.Errorf("a device or a file system gave no answer in %v; try --exclude-device, or raise --timeout", timeout))
 	defer cancel()

@@ -83,7 +83,8 @@ func (v *visit) whyNoHello(ranks []*cluster.Node) error {
 func (v *visit) allreduce(ctx context.Context, ranks []*cluster.Node) (version string, err error) {
 	const probe, size = "allreduce", 8
 	l, err := job.Start(ctx, v.Cluster, job.LaunchSpec{
-		Path: results.PathMPI, Nodes: ranks, Sweeps: []results.Sweep{{Probe: probe, Sizes: []int{size}}}, Unpinned: true,
+		Path: results.PathMPI, Nodes: ranks, Sweeps: []results.Sweep{{Probe: probe, Sizes: []int{size}}},
+		Unpinned: true,
 	})
 	if err != nil {
 		return "", err

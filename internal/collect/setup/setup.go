@@ -2,18 +2,12 @@ package setup
 
 import (
 	"context"
-	"errors"
-	"io/fs"
-	"math"
 	"os"
 	"os/exec"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/mpibench/mpibench/fabric"
 	"github.com/mpibench/mpibench/internal/cluster"
@@ -44,11 +38,9 @@ var readSetup = cluster.NewTask("read the setup", func(ctx context.Context, r se
 })
 
 func readOwnSetup(ctx context.Context, r setupRequest) results.Setup {
-	s := results.Setup{Root: os.Geteuid() == 0, LibraryPath: os.Getenv("LD_LIBRARY_PATH"),
-		SharedMemory: sharedMemory("/dev/shm")}
+	s := results.Setup{Root: os.Geteuid() == 0, LibraryPath: os.Getenv("LD_LIBRARY_PATH")}
 	s.Hostname, _ = os.Hostname()
-	s.Memlock = limit(unix.RLIMIT_MEMLOCK) // read before tryVerbs, which raises it
-	s.OpenFiles = inheritedOpenFiles(ctx)
+	readLimits(ctx, &s) // before tryVerbs, which raises the limit on locked memory
 	if r.TryVerbs {
 		s.PathMTUs, s.VerbsError = tryVerbs(r.Inventory, r.Network)
 	}
@@ -81,46 +73,6 @@ func output(ctx context.Context, name string, args ...string) string {
 		return ""
 	}
 	return strings.TrimSpace(string(text))
-}
-
-func limit(resource int) *results.Limit {
-	var l unix.Rlimit
-	if unix.Getrlimit(resource, &l) != nil {
-		return nil
-	}
-	bound := func(value uint64) *int64 {
-		if value > math.MaxInt64 {
-			return nil
-		}
-		return new(int64(value))
-	}
-	return &results.Limit{Soft: bound(l.Cur), Hard: bound(l.Max)}
-}
-
-// inheritedOpenFiles asks a child: Go raises its own soft limit at start-up, and restores it only for children.
-func inheritedOpenFiles(ctx context.Context) *results.Limit {
-	l := limit(unix.RLIMIT_NOFILE)
-	soft, err := strconv.ParseInt(output(ctx, "/bin/sh", "-c", "ulimit -Sn"), 10, 64)
-	if l == nil || err != nil {
-		return nil
-	}
-	l.Soft = &soft
-	return l
-}
-
-func sharedMemory(folder string) *results.SharedMemory {
-	var stat unix.Statfs_t
-	if err := unix.Statfs(folder, &stat); err != nil {
-		return &results.SharedMemory{Error: err.Error()}
-	}
-	shm := &results.SharedMemory{Size: int64(stat.Blocks) * stat.Bsize, Free: int64(stat.Bavail) * stat.Bsize}
-	file, err := os.CreateTemp(folder, "mpibench-")
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		shm.Error = failure.Err.Error()
-	} else if err == nil {
-		_ = errors.Join(os.Remove(file.Name()), file.Close())
-	}
-	return shm
 }
 
 // tryVerbs creates a queue pair on the port that a rank would use, and on the other usable ports of its link layer.

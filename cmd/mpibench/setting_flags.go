@@ -2,9 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -24,21 +21,10 @@ func addSettingFlag(cmd *cobra.Command, plan *results.Plan, flag, usage string) 
 	setting := settingNamed(flag)
 	var given []string
 	cmd.Flags().Func(flag, cmp.Or(usage, setting.Usage), func(text string) error {
-		if given = append(given, text); setting.List {
+		given = append(given, text)
+		if setting.List {
 			text = strings.Join(given, ",")
 		}
 		return setting.Set(plan, text)
 	})
-}
-
-// programPath makes --program absolute, since other hosts start in other folders.
-// A bare name that is no file here is left for their PATH.
-func programPath(cmd *cobra.Command, program string) (string, error) {
-	if program == "" && cmd.Flags().Changed("program") {
-		return "", errors.New("--program is empty; give it your executable")
-	}
-	if _, err := os.Stat(program); err == nil || strings.Contains(program, "/") {
-		return filepath.Abs(program)
-	}
-	return program, nil
 }

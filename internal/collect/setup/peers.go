@@ -93,7 +93,7 @@ func (v *visit) connect(ctx context.Context) {
 	if len(hosts) < 2 || v.doctor.NetworkError != "" {
 		return
 	}
-	bounded, cancel := v.patient(ctx)
+	bounded, cancel := v.withStepTimeout(ctx)
 	defer cancel()
 	limit := v.Timeout / 2
 	identity := func(i int) handshake.Identity {
@@ -158,7 +158,7 @@ func (v *visit) lookUp(ctx context.Context) {
 	if len(hosts) < 2 {
 		return
 	}
-	bounded, cancel := v.patient(ctx)
+	bounded, cancel := v.withStepTimeout(ctx)
 	defer cancel()
 	cluster.Each(hosts, func(i int, n *cluster.Node) {
 		names := []string{v.setups[n].Hostname}

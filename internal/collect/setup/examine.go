@@ -59,17 +59,18 @@ func (v *visit) hosts() []*cluster.Node {
 	return slices.DeleteFunc(v.Hosts(), func(n *cluster.Node) bool { return v.setups[n] == nil || n.Err() != nil })
 }
 
-// patient bounds a step that may wait for a file server or a resolver.
-func (v *visit) patient(ctx context.Context) (context.Context, context.CancelFunc) {
+// withStepTimeout bounds a step that may wait for a file server or a resolver.
+func (v *visit) withStepTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
 	const timeouts = 3
 	return context.WithTimeoutCause(ctx, timeouts*v.Timeout,
-		fmt.Errorf("it gave no answer in %v, as when a file system hangs; if it is only slow, raise --timeout", timeouts*v.Timeout))
+		fmt.Errorf("it gave no answer in %v, as when a file system hangs; if it is only slow, raise --timeout",
+			timeouts*v.Timeout))
 }
 
 func (v *visit) readSetups(ctx context.Context, options Options) {
 	request := newSetupRequest(v.Network, options, v.doctor.Skipped)
 	request.Launcher, request.AskVersion = v.mpiLauncher()
-	bounded, cancel := v.patient(ctx)
+	bounded, cancel := v.withStepTimeout(ctx)
 	defer cancel()
 	hosts := v.Hosts()
 	setups, errs := make([]results.Setup, len(hosts)), make([]error, len(hosts))
