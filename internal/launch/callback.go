@@ -58,7 +58,8 @@ func (g *Group) StartCallingBack(ctx context.Context, run func(host string, prog
 		g.Links[i].Conn = peers[i+1].Conn
 		if peers[i+1].Conn == nil {
 			g.Links[i].Err = &LauncherError{fmt.Errorf("nothing called back through %s%s; "+
-				"the hosts must share this binary, and the working or the home folder", shell.Name(), shell.StderrTail())}
+				"the hosts must share this binary, and the working or the home folder",
+				shell.Name(), shell.StderrTail())}
 			go shell.Terminate(time.Second) // Group.Close waits for it
 		}
 	}

@@ -52,11 +52,12 @@ func (g *Group) startHere(ctx context.Context) (io.ReadWriteCloser, error) {
 	})
 }
 
-// networkFailure matches what a remote shell says of a host that it cannot reach.
-var networkFailure = regexp.MustCompile(`connect to host|Could not resolve|timed out|Connection (closed|reset)|No route`)
+// hostFailure matches what a remote shell says of a host that it cannot reach, or that cannot load the binary.
+var hostFailure = regexp.MustCompile(`connect to host|Could not resolve|timed out|Connection (closed|reset)|No route|` +
+	stage.LoaderFailure)
 
 // startThere needs one login, with or without a copy of the binary.
-// refused says that the remote shell did not run, or ended by itself without blaming the network.
+// refused says that the remote shell did not run, or ended by itself without blaming the host.
 func (g *Group) startThere(ctx context.Context, cmd child.Command) (conn io.ReadWriteCloser, refused bool, err error) {
 	binary, err := stage.Own()
 	if err != nil {
@@ -65,7 +66,7 @@ func (g *Group) startThere(ctx context.Context, cmd child.Command) (conn io.Read
 	conn, err = g.converse(ctx, cmd, g.Spec.Timeout, func(shell child.Conversation) error {
 		said, err := shell.Ask(binary.StartScript(g.Spec.Args, g.Spec.Env), child.Ready, child.Lacking)
 		if err != nil {
-			refused = shell.HasEnded() && !networkFailure.MatchString(err.Error()) && !stage.LoaderFailure.MatchString(err.Error())
+			refused = shell.HasEnded() && !hostFailure.MatchString(err.Error())
 			return err
 		}
 		if said[0] == child.Ready {

@@ -164,7 +164,8 @@ func (r *rollCall) lend(ctx context.Context, host string, lacking []string) {
 			return func() { r.failHost(host, err) }
 		}
 		defer r.awaitTurn()()
-		lender, err := r.converse(ctx, cmd, timeout, func(sh child.Conversation) error { return r.binary.Lend(sh, r.copyName) })
+		lend := func(sh child.Conversation) error { return r.binary.Lend(sh, r.copyName) }
+		lender, err := r.converse(ctx, cmd, timeout, lend)
 		if err != nil {
 			return func() { r.failHost(host, fmt.Errorf("copying mpibench there: %w", err)) }
 		}

@@ -19,7 +19,8 @@ import (
 
 // Together describes a launcher that starts every process with one command, and forwards their stdout.
 type Together struct {
-	// Command returns the command that runs a program once for each link. saveFile gives text, such as a hostfile, a path.
+	// Command returns the command that runs a program once for each link.
+	// saveFile writes a temporary file, such as a hostfile, and returns its path.
 	Command func(program []string, saveFile func(text string) string) child.Command
 	// RankVariable is where the launcher gives each process its number.
 	RankVariable string
@@ -39,7 +40,7 @@ type Together struct {
 // StartTogether starts every process through one launcher.
 func (g *Group) StartTogether(ctx context.Context, how Together) error {
 	if i := slices.IndexFunc(g.Spec.Hosts, g.Spec.HasLogin); i >= 0 {
-		return fmt.Errorf("%s cannot take the user or port that is given for %s; set User and Port in ~/.ssh/config instead",
+		return fmt.Errorf("%s cannot take the user or port given for %s; set User and Port in ~/.ssh/config",
 			g.Spec.Launcher.Traits().Name, g.Spec.Hosts[i])
 	}
 	binary, err := stage.Own()
@@ -57,7 +58,8 @@ func (g *Group) StartTogether(ctx context.Context, how Together) error {
 		}
 		return path
 	}
-	call := &rollCall{Group: g, Together: how, binary: binary, secret: handshake.NewSecret(), copyName: stage.CopyName(), folder: folder}
+	call := &rollCall{Group: g, Together: how, binary: binary, folder: folder}
+	call.secret, call.copyName = handshake.NewSecret(), stage.CopyName()
 	script := binary.RankScript(g.Spec.Args, g.Spec.Env, how.RankVariable, call.copyName)
 	cmd := how.Command([]string{"sh", "-c", script}, saveFile)
 	if errSave != nil {

@@ -106,7 +106,8 @@ func checkLine(line string, entries, settings []string) error {
 	}
 	for _, setting := range settings[min(1, len(settings)):] {
 		if !strings.Contains(setting, "=") {
-			return fmt.Errorf("%.40q is not a setting; give each host a line of its own, and put # before a remark", setting)
+			return fmt.Errorf("%.40q is not a setting; give each host a line of its own, and put # before a remark",
+				setting)
 		}
 	}
 	plain := slices.IndexFunc(entries, isPlainWord)

@@ -4,6 +4,7 @@ package sys
 
 import (
 	"errors"
+	"net"
 	"os"
 	"syscall"
 )
@@ -11,6 +12,6 @@ import (
 func ChildAttributes(bool) *syscall.SysProcAttr    { return nil }
 func SignalGroup(int, syscall.Signal)              {}
 func TakeOverStdio() (in, out *os.File, err error) { return nil, nil, errors.ErrUnsupported }
-func Inheritable(*os.File) (int, error)            { return 0, errors.ErrUnsupported }
+func Inheritable(*net.TCPConn) (int, error)        { return 0, errors.ErrUnsupported }
 func OpenPrivate(string) (*os.File, error)         { return nil, errors.ErrUnsupported }
 func Uname() (string, error)                       { return "", errors.ErrUnsupported }

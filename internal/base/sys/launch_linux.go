@@ -3,6 +3,7 @@ package sys
 import (
 	"errors"
 	"io/fs"
+	"net"
 	"os"
 	"syscall"
 
@@ -37,8 +38,13 @@ func TakeOverStdio() (in, out *os.File, err error) {
 	return os.NewFile(uintptr(inFD), "stdin"), os.NewFile(uintptr(outFD), "stdout"), err
 }
 
-// Inheritable returns a blocking copy of a file's descriptor, which children inherit.
-func Inheritable(file *os.File) (int, error) {
+// Inheritable returns a blocking copy of a connection's descriptor, which children inherit.
+func Inheritable(conn *net.TCPConn) (int, error) {
+	file, err := conn.File()
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
 	fd, err := unix.Dup(int(file.Fd()))
 	return fd, errors.Join(err, unix.SetNonblock(fd, false))
 }

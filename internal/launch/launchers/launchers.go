@@ -55,7 +55,8 @@ func Named(s launch.Spec, name string) (launch.Spec, error) {
 			return s, nil
 		}
 	}
-	return s, fmt.Errorf("%q is not a launcher; use %s, or a program such as mpirun.mpich", name, strings.Join(Names(), ", "))
+	return s, fmt.Errorf("%q is not a launcher; use %s, or a program such as mpirun.mpich",
+		name, strings.Join(Names(), ", "))
 }
 
 // Resolve returns the spec with its launcher chosen, and that launcher's program found.

@@ -20,7 +20,8 @@ func (launcher) Suits(s launch.Spec) bool { return s.AllHere() }
 
 func (launcher) Prepare(s launch.Spec) (launch.Spec, error) {
 	if !s.AllHere() {
-		return s, fmt.Errorf("--launcher local starts nothing on other hosts, yet the hosts are %s", hostlist.Compact(s.Hosts))
+		return s, fmt.Errorf("--launcher local starts nothing on other hosts, yet the hosts are %s",
+			hostlist.Compact(s.Hosts))
 	}
 	return s, nil
 }

@@ -122,7 +122,8 @@ func (m Meeting) Join(ctx context.Context, rank int) (Peer, error) {
 		if err != nil {
 			return Peer{}, err
 		}
-		conn, err := first.Where.Dial(ctx, Caller{handshake.Identity{Secret: first.Secret, ID: rank}, m.Host}, first.Host, 0)
+		me := Caller{handshake.Identity{Secret: first.Secret, ID: rank}, m.Host}
+		conn, err := first.Where.Dial(ctx, me, first.Host, 0)
 		if err == nil {
 			return Peer{Host: first.Host, Conn: conn}, nil
 		}

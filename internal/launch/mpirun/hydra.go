@@ -26,7 +26,8 @@ func hydra(g *launch.Group) (launch.Together, error) {
 			shell = path
 		}
 		env = append(env, "HYDRA_LAUNCHER=ssh", "HYDRA_LAUNCHER_EXEC="+shell, "HYDRA_LAUNCHER_EXTRA_ARGS="+options,
-			"I_MPI_HYDRA_BOOTSTRAP=ssh", "I_MPI_HYDRA_BOOTSTRAP_EXEC="+shell, "I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS="+options)
+			"I_MPI_HYDRA_BOOTSTRAP=ssh", "I_MPI_HYDRA_BOOTSTRAP_EXEC="+shell,
+			"I_MPI_HYDRA_BOOTSTRAP_EXEC_EXTRA_ARGS="+options)
 	}
 	var machinefile strings.Builder
 	for len(hosts) > 0 {

@@ -25,7 +25,8 @@ var Launcher launch.Launcher = launcher{}
 type launcher struct{}
 
 func (launcher) Traits() launch.Traits {
-	return launch.Traits{Name: "mpirun", Programs: []string{"mpirun*", "mpiexec*", "orterun"}, StartsMPI: true, PartOfMPI: true}
+	programs := []string{"mpirun*", "mpiexec*", "orterun"}
+	return launch.Traits{Name: "mpirun", Programs: programs, StartsMPI: true, PartOfMPI: true}
 }
 
 // Suits leaves MPI to srun where there is no mpirun, and in a heterogeneous job, of which mpirun sees only a part.
@@ -49,7 +50,8 @@ func (launcher) Start(ctx context.Context, g *launch.Group) error {
 		return err
 	}
 	s, inJob := g.Spec, slurm.InJob(g.Spec) // in a job, it starts its daemons through srun
-	s.Timeout /= 2                          // for ssh, whose trial logins start only once mpirun has been silent for half of it
+	// Trial logins start once mpirun has been silent for half of the timeout, so ssh gets the other half.
+	s.Timeout /= 2
 	how.AllOrNothing = !s.AllHere()
 	if inJob {
 		how.Ending = slurm.Ending

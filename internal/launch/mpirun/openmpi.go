@@ -27,7 +27,8 @@ func openMPI(g *launch.Group) (launch.Together, error) {
 		options = append(options, "--allow-run-as-root") // it runs only what root is running already
 	}
 	// We say why a rank ended, and our ranks need no pause between signals.
-	env := append(environment(s.Program), "OMPI_MCA_orte_allowed_exit_without_sync=1", "OMPI_MCA_odls_base_sigkill_timeout=0")
+	env := append(environment(s.Program),
+		"OMPI_MCA_orte_allowed_exit_without_sync=1", "OMPI_MCA_odls_base_sigkill_timeout=0")
 	if shell := strings.Join(ssh.Command(s), " "); !usesPlainSSH(s) {
 		env = append(env, "OMPI_MCA_plm_rsh_agent="+shell, "PRTE_MCA_plm_ssh_agent="+shell)
 	}
@@ -50,7 +51,7 @@ func openMPI(g *launch.Group) (launch.Together, error) {
 var beforeVersion5 = regexp.MustCompile(`\) [1-4]\.`)
 
 // openMPIHosts names each link's host for Open MPI. Version 5 takes names that agree up to their first dot,
-// such as worker.1.site and worker.2.site, for one host, and starts all their ranks there. It gets addresses for those.
+// such as worker.1.site and worker.2.site, for one host. It gets addresses for those.
 func openMPIHosts(g *launch.Group) (hosts []string, err error) {
 	firstLabel := func(host string) string { return strings.Split(host, ".")[0] }
 	lastSeen, shared := map[string]string{}, map[string]bool{} // by first label
@@ -67,7 +68,7 @@ func openMPIHosts(g *launch.Group) (hosts []string, err error) {
 		if label := firstLabel(host); shared[label] && !beforeVersion5.MatchString(version(g.Spec.Program)) {
 			address, err := net.ResolveIPAddr("ip", host)
 			if err != nil {
-				return nil, fmt.Errorf("%w; Open MPI 5 needs the address, as it takes all names that start with %q for one host", err, label+".")
+				return nil, fmt.Errorf("%w; Open MPI 5 needs addresses to tell hosts named %s.* apart", err, label)
 			}
 			hosts[i] = address.String()
 		}

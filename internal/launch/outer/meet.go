@@ -39,7 +39,8 @@ func (s Step) meet(ctx context.Context, spec launch.Spec) (links []launch.Link, 
 		return []launch.Link{{Host: s.hostName()}}, nil
 	case s.Rank >= s.Size || s.Size > maxRanks:
 		err = fmt.Errorf("%s is set, so a launcher started this process, but it does not say among how many; "+
-			"give that number in %s, or run mpibench with --hosts and without the launcher", s.launcher.rank, sizeVariable)
+			"give that number in %s, or run mpibench with --hosts and without the launcher",
+			s.launcher.rank, sizeVariable)
 	}
 	if err != nil {
 		return nil, err

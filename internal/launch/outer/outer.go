@@ -38,8 +38,8 @@ const slurmJob = "$SLURM_CLUSTER_NAME $SLURM_JOB_ID $SLURM_STEP_ID"
 // Those that give no size come last, as srun sets some of their variables too.
 var launchers = []launcher{
 	{
-		rank: "OMPI_COMM_WORLD_RANK", size: "OMPI_COMM_WORLD_SIZE", localSize: "OMPI_COMM_WORLD_LOCAL_SIZE", mpirun: true,
-		job: "$PMIX_NAMESPACE $OMPI_MCA_orte_precondition_transports $OMPI_MCA_orte_hnp_uri",
+		rank: "OMPI_COMM_WORLD_RANK", size: "OMPI_COMM_WORLD_SIZE", localSize: "OMPI_COMM_WORLD_LOCAL_SIZE",
+		mpirun: true, job: "$PMIX_NAMESPACE $OMPI_MCA_orte_precondition_transports $OMPI_MCA_orte_hnp_uri",
 	},
 	{rank: "PMI_RANK", size: "PMI_SIZE", needs: "MPI_LOCALRANKID", localSize: "MPI_LOCALNRANKS", mpirun: true, job: pmiJob},
 	{rank: "PMI_ID", needs: pmiPortVariable, localSize: "MPI_LOCALNRANKS", mpirun: true}, // Hydra with -pmi-port

@@ -46,7 +46,8 @@ var pmiSocket = sync.OnceValue(func() *os.File {
 func inheritedPMI() (*pmiBoard, bool) {
 	socket := pmiSocket()
 	info, err := socket.Stat()
-	return &pmiBoard{socket: socket, replies: bufio.NewReader(socket)}, err == nil && info.Mode().Type() == fs.ModeSocket
+	isSocket := err == nil && info.Mode().Type() == fs.ModeSocket
+	return &pmiBoard{socket: socket, replies: bufio.NewReader(socket)}, isSocket
 }
 
 // adoptPMIPort connects to the port on which Hydra serves PMI under -pmi-port, and returns the job's size.
@@ -57,10 +58,8 @@ func adoptPMIPort(ctx context.Context, rank int) (size int, err error) {
 		return 0, fmt.Errorf("the launcher's exchange (%s): %w", pmiPortVariable, err)
 	}
 	defer conn.Close()
-	file, errFile := conn.(*net.TCPConn).File()
-	defer file.Close()
-	fd, err := sys.Inheritable(file)
-	if err := errors.Join(errFile, err, os.Setenv("PMI_FD", strconv.Itoa(fd)), os.Unsetenv(pmiPortVariable)); err != nil {
+	fd, err := sys.Inheritable(conn.(*net.TCPConn))
+	if err := errors.Join(err, os.Setenv("PMI_FD", strconv.Itoa(fd)), os.Unsetenv(pmiPortVariable)); err != nil {
 		return 0, err
 	}
 	exchange, _ := inheritedPMI()

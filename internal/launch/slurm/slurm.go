@@ -34,6 +34,8 @@ func InJob(s launch.Spec) bool {
 
 func (launcher) Prepare(s launch.Spec) (launch.Spec, error) { return s, nil }
 
+var errOutOfOrder = errors.New("in a heterogeneous job, MPI needs the hosts in the order of its components")
+
 // Start places each task on its line of a hostfile. One task's end does not end the others.
 func (launcher) Start(ctx context.Context, g *launch.Group) error {
 	s := g.Spec
@@ -47,7 +49,7 @@ func (launcher) Start(ctx context.Context, g *launch.Group) error {
 	components := byComponent(s, hosts)
 	order := slices.Concat(components...) // Slurm numbers tasks one component after another
 	if s.CallsMPI && !slices.IsSorted(order) {
-		return &launch.LauncherError{Err: errors.New("in a heterogeneous job, MPI needs the hosts in the order of its components")}
+		return &launch.LauncherError{Err: errOutOfOrder}
 	}
 	command := func(program []string, saveFile func(string) string) child.Command {
 		cmd := step(s, s.Program)
@@ -57,16 +59,18 @@ func (launcher) Start(ctx context.Context, g *launch.Group) error {
 		}
 		var separator []string
 		for component, tasks := range components {
+			if len(tasks) == 0 {
+				continue
+			}
 			var hostfile strings.Builder
 			for _, task := range tasks {
 				fmt.Fprintln(&hostfile, hosts[task])
 			}
-			if len(tasks) > 0 {
-				// Since 23.11, Slurm refuses --nodes with this distribution. The last value of an option wins.
-				placement := []string{"--distribution=arbitrary", "--nodelist=" + saveFile(hostfile.String())}
-				cmd.Argv = slices.Concat(cmd.Argv, separator, taskOptions(s, component, len(tasks)), placement, s.LauncherArgs, program)
-				separator = []string{":"}
-			}
+			// Since 23.11, Slurm refuses --nodes with this distribution. The last value of an option wins.
+			options := append(taskOptions(s, component, len(tasks)),
+				"--distribution=arbitrary", "--nodelist="+saveFile(hostfile.String()))
+			cmd.Argv = slices.Concat(cmd.Argv, separator, options, s.LauncherArgs, program)
+			separator = []string{":"}
 		}
 		return cmd
 	}
@@ -108,7 +112,8 @@ func SharedStep() []string { return []string{"SLURM_OVERLAP=1", "SLURM_WHOLE=1"}
 // jobShape holds the variables through which srun would inherit the shape that the user gave the job.
 var jobShape = strings.Fields(`SLURM_NNODES SLURM_JOB_NUM_NODES SLURM_DISTRIBUTION SLURM_HOSTFILE SLURM_EXACT
 	SLURM_NTASKS_PER_NODE SLURM_NTASKS_PER_SOCKET SLURM_NTASKS_PER_CORE SLURM_NTASKS_PER_GPU
-	SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK SLURM_TRES_PER_TASK SLURM_LABELIO SLURM_STDINMODE SLURM_STDOUTMODE SLURM_STDERRMODE`)
+	SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK SLURM_TRES_PER_TASK
+	SLURM_LABELIO SLURM_STDINMODE SLURM_STDOUTMODE SLURM_STDERRMODE`)
 
 // step is an srun that lacks only its tasks.
 func step(s launch.Spec, srun string) child.Command {
@@ -136,13 +141,13 @@ func taskOptions(s launch.Spec, component, tasks int) []string {
 
 // queued does not count a wait for a node that is down, since that may never end.
 func queued(stderr string) bool {
-	return strings.Contains(stderr, "queued and waiting for resources") &&
-		!strings.Contains(stderr, "has been allocated resources") && !strings.Contains(stderr, "Required node not available")
+	says := func(text string) bool { return strings.Contains(stderr, text) }
+	return says("queued and waiting for") && !says("has been allocated") && !says("Required node not available")
 }
 
 var (
 	// cancelled matches what Slurm prints when a job or step is cancelled, preempted or out of time.
-	cancelled = regexp.MustCompile(`(STEP|JOB) \S+ ON \S+ CANCELLED[^*]*|Force Terminated (job|StepId)\S* ?[\d.]*|Job step aborted`)
+	cancelled = regexp.MustCompile(`(STEP|JOB) \S+ ON \S+ CANCELLED[^*]*|Force Terminated \w+|Job step aborted`)
 	// taskEnded matches what srun prints when one task dies.
 	taskEnded = regexp.MustCompile(`: tasks? [\d,-]+: `)
 )

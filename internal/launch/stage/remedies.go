@@ -12,10 +12,9 @@ const (
 	oldLibc     = `GLIBC_[\d.]+' not found`
 	missingLibc = `error while loading shared libraries|=> not found|symbol not found|` +
 		`mpibench\S*: (not found|No such file|cannot execute: required)`
+	// LoaderFailure is a pattern for either.
+	LoaderFailure = oldLibc + "|" + missingLibc
 )
-
-// LoaderFailure matches what a host says when it was reached, but cannot load the binary.
-var LoaderFailure = regexp.MustCompile(oldLibc + "|" + missingLibc)
 
 // remedies turn what ssh and the loader print into a next step. The first that matches is used.
 var remedies = []struct {
@@ -27,7 +26,7 @@ var remedies = []struct {
 	{regexp.MustCompile(`Host key verification failed`), "its key is unknown or has changed; log in to it once by hand"},
 	{regexp.MustCompile(`Permission denied \(`), "ssh must get in with no prompt; use a key or an agent"},
 	{regexp.MustCompile(`Connection refused`), "no ssh server listens there; see --remote-shell and --launcher"},
-	{regexp.MustCompile(`No space left on device|quota exceeded`), "there is no room for a copy of mpibench; set TMPDIR there"},
+	{regexp.MustCompile(`No space left on device|quota exceeded`), "no room for a copy of mpibench; set TMPDIR there"},
 }
 
 // WithRemedy adds the remedy for a known failure to start.
