@@ -174,6 +174,14 @@ func TestDoctorComparesAdapters(t *testing.T) {
 	doctorWants(t, 0, "", doctorNoMPI, "warn verbs-unusable n[1-4]", "warn memlock-low n[1-4]")
 
 	const inAdapter = "cd /sys/class/infiniband/mlx5_0; "
+	setRackRate := func(rate string) {
+		lab.On(t, "n3", inAdapter+"echo '"+rate+"' >ports/1/rate")
+		lab.On(t, "n4", inAdapter+"echo '"+rate+"' >ports/1/rate")
+	}
+	setRackRate("100 Gb/sec (4X EDR)")
+	doctorWants(t, 0, "--skip verbs-unusable,memlock-low", doctorNoMPI, "warn port-slow n[3-4]")
+	setRackRate("200 Gb/sec (4X HDR)")
+
 	lab.On(t, "n1", inAdapter+"echo 20.31.1014 >fw_ver; echo 8 >device/current_link_width")
 	lab.On(t, "n2", inAdapter+"echo '100 Gb/sec (2X HDR)' >ports/1/rate")
 	lab.On(t, "n3", "echo 5.8 >/sys/module/mlx5_core/version")

@@ -54,6 +54,10 @@ func TestASavedCheckIsJudgedAgainstAnotherSpecification(t *testing.T) {
 	if passed, err := os.ReadFile(filepath.Join(out, "passed-hosts.txt")); string(passed) != "n1\nn3\nn4\n" {
 		t.Errorf("the hosts that passed are %q, %v", passed, err)
 	}
+	if err := os.WriteFile(spec, []byte(text+"waivers: {code: mtu-differs, reason: old switch}"), 0o666); err != nil {
+		t.Fatal(err)
+	}
+	call(t, "report", check, "--spec", spec, "--fail-on", "fail", "--format", "json").expect(t, 0, `"state": "waived"`)
 	call(t, "report", "testdata/saved/run-v1.json", "--spec", spec).expect(t, 2, "is of kind run")
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/setup"
+	"github.com/mpibench/mpibench/internal/read/spec"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -122,6 +123,11 @@ func adopted(q *inquiry, own []blame) []blame {
 			b.effect = failsPorts
 		case f.Severity == results.SeverityFail || setup.LeavesOpen(f):
 			b.effect = leavesOpen
+		case f.Severity == results.SeverityInfo && len(f.Ports) > 0: // doctor has waived a port's fault
+			subject := spec.SubjectsOf(f)[0]
+			if _, waived := q.spec.WaiverFor(f.Code, q.host(subject.Host), subject.Port, q.result.Started); waived {
+				b.effect = isWaived
+			}
 		}
 		if len(f.Hosts) == 0 && b.effect != informs {
 			b.effect, b.subjects = leavesOpen, wholeHosts(q.Hosts)

@@ -37,6 +37,7 @@ var checks = []check{
 	always("Reachability", checkReachability, "unreachable", NotExamined, "no-network", "network-unusable"),
 	onRequest("Specification", checkSpecification,
 		"missing-port", "port-down", "port-slow", "mtu-differs", "firmware-differs", "pcie-degraded", NotVerified),
+	onRequest("Specified limits", checkLimitsWereMeasured, NotVerified),
 	always("Name resolution", checkNames, "name-duplicate", "name-unresolved", "name-loopback", "name-wrong-address"),
 	always("Docker's subnets", checkDocker, "docker-subnet", "shared-address"),
 	always("Ports", checkPorts, "port-down", "port-missing", "verbs-unusable", "counter-stuck"),
@@ -89,6 +90,8 @@ type exam struct {
 	*results.Doctor
 	// hosts are those that were examined, so each has a Setup.
 	hosts []results.Host
+	// scan is what a check measured. It is nil for doctor alone.
+	scan *results.Scan
 	// spec is nil where the result has no specification, or has one that cannot be read, as specErr then says.
 	spec     *spec.Spec
 	specErr  error

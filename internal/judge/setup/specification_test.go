@@ -102,6 +102,22 @@ func TestAVerdictIsEarned(t *testing.T) {
 	}
 }
 
+func TestASpecifiedLimitMustHaveBeenMeasured(t *testing.T) {
+	for tested, want := range map[string]string{
+		"bond0": "warn not-verified n[1-2]; info not-verified n[1-2]", "bond0 eno1": "info not-verified n[1-2]",
+		"mlx5_0:1": "info not-verified n[1-2]",
+	} {
+		r := specified(2, "groups: {ports: [{name: 'mlx5_0, bond0', min-bandwidth: 1G}, {name: eno1, max-latency: 1ms}, eth1]}")
+		r.Scan = &results.Scan{}
+		for device := range strings.FieldsSeq(tested) {
+			r.Scan.Ports = append(r.Scan.Ports, results.Port{Host: "n1", Device: device}, results.Port{Host: "n2", Device: device})
+		}
+		if got, messages := verdict(t, r); got != want {
+			t.Errorf("%s tested: got %q:\n%s", tested, got, messages)
+		}
+	}
+}
+
 func TestDifferentHardwareIsJudgedApart(t *testing.T) {
 	slow := func(h *results.Host) { h.RDMAPorts[0].SpeedMbit = 100000 }
 	for name, c := range map[string]struct {

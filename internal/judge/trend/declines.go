@@ -19,20 +19,23 @@ type PortFigure struct {
 	Name string `json:"figure"`
 	Unit string `json:"unit"`
 
-	of func(health.Port) float64
+	of    func(health.Port) float64
+	write func(float64) string
 	// worsening returns by what share a new level is worse than an old one, and leastWorsening is what counts.
 	worsening      func(before, after float64) float64
 	leastWorsening float64
 }
+
+func microseconds(value float64) string { return units.Number(value) + " us" }
 
 func fall(before, after float64) float64 { return 1 - after/before }
 func rise(before, after float64) float64 { return after/before - 1 }
 
 // A port's latency depends on which peers it met, so it must change by more than its bandwidth.
 var portFigures = []PortFigure{
-	{"send rate", "Mbit/s", func(p health.Port) float64 { return p.SendMbit }, fall, MinChange},
-	{"receive rate", "Mbit/s", func(p health.Port) float64 { return p.ReceiveMbit }, fall, MinChange},
-	{"latency", "us", func(p health.Port) float64 { return p.LatencyMicroseconds }, rise, 0.25},
+	{"send rate", "Mbit/s", func(p health.Port) float64 { return p.SendMbit }, units.BitRate, fall, MinChange},
+	{"receive rate", "Mbit/s", func(p health.Port) float64 { return p.ReceiveMbit }, units.BitRate, fall, MinChange},
+	{"latency", "us", func(p health.Port) float64 { return p.LatencyMicroseconds }, microseconds, rise, 0.25},
 }
 
 // Decline is a port's figure that has settled at a worse level than it began at.
@@ -125,10 +128,10 @@ func (t Checks) declineFindings() []results.Finding {
 		slices.Sort(f.Hosts)
 		f.Hosts = slices.Compact(f.Hosts)
 		worst := same[0]
-		f.Message = fmt.Sprintf("The %s of %s has been %.0f%% worse since %s: %s %s, from %s.", worst.Name,
+		f.Message = fmt.Sprintf("The %s of %s has been %.0f%% worse since %s: %s, from %s.", worst.Name,
 			worst.Subject(),
-			100*worst.Worsening(), worst.Since.Format(time.DateOnly), units.Number(worst.After), worst.Unit,
-			units.Number(worst.Before))
+			100*worst.Worsening(), worst.Since.Format(time.DateOnly), worst.write(worst.After),
+			worst.write(worst.Before))
 		if len(same) > 1 {
 			f.Message += fmt.Sprintf(" It is the worst of %d such ports, on %s.", len(same), hostlist.Compact(f.Hosts))
 		}
