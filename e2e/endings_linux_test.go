@@ -203,9 +203,12 @@ func TestASavedPlanIsValidatedLikeATypedOne(t *testing.T) {
 func TestARunThatSkipsEveryPointFails(t *testing.T) {
 	lab.Need(t, "ip", "tc")
 	dir := t.TempDir()
-	shell(t, dir, `ip link set lo up mtu 1500 && tc qdisc add dev lo root tbf rate 40mbit burst 16k latency 50ms &&
+	got := shell(t, dir, `ip link set lo up mtu 1500 && tc qdisc add dev lo root tbf rate 40mbit burst 16k latency 50ms &&
 		mpibench run --path tcp --probe bandwidth --sizes 64MiB --repeats 1 --budget 1s --wait block --out out --format prometheus`,
-		"--net").wait().want(t, 2, "every point was skipped", "raise --budget", "mpibench_complete 0")
+		"--net").wait().want(t, 2, "every point was skipped", "raise --budget")
+	if !regexp.MustCompile(`(?m)^mpibench_complete\S* 0$`).MatchString(got.stdout) {
+		t.Errorf("it exported:\n%s", got.stdout)
+	}
 	if r := saved(t, dir, "out"); r.Complete || len(r.Points) != 1 {
 		t.Errorf("complete %v with %d points", r.Complete, len(r.Points))
 	}

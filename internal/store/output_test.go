@@ -115,11 +115,14 @@ func TestFinishSavesBeforeItPrints(t *testing.T) {
 	dir := t.TempDir()
 	out, _ := begin(t, dir)
 	var seen []string
-	step := func(name string) error {
-		seen = append(seen, name+" after "+savedText(dir))
+	savePages := func(Folder) error {
+		seen = append(seen, "pages after "+savedText(dir))
 		return nil
 	}
-	err := out.Finish(&record{text: "result"}, func(Folder) error { return step("pages") }, func() error { return step("print") })
+	err := out.Finish(&record{text: "result"}, savePages, func() error {
+		seen = append(seen, "print after "+savedText(dir))
+		return nil
+	})
 	if want := []string{"pages after result", "print after result"}; err != nil || !slices.Equal(seen, want) {
 		t.Errorf("got %q and %v, want %q", seen, err, want)
 	}
