@@ -20,6 +20,7 @@ func (o outcome) wantRingFigures(t *testing.T, texts ...string) {
 }
 
 // The example is a module of its own, so it can use only what the public packages export.
+// When those gain a dependency, run "go mod tidy" in examples/ring.
 func TestTheRingExampleRunsAndPassesItsOwnTest(t *testing.T) {
 	example := lab.Source("examples/ring")
 	start(t, example, "go", "run", ".").wait().wantRingFigures(t, "shm", "tcp")
