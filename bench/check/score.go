@@ -16,7 +16,6 @@ import (
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/health"
 	"github.com/mpibench/mpibench/internal/lab/planted"
-	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -87,11 +86,6 @@ func readTrial(dir string) (r record, result *results.Result, err error) {
 	if err != nil {
 		return r, nil, err
 	}
-	file, err := os.Open(filepath.Join(dir, store.ResultFile))
-	if err != nil {
-		return r, nil, err
-	}
-	defer file.Close()
-	result, err = results.Read(file)
+	result, err = results.Load(dir)
 	return r, result, err
 }

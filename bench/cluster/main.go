@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strconv"
 	"syscall"
 	"time"
@@ -79,11 +78,7 @@ func mpibench(hosts int, args ...string) (run, error) {
 	if usage, ok := cmd.ProcessState.SysUsage().(*syscall.Rusage); ok {
 		r.megabytes = float64(usage.Maxrss) * 1024 / 1e6
 	}
-	file, err := os.Open(filepath.Join(folder, "result.json"))
-	if err != nil {
-		return r, err
-	}
-	defer file.Close()
-	r.Result, err = results.Read(file)
+	result, err := results.Load(folder)
+	r.Result = result
 	return r, err
 }
