@@ -19,7 +19,7 @@ func writeSpec(t *testing.T, dir, text string) string {
 	return path
 }
 
-// The scripts are those of the manual, and leave --local to the default.
+// The scripts leave --local to the default, and pass on any exit code, so that only a pass keeps a node in service.
 func TestDoctorInAPrologDrainsOnlyTheBadNode(t *testing.T) {
 	if !lab.InCluster(t, lab.Cluster{Hosts: 3, Slurm: true}) {
 		return

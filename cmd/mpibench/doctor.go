@@ -49,7 +49,7 @@ With --azure-pool and no hosts, it checks only that file.`,
 		"check that this executable `file`, and all that it needs, is the same on every host", program.Locate)
 	specFlag(cmd, &result.Specification)
 	skipFlag(cmd, &result.Doctor.Skipped)
-	parsedFlag(flags, &result.Doctor.Pools, "azure-pool", "check the Azure Batch pool in this JSON `file`, offline",
+	fileFlag(cmd, &result.Doctor.Pools, "azure-pool", "check the Azure Batch pool in this JSON `file`, offline",
 		batchpool.Read)
 	folder := flags.String("out", "", "`folder` to save the result and its report in (default: save nothing)")
 	format, failOn := formatFlag(cmd, verdictFormats...), failOnFlag(cmd)

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/internal/judge/setup"
@@ -8,9 +10,27 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-// specFlag adds --spec, which reads its file at once.
+// fileFlag adds a flag whose file is read by load just before the command runs, so that --help does not need it.
+func fileFlag[T any](cmd *cobra.Command, into *T, name, usage string, load func(path string) (T, error)) {
+	path, earlier := cmd.Flags().String(name, "", usage), cmd.PreRunE
+	cmd.PreRunE = func(cmd *cobra.Command, args []string) error {
+		if cmd.Flags().Changed(name) {
+			loaded, err := load(*path)
+			if err != nil {
+				return fmt.Errorf("--%s: %w", name, err)
+			}
+			*into = loaded
+		}
+		if earlier == nil {
+			return nil
+		}
+		return earlier(cmd, args)
+	}
+}
+
+// specFlag adds --spec.
 func specFlag(cmd *cobra.Command, into **results.Specification) {
-	parsedFlag(cmd.Flags(), into, "spec", "judge the hosts against the specification in this `file`", specify.Load)
+	fileFlag(cmd, into, "spec", "judge the hosts against the specification in this `file`", specify.Load)
 }
 
 // skipFlag adds --skip, for the codes of doctor's findings.
