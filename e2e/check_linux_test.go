@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/mpibench/mpibench/internal/judge/health"
@@ -213,5 +214,28 @@ func TestCheckJudgesRealMatricesAndNamesAHostThatSendsSlower(t *testing.T) {
 		two := checkFault(health.SlowSender, "3", "4")
 		two.Codes = append(two.Codes, health.SlowReceiver)
 		checkJSON(t, mpibench(t, dir, "report", "two.csv", "--format", "json").want(t, 0)).want(t, two)
+	}
+}
+
+func TestCheckJudgesAnAllPairsFileInTenTimesItsSize(t *testing.T) {
+	const hosts = 1000
+	text := []byte("src,dst,lat(us),bandwidth(MB/s)\n")
+	for i := range hosts * hosts {
+		if from, to := i/hosts, i%hosts; from != to {
+			rate := 12000 + float64(i%97)
+			if from == 77 {
+				rate /= 2
+			}
+			text = fmt.Appendf(text, "%d,%d,%.2f,%f\n", from, to, 1+float64(i%7)/100, rate)
+		}
+	}
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "pairs.csv"), text, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	running := start(t, dir, lab.Binary(t), "report", "pairs.csv")
+	running.wait().want(t, 0, "77 sends at")
+	if peak := running.ProcessState.SysUsage().(*syscall.Rusage).Maxrss << 10; peak > 10*int64(len(text)) {
+		t.Errorf("it took %d bytes of memory for a file of %d", peak, len(text))
 	}
 }

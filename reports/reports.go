@@ -78,7 +78,7 @@ func Save(folder string, rs ...*results.Result) error {
 }
 
 // hasPairs reports whether a result is a check, or an imported matrix.
-func hasPairs(r *results.Result) bool { return r.Kind == results.KindCheck || len(r.Pairs) > 0 }
+func hasPairs(r *results.Result) bool { return r.Kind == results.KindCheck || r.HasPairs() }
 
 func document(write func(page.Document, io.Writer) error) writer {
 	return func(w io.Writer, rs []*results.Result) error { return write(render.Results(rs...), w) }

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -27,10 +28,29 @@ var errTooLarge = errors.New("larger than 2 GiB, the limit for a result")
 // Write writes the result as JSON, in the current format version.
 func (r *Result) Write(w io.Writer) error {
 	saved := *r
-	saved.FormatVersion = formatVersion
-	encoder := json.NewEncoder(w)
+	saved.FormatVersion, saved.Pairs = formatVersion, nil
+	var piece bytes.Buffer
+	encoder := json.NewEncoder(&piece)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(&saved)
+	if err := encoder.Encode(&saved); err != nil {
+		return err
+	}
+	// There can be millions of pairs, so they are encoded one at a time, as the last field.
+	// A failed write is kept by the buffer, which Flush then reports.
+	out := bufio.NewWriter(w)
+	_, _ = out.Write(bytes.TrimSuffix(piece.Bytes(), []byte("}\n")))
+	separator, end := `,"pairs":[`, "}\n"
+	for pair := range r.AllPairs() {
+		piece.Reset()
+		piece.WriteString(separator)
+		if err := encoder.Encode(pair); err != nil {
+			return err
+		}
+		_, _ = out.Write(bytes.TrimSpace(piece.Bytes()))
+		separator, end = ",", "]}\n"
+	}
+	_, _ = out.WriteString(end)
+	return out.Flush()
 }
 
 // Load reads the result in an output folder, or a result file. It sets the result's Name and Location.

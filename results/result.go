@@ -41,6 +41,8 @@ type Result struct {
 	// Scan and Pairs are what check planned and measured.
 	Scan  *Scan  `json:"scan,omitempty"`
 	Pairs []Pair `json:"pairs,omitempty"`
+	// Matrix holds more pairs, in a result that has just been imported.
+	Matrix *Matrix `json:"-"`
 	// Specification is what the hosts are judged against, if the user gave one.
 	Specification *Specification `json:"specification,omitempty"`
 

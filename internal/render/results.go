@@ -21,7 +21,7 @@ const PassedHosts = "passed-hosts.txt"
 
 // HasVerdict reports whether a result is judged: it is a check, a doctor's result or an imported matrix.
 func HasVerdict(r *results.Result) bool {
-	return r.Kind == results.KindCheck || r.Kind == results.KindDoctor || len(r.Pairs) > 0
+	return r.Kind == results.KindCheck || r.Kind == results.KindDoctor || r.HasPairs()
 }
 
 // HasCurves reports whether a result is drawn as curves. An import may have both those and a verdict.

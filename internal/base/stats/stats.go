@@ -31,7 +31,9 @@ func Quantile[T cmp.Ordered](values []T, q float64) T {
 		var zero T
 		return zero
 	}
-	return slices.Sorted(slices.Values(values))[int(q*float64(len(values)-1)+0.5)]
+	sorted := slices.Clone(values)
+	slices.Sort(sorted)
+	return sorted[int(q*float64(len(values)-1)+0.5)]
 }
 
 // MedianInterval returns the sign test's 95% confidence interval for the median.

@@ -31,7 +31,7 @@ func sharedHosts(before, after *results.Result) []string {
 // A scan is a single launch, so a figure that moved past the threshold is listed, but decides only past the tolerance.
 func (c *Comparison) compareScans(before, after *results.Result) {
 	if len(sharedHosts(before, after)) == 0 {
-		if len(before.Pairs)+len(after.Pairs) > 0 {
+		if before.HasPairs() || after.HasPairs() {
 			c.warn(results.SeverityInfo, "pairs-not-compared",
 				"The pairs of hosts are not compared, since the two sides scanned no host in common.", "")
 		}

@@ -26,7 +26,7 @@ func (g *Gate) addResult(r *results.Result) {
 	case r.Kind == results.KindDoctor:
 		v := setup.Decide(r)
 		g.add(v.Findings, v.Outcome == setup.Undecided)
-	case r.Kind == results.KindCheck || len(r.Pairs) > 0:
+	case r.Kind == results.KindCheck || r.HasPairs():
 		v := health.Judge(r)
 		g.add(v.Findings, v.Outcome == health.Undecided)
 	default:

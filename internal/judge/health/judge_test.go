@@ -40,7 +40,7 @@ func matrix(hosts int) *results.Result {
 
 func withSender(r *results.Result, host string, share float64) *results.Result {
 	changed := *r
-	changed.Pairs = slices.Clone(r.Pairs)
+	changed.Pairs, changed.Matrix = slices.Collect(r.AllPairs()), nil
 	for i, p := range changed.Pairs {
 		if p.From == host || host == "" {
 			changed.Pairs[i].BandwidthMBPerS *= share
@@ -181,5 +181,31 @@ func TestNoResultMakesItPanic(t *testing.T) {
 			}
 		}
 		health.Changes(r, matrix(3), 0.05)
+	}
+}
+
+func TestTwoSlowHostsInAnImportAreNoThinUplink(t *testing.T) {
+	r := matrix(8)
+	for i, p := range r.Pairs {
+		if p.From > "n6" || p.To > "n6" {
+			r.Pairs[i].BandwidthMBPerS /= 2
+		}
+	}
+	if got := summary(health.Judge(r).Findings); got != "fail slow-sender [n7 n8]; fail slow-receiver [n7 n8]" {
+		t.Error(got)
+	}
+}
+
+// The first release saved no word of its own trouble, so it shows only in how many hosts were lost, and how.
+func TestAFirstReleaseCheckThatLostMostHostsIsUndecided(t *testing.T) {
+	for _, lost := range [][]results.LostHost{
+		{{Host: "n1", Round: 3, Error: "killed"}, {Host: "n2", Round: 3, Error: "killed"}, {Host: "n3", Round: 4, Error: "killed"}},
+		{{Host: "n4", Error: "pipe2: too many open files"}},
+	} {
+		r := matrix(4)
+		r.Kind, r.Complete, r.Scan = results.KindCheck, true, &results.Scan{Lost: lost}
+		if v := health.Judge(r); v.Outcome != health.Undecided || len(v.Failing) > 0 {
+			t.Errorf("after %v it is %s, and drains %v", lost, v.Outcome, v.Failing)
+		}
 	}
 }

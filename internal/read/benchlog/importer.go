@@ -58,7 +58,10 @@ type Importer struct {
 	points   map[pointKey]int
 	variants map[curveKey]variant
 	launches map[string]int
-	pairs    []results.Pair
+	// pairs come from logs, and matrix from all-pairs files. matrixHosts holds each host's index in it.
+	pairs       []results.Pair
+	matrix      results.Matrix
+	matrixHosts map[string]int32
 	// lastUnnamed holds the rows of the last perftest table that named no connection.
 	lastUnnamed string
 }
@@ -66,11 +69,13 @@ type Importer struct {
 // New returns an importer that holds nothing yet.
 func New(options Options) *Importer {
 	return &Importer{
-		options:  options,
-		result:   results.Result{Kind: results.KindImport, Complete: true, Tool: version.Tool()},
-		points:   map[pointKey]int{},
-		variants: map[curveKey]variant{},
-		launches: map[string]int{},
+		options:     options,
+		result:      results.Result{Kind: results.KindImport, Complete: true, Tool: version.Tool()},
+		points:      map[pointKey]int{},
+		variants:    map[curveKey]variant{},
+		launches:    map[string]int{},
+		matrix:      results.Matrix{Path: options.Path},
+		matrixHosts: map[string]int32{},
 	}
 }
 
@@ -97,7 +102,7 @@ func (im *Importer) Result() *results.Result {
 
 // Err says why every table was skipped, or is nil once some file has given a figure.
 func (im *Importer) Err() error {
-	if len(im.result.Points)+len(im.pairs) > 0 {
+	if len(im.result.Points)+len(im.pairs)+len(im.matrix.Cells) > 0 {
 		return nil
 	}
 	messages := []string{"found no figure that can be read"}

@@ -25,7 +25,7 @@ func digest(r *results.Result) []string {
 		}
 		lines = append(lines, line)
 	}
-	for _, p := range r.Pairs {
+	for p := range r.AllPairs() {
 		lines = append(lines, fmt.Sprintf("%s>%s %.7g us %.7g MB/s", p.From, p.To, p.LatencyMicroseconds, p.BandwidthMBPerS))
 	}
 	for _, w := range r.Warnings {

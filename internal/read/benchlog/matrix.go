@@ -34,7 +34,8 @@ func (s *source) readMatrix(ctx context.Context, text string) error {
 	if err != nil {
 		return err
 	}
-	known := len(s.pairs)
+	known := len(s.matrix.Cells)
+	s.matrix.Cells = slices.Grow(s.matrix.Cells, min(strings.Count(text, "\n")+1, len(text)/len("a,b,1\n")))
 	for l := range lines(ctx, text) {
 		fields := m.split(l.text)
 		if slices.Equal(fields, m.header) || !slices.ContainsFunc(fields, func(f string) bool { return f != "" }) {
@@ -48,10 +49,12 @@ func (s *source) readMatrix(ctx context.Context, text string) error {
 			s.skips.add(*why, l)
 			continue
 		}
-		pair.Path = s.options.Path
-		s.pairs = append(s.pairs, pair)
+		s.matrix.Cells = append(s.matrix.Cells, results.Cell{
+			From: s.matrixHost(pair.From), To: s.matrixHost(pair.To),
+			LatencyMicroseconds: pair.LatencyMicroseconds, BandwidthMBPerS: pair.BandwidthMBPerS,
+		})
 	}
-	if len(s.pairs) == known {
+	if len(s.matrix.Cells) == known {
 		s.skips.add(emptyTable, m.headerLine)
 	}
 	return ctx.Err()

@@ -3,6 +3,7 @@ package benchlog
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/mpibench/mpibench/results"
 )
@@ -80,13 +81,15 @@ func (im *Importer) finishPairs() {
 	var hosts []string
 	seen := map[string]bool{}
 	numbered := true
+	var names []string
 	for i, pair := range im.pairs {
 		im.pairs[i].Round = i
-		for _, host := range []string{pair.From, pair.To} {
-			if !seen[host] {
-				_, isNumber := count(host)
-				seen[host], hosts, numbered = true, append(hosts, host), numbered && isNumber
-			}
+		names = append(names, pair.From, pair.To)
+	}
+	for _, host := range append(names, im.matrix.Hosts...) {
+		if !seen[host] {
+			_, isNumber := count(host)
+			seen[host], hosts, numbered = true, append(hosts, host), numbered && isNumber
 		}
 	}
 	if len(hosts) == 0 || len(hosts) == 2 && len(im.result.Points) > 0 {
@@ -96,4 +99,17 @@ func (im *Importer) finishPairs() {
 		slices.SortFunc(hosts, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
 	}
 	im.result.Pairs, im.result.Scan = im.pairs, &results.Scan{Hosts: hosts}
+	if len(im.matrix.Cells) > 0 {
+		im.result.Matrix = &im.matrix
+	}
+}
+
+// matrixHost returns a host's index in the matrix, and adds it if it is new.
+func (im *Importer) matrixHost(name string) int32 {
+	index, known := im.matrixHosts[name]
+	if !known {
+		name, index = strings.Clone(name), int32(len(im.matrix.Hosts)) // the name must not keep the whole file in memory
+		im.matrix.Hosts, im.matrixHosts[name] = append(im.matrix.Hosts, name), index
+	}
+	return index
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -55,7 +56,7 @@ func TestSamplesHoldTheirExpectedValues(t *testing.T) {
 }
 
 func (s spot) inPairs(result *results.Result) (values []float64) {
-	for _, p := range result.Pairs {
+	for p := range result.AllPairs() {
 		if s.benchmark == "nxnlatbw src="+p.From+" dst="+p.To {
 			values = append(values, map[string]float64{"lat": p.LatencyMicroseconds, "bandwidth": p.BandwidthMBPerS}[s.column])
 		}
@@ -146,10 +147,10 @@ func TestSampleMatricesBecomePairs(t *testing.T) {
 		"azure-ib-8nodes-osu-28pairs.txt":  {8, 28},
 	} {
 		result := mustImport(t, Options{}, file, readText(t, lab.Sample(t, "matrix/"+file)))
-		if got := [2]int{len(result.Scan.Hosts), len(result.Pairs)}; got != want {
+		if got := [2]int{len(result.Scan.Hosts), len(slices.Collect(result.AllPairs()))}; got != want {
 			t.Errorf("%s has %v hosts and pairs, want %v", file, got, want)
 		}
-		for _, p := range result.Pairs {
+		for p := range result.AllPairs() {
 			if p.LatencyMicroseconds == 0 || p.BandwidthMBPerS == 0 {
 				t.Errorf("%s: %+v lacks a figure", file, p)
 			}

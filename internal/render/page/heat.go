@@ -27,22 +27,23 @@ func (h HeatMap) pool(maxSide int) pooled {
 	p.side = (n + p.poolSize - 1) / p.poolSize
 	p.worst = make([]float64, p.side*p.side)
 	for _, c := range h.Cells {
-		if min(c.Row, c.Column) < 0 || max(c.Row, c.Column) >= n {
+		row, column, value := int(c.Row), int(c.Column), float64(c.Value)
+		if min(row, column) < 0 || max(row, column) >= n {
 			continue
 		}
-		worst := &p.worst[c.Row/p.poolSize*p.side+c.Column/p.poolSize]
+		worst := &p.worst[row/p.poolSize*p.side+column/p.poolSize]
 		switch {
 		case c.Failed:
 			*worst = math.NaN()
 		case !c.measured() || math.IsNaN(*worst):
-		case *worst == 0 || (c.Value < *worst) == h.HigherIsBetter:
-			*worst = c.Value
+		case *worst == 0 || (value < *worst) == h.HigherIsBetter:
+			*worst = value
 		}
 	}
 	return p
 }
 
-func (c Cell) measured() bool { return !c.Failed && c.Value > 0 && !math.IsInf(c.Value, 0) }
+func (c Cell) measured() bool { return !c.Failed && c.Value > 0 && !math.IsInf(float64(c.Value), 0) }
 
 // median is exact up to 65,536 cells, and taken from a fixed random sample of more.
 func (h HeatMap) median() float64 {
@@ -54,7 +55,7 @@ func (h HeatMap) median() float64 {
 			i = random.IntN(len(h.Cells))
 		}
 		if h.Cells[i].measured() {
-			values = append(values, h.Cells[i].Value)
+			values = append(values, float64(h.Cells[i].Value))
 		}
 	}
 	return stats.Median(values)

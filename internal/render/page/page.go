@@ -184,10 +184,11 @@ type HeatMap struct {
 	Normal float64
 }
 
-// Cell is one measured place in a heat map. Value is ignored where Failed is set.
+// Cell is one measured place in a heat map. It is small, since a map can have millions.
+// Value is ignored where Failed is set.
 type Cell struct {
-	Row, Column int
-	Value       float64
+	Row, Column int32
+	Value       float32
 	Failed      bool
 }
 

@@ -86,7 +86,7 @@ func ringMap(hosts int) HeatMap {
 	for i := range hosts {
 		h.Labels = append(h.Labels, fmt.Sprintf("a-long-name-for-host-%04d", i))
 		for step := 1; step <= min(8, hosts-1); step++ {
-			h.Cells = append(h.Cells, Cell{Row: i, Column: (i + step) % hosts, Value: 1000})
+			h.Cells = append(h.Cells, Cell{Row: int32(i), Column: int32((i + step) % hosts), Value: 1000})
 		}
 	}
 	h.Cells[1].Value, h.Cells[len(h.Cells)-1].Failed = 300, true

@@ -77,11 +77,11 @@ func briefList(hosts []string) string {
 // checkHeatMaps has one map for each figure. Where hosts have several ports, a cell shows the worst.
 func checkHeatMaps(v health.Verdict) []page.Block {
 	var blocks []page.Block
-	add := func(m page.HeatMap, value func(health.Cell) float64) {
+	add := func(m page.HeatMap, value func(health.Cell) float32) {
 		m.Labels, m.Cells = v.Hosts, make([]page.Cell, 0, len(v.Cells))
 		for _, c := range v.Cells {
 			if figure := value(c); figure > 0 || c.Failed {
-				m.Cells = append(m.Cells, page.Cell{Row: int(c.From), Column: int(c.To), Value: figure, Failed: c.Failed})
+				m.Cells = append(m.Cells, page.Cell{Row: c.From, Column: c.To, Value: figure, Failed: c.Failed})
 			}
 		}
 		if v.Coverage.Ports > len(v.Hosts) {
@@ -96,9 +96,9 @@ func checkHeatMaps(v health.Verdict) []page.Block {
 		unit, scale = "Gbit/s", 1000
 	}
 	add(page.HeatMap{Name: "pair-bandwidth", Title: "Bandwidth", Unit: unit, HigherIsBetter: true, Normal: v.NormalMbit / scale},
-		func(c health.Cell) float64 { return float64(c.BandwidthMbit) / scale })
+		func(c health.Cell) float32 { return c.BandwidthMbit / float32(scale) })
 	add(page.HeatMap{Name: "pair-latency", Title: "Latency", Unit: "us", Normal: v.NormalMicroseconds},
-		func(c health.Cell) float64 { return float64(c.LatencyMicroseconds) })
+		func(c health.Cell) float32 { return c.LatencyMicroseconds })
 	return blocks
 }
 

@@ -1,6 +1,10 @@
 package matrix
 
-import "github.com/mpibench/mpibench/results"
+import (
+	"slices"
+
+	"github.com/mpibench/mpibench/results"
+)
 
 // Set is all the matrices of a result.
 type Set struct {
@@ -33,10 +37,26 @@ func Of(r *results.Result) *Set {
 			m.Readings = append(m.Readings, NewReading(e, pair))
 		}
 	}
+	if r.Matrix != nil && len(r.Matrix.Hosts) > 0 {
+		s.addCells(r.Matrix)
+	}
 	for _, m := range s.Matrices {
 		m.Index()
 	}
 	return s
+}
+
+// addCells adds an imported matrix, whose hosts have one port each. Its readings share one empty pair.
+func (s *Set) addCells(imported *results.Matrix) {
+	ids := make([]ID, len(imported.Hosts))
+	for i, host := range imported.Hosts {
+		ids[i] = s.place(host, "").id
+	}
+	m, empty := s.matrixOf(""), &results.Pair{}
+	m.Readings = slices.Grow(m.Readings, len(imported.Cells))
+	for _, c := range imported.Cells {
+		m.Readings = append(m.Readings, Reading{Ends{ids[c.From], ids[c.To]}, 8 * c.BandwidthMBPerS, c.LatencyMicroseconds, empty})
+	}
 }
 
 func newSet(r *results.Result) *Set {
