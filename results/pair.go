@@ -27,6 +27,8 @@ type Scan struct {
 	Splits []Split    `json:"splits,omitempty"`
 	// OtherNetworks names the networks that the hosts have, and that were not tested.
 	OtherNetworks []string `json:"other_networks,omitempty"`
+	// DeadPorts have an address on a network where no port has a link.
+	DeadPorts []Port `json:"dead_ports,omitempty"`
 	// Trouble is a failure of the coordinator's own, which ended the check. It is no host's fault.
 	Trouble string `json:"coordinator_trouble,omitempty"`
 }

@@ -152,8 +152,11 @@ func trial(n int) error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	ended := make(chan error, 1)
-	go func() { ended <- cmd.Wait() }()
+	ended := make(chan struct{}, 1)
+	go func() {
+		_ = cmd.Wait() // the exit code tells
+		ended <- struct{}{}
+	}()
 	for len(ended) == 0 && !hasResult(n) {
 		time.Sleep(50 * time.Millisecond)
 	}
@@ -162,7 +165,7 @@ func trial(n int) error {
 			return err
 		}
 	}
-	<-ended // the exit code tells
+	<-ended
 	if !hasResult(n) {
 		return fmt.Errorf("trial %d: %v\n%s", n, cmd.ProcessState, &output)
 	}

@@ -75,6 +75,7 @@ func connect(ctx context.Context, agents *cluster.Cluster, plan *results.Scan, w
 		return nil, fmt.Errorf("--streams: path %s has only one; leave the flag out", c.driver.Path)
 	}
 	plan.Path, plan.OtherNetworks = c.driver.Path, choice.Others
+	plan.DeadPorts = choice.Dead
 	c.addPorts(choice.Ports)
 	c.openResponders(ctx)
 	c.downsAtStart = c.readDowns(ctx)

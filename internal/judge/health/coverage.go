@@ -136,6 +136,12 @@ func chargeUncovered(q *inquiry, earlier []charge) []charge {
 		hosts = append(hosts, n.endpoints(n.uncovered())...)
 	}
 	add(hosts, "No test shows that %s can stream on all ports at once.", advice)
+	var dead []Endpoint
+	for _, port := range q.Scan.DeadPorts {
+		dead = append(dead, Endpoint{port.Host, port.Device})
+	}
+	add(dead, "No port has a link on the network of %s, so it was not tested.",
+		"Check its switch. To leave it out, name the networks to test with --interface.")
 	if !q.result.Complete && q.result.Kind == results.KindCheck || len(q.Hosts) == 0 {
 		charges = append(charges, charge{
 			severity: results.SeverityWarn, code: NotCovered, effect: leavesOpen, subjects: wholeHosts(q.Hosts),
@@ -157,11 +163,16 @@ func notTested(q *inquiry) []string {
 	if q.result.Kind != results.KindCheck {
 		return append(notes, "Loss, path MTU, bisection bandwidth and latency under load: an imported matrix does not hold them.")
 	}
-	silent, hasBisection, hasLoad, hasRate := 0, false, false, false
+	var silent, withoutIP int
+	var hasBisection, hasLoad, hasRate bool
 	for _, n := range q.rails {
 		for p := range n.Paths() {
 			surveyed := slices.ContainsFunc(p, func(r matrix.Reading) bool { return r.Pair.Purpose == "" && r.Pair.Error == "" })
-			if sent, _, _ := countDatagrams(p); surveyed && sent == 0 {
+			switch sent, _, _ := countDatagrams(p); {
+			case !surveyed || sent > 0:
+			case n.Ports[p.Ends().From].Interface == "" || n.Ports[p.Ends().To].Interface == "":
+				withoutIP++
+			default:
 				silent++
 			}
 		}
@@ -172,6 +183,7 @@ func notTested(q *inquiry) []string {
 	}
 	note(len(scan.Against) > 0 && len(q.Hosts)-len(scan.Against) > 1, "Every pair of new hosts: they were held against the known-good ones.")
 	note(silent > 0, fmt.Sprintf("Path MTU and datagram loss on %s, where no UDP got through; see --port-range.", units.Count(silent, "directed pair")))
+	note(withoutIP > 0, "Path MTU and datagram loss on ports that have no IP address. Only their counters speak for loss.")
 	note(len(q.rails) > 1 && len(q.wholeHosts) == 0, "All of a host's ports at once: no two sound hosts share all their networks.")
 	note(!hasBisection, "Bisection bandwidth.")
 	note(!hasLoad, "Latency under load.")

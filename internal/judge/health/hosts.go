@@ -80,7 +80,7 @@ func underTrouble(q *inquiry, trouble string, blames []blame) []blame {
 		Finding: results.Finding{
 			Severity: results.SeverityWarn, Code: OwnTrouble, Hosts: q.Hosts,
 			Message: fmt.Sprintf("The check had trouble of its own, so it blames no host: %s.", strings.TrimSuffix(trouble, ".")),
-			Advice:  "Mend that on the host that runs mpibench, and run again.",
+			Advice:  "Mend that, and run again.",
 		},
 		effect: leavesOpen, subjects: wholeHosts(q.Hosts),
 	}}

@@ -46,7 +46,7 @@ const filter = `nft add table bridge planted
 	nft add chain bridge planted forward '{ type filter hook forward priority 0; }'
 	nft add rule bridge planted forward `
 
-func soak(Cluster, Site) []string { return []string{"--soak", "10s"} }
+func soak(Cluster, Site) []string { return []string{"--soak", "20s"} }
 
 // Kinds come in the order in which they must be planted: later ones go on the ports as they then are.
 var Kinds = []Kind{
@@ -90,12 +90,17 @@ var Kinds = []Kind{
 	{Name: health.MissingPort, code: health.MissingPort, drains: true, TwoNetworks: true, script: `ip -n n$v link delete $nic`},
 	{
 		Name: health.SlowTogether, code: health.SlowTogether, drains: true, wholeHost: true, TwoNetworks: true, Alone: true,
-		script: filter + `iifname "{ p$v, q$v }" limit rate over $((mbit * 140)) kbytes/second burst 600 kbytes drop`,
+		script: `ip link add bus up type ifb
+			tc qdisc add dev bus root $shape ${mbit}mbit
+			for end in p$v q$v; do
+				tc qdisc add dev $end ingress
+				tc filter add dev $end ingress u32 match u32 0 0 action mirred egress redirect dev bus
+			done`,
 	},
 	{
 		Name: SlowAtTimes, code: health.Intermittent, alsoRight: []string{health.SlowSender}, drains: true, flags: soak,
 		later: `while true; do
-				for rate in $slow $mbit; do tc -n n$v qdisc replace dev $nic root $shape ${rate}mbit; sleep 1.7; done
+				for rate in $slow $mbit; do tc -n n$v qdisc replace dev $nic root $shape ${rate}mbit; sleep 1.1; done
 			done`,
 	},
 	{

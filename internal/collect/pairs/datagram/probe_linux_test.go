@@ -29,7 +29,8 @@ func listen(t *testing.T) Probe {
 }
 
 // wire relays datagrams to the probe's responder and back, except those that drop picks by their packet's size.
-func wire(t *testing.T, p *Probe, drop func(packetBytes int) bool) {
+// It changes the last byte of those that damage picks.
+func wire(t *testing.T, p *Probe, drop, damage func(packetBytes int) bool) {
 	t.Helper()
 	conn, err := net.ListenUDP("udp", net.UDPAddrFromAddrPort(netip.AddrPortFrom(loopback, 0)))
 	if err != nil {
@@ -48,6 +49,9 @@ func wire(t *testing.T, p *Probe, drop func(packetBytes int) bool) {
 			to := prober
 			if from != responder {
 				prober, to = from, responder
+			}
+			if damage != nil && damage(n+ipv4Headers) {
+				packet[n-1]++
 			}
 			if !drop(n + ipv4Headers) {
 				_, _ = conn.WriteToUDPAddrPort(packet[:n], to)
@@ -77,7 +81,7 @@ func TestProbeFindsTheMTUAndCountsOnlyItsOwnLosses(t *testing.T) {
 		"lost queries": {everyNth(7, func(size int) bool { return size < 100 }), results.Datagrams{Sent: 1000, MTU: 9000, PathMTU: 9000}},
 	} {
 		p := listen(t)
-		wire(t, &p, c.drop)
+		wire(t, &p, c.drop, nil)
 		if got, err := p.Run(t.Context()); err != nil || got != c.want {
 			t.Errorf("%s: got %+v, %v; want %+v", name, got, err, c.want)
 		}
@@ -96,5 +100,20 @@ func TestResponderKeepsToItsPorts(t *testing.T) {
 	taken := int(listen(t).To.Port())
 	if _, err := Listen(loopback, "", handshake.Ports{Low: taken, High: taken}, nil); err == nil || !strings.Contains(err.Error(), "--port-range") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestProbeCountsOneDamagedDatagramIn1000(t *testing.T) {
+	p, seen := listen(t), 0
+	wire(t, &p, func(int) bool { return false }, func(size int) bool {
+		if size != safeBytes {
+			return false
+		}
+		seen++
+		return seen == 500
+	})
+	want := results.Datagrams{Sent: 1000, Damaged: 1, MTU: 9000, PathMTU: 9000}
+	if got, err := p.Run(t.Context()); err != nil || got != want {
+		t.Errorf("got %+v, %v; want %+v", got, err, want)
 	}
 }

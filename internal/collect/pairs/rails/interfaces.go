@@ -85,7 +85,7 @@ func OverIP(hosts []results.Host, want Selectors) (Choice, error) {
 				Software: slices.Contains(virtualInterfaces, iface.Kind),
 			}
 			if iface.State != results.InterfaceUp {
-				c.Missing = whyNoInterface(host, iface.Name)
+				c.Missing, c.noCarrier = whyNoInterface(host, iface.Name), iface.State == "no-carrier"
 			}
 			if netname.IsOverlay(iface.Name, iface.Kind) {
 				c.tier = 1

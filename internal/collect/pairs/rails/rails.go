@@ -30,6 +30,9 @@ type Choice struct {
 	Ports []Port
 	// Others names the networks that were left out.
 	Others []string
+	// Dead lists the ports that are switched on and have an address, on a network where none has a link.
+	// Its rate is not known, so it may be the one that matters.
+	Dead []results.Port
 }
 
 // candidate is a port that may be tested.
@@ -40,6 +43,8 @@ type candidate struct {
 	// segment is the same for ports that can reach each other. It is empty for a port that can reach none.
 	segment string
 	slot    string
+	// noCarrier is set for a port that is switched on and has no link.
+	noCarrier bool
 	// tier is lowest for the best kind of port. speedMbit orders those of one tier.
 	tier, speedMbit int
 }
@@ -77,12 +82,19 @@ func choose(hosts []results.Host, candidates []candidate, all bool, whyNot func(
 		}
 	}
 	choice.Ports = append(choice.Ports, lacking(hosts, chosen, whyNot)...)
-	if slices.ContainsFunc(chosen, func(n network) bool { return n.isCable(len(hosts)) }) {
-		for _, c := range candidates { // a cable that is dead may show only at one end
-			if c.segment == "" && c.Missing != "" {
-				c.Network = "a cable of its own"
-				choice.Ports = append(choice.Ports, c.Port)
-			}
+	isLive := map[string]bool{}
+	for _, n := range networks {
+		isLive[n.members[0].segment] = true
+	}
+	hasCables := slices.ContainsFunc(chosen, func(n network) bool { return n.isCable(len(hosts)) })
+	for _, c := range candidates {
+		switch {
+		case !c.noCarrier || isLive[c.segment] || c.tier > 0:
+		case hasCables: // a dead cable, which may show at one end only
+			c.Network = cmp.Or(c.segment, "a cable of its own")
+			choice.Ports = append(choice.Ports, c.Port)
+		case c.segment != "":
+			choice.Dead = append(choice.Dead, c.Port.Port)
 		}
 	}
 	return choice
@@ -191,17 +203,19 @@ func fastestKind(networks []network, hosts int) []network {
 func lacking(hosts []results.Host, networks []network, whyNot func(results.Host, string) string) []Port {
 	build := func(host int) string { return fmt.Sprint(hosts[host].CPUModel, hosts[host].CPUs) }
 	type membership struct{ host, network int }
-	isOn, counts, isConnected := map[membership]bool{}, make([]int, len(hosts)), make([]bool, len(hosts))
+	// A host's place in a line or a mesh decides how many cables it has, so those set no standard.
+	isOn, counts, switched := map[membership]bool{}, make([]int, len(hosts)), make([]int, len(hosts))
 	for i, n := range networks {
 		for _, c := range n.members {
-			isOn[membership{c.host, i}], isConnected[c.host] = true, true
+			isOn[membership{c.host, i}] = true
+			counts[c.host]++
 			if !n.isCable(len(hosts)) {
-				counts[c.host]++
+				switched[c.host]++
 			}
 		}
 	}
 	countsByBuild := map[string][]int{}
-	for host, count := range counts {
+	for host, count := range switched {
 		countsByBuild[build(host)] = append(countsByBuild[build(host)], count)
 	}
 	usual := map[string]int{}
@@ -217,10 +231,7 @@ func lacking(hosts []results.Host, networks []network, whyNot func(results.Host,
 
 	var ports []Port
 	for host, count := range counts {
-		short := usual[build(host)] - count
-		if !isConnected[host] {
-			short = max(short, 1)
-		}
+		short := max(usual[build(host)], 1) - count
 		for _, i := range largestFirst {
 			if name := networks[i].members[0].Device; short > 0 && !isOn[membership{host, i}] {
 				short--
