@@ -79,7 +79,8 @@ func runTrials(first, last int) error {
 			continue
 		}
 		trials.Go(func() error {
-			cmd := exec.Command("bash", lab.Source("internal/lab/cluster"), "-n", strconv.Itoa(cluster.Hosts), "-r", fmt.Sprint(cluster.Mbit, "mbit"),
+			cmd := exec.Command("bash", lab.Source("internal/lab/cluster"), "-n", strconv.Itoa(cluster.Hosts), "-r",
+				fmt.Sprint(cluster.Mbit, "mbit"),
 				self, "-mpibench", *binary, "-out", *folder, "inside", strconv.Itoa(n))
 			cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 			return errors.Join(os.RemoveAll(folderOf(n)), cmd.Run())
@@ -123,7 +124,8 @@ func plant(n int) (r record, err error) {
 		victims[i]++
 	}
 	for _, kind := range kinds {
-		at := planted.Site{Victims: victims, Network: random.IntN(cluster.Networks), Share: float64(3+random.IntN(5)) / 10}
+		at := planted.Site{Victims: victims, Network: random.IntN(cluster.Networks),
+			Share: float64(3+random.IntN(5)) / 10}
 		if kind.TwoNetworks {
 			at.Network = 1
 		}
@@ -142,7 +144,8 @@ func trial(n int) error {
 		return err
 	}
 	// Starting MPI would take as much CPU as all the rest.
-	args := []string{"check", "--hosts", fmt.Sprintf("n[1-%d]", cluster.Hosts), "--out", folderOf(n), "--skip", "mpi-hello"}
+	args := []string{"check", "--hosts", fmt.Sprintf("n[1-%d]", cluster.Hosts), "--out", folderOf(n), "--skip",
+		"mpi-hello"}
 	for _, fault := range r.Faults {
 		args = append(args, fault.Flags...)
 	}

@@ -40,7 +40,8 @@ func score() error {
 		if r.ExitCode != exitCodes[verdict.Outcome] {
 			mistakes = append(mistakes, fmt.Sprintf("it exited with %d", r.ExitCode))
 		}
-		rows := []string{"(all)", []string{"(no fault)", "(one fault)", "(two faults)"}[len(r.Faults)], fmt.Sprintf("(%s)", units.Count(r.Networks, "network"))}
+		rows := []string{"(all)", []string{"(no fault)", "(one fault)", "(two faults)"}[len(r.Faults)],
+			fmt.Sprintf("(%s)", units.Count(r.Networks, "network"))}
 		var victims []string
 		for _, f := range r.Faults {
 			rows, victims = append(rows, f.Kind), append(victims, f.Hosts...)

@@ -52,9 +52,10 @@ var answerDatagrams = cluster.NewTask("answer datagrams", func(_ context.Context
 	return responder.Port(), nil
 })
 
-var sendDatagrams = cluster.NewTask("send datagrams", func(ctx context.Context, p datagram.Probe) (results.Datagrams, error) {
-	return p.Run(ctx)
-})
+var sendDatagrams = cluster.NewTask("send datagrams",
+	func(ctx context.Context, p datagram.Probe) (results.Datagrams, error) {
+		return p.Run(ctx)
+	})
 
 func (c *clusterTester) openResponders(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, c.agents.Timeout)
@@ -64,7 +65,8 @@ func (c *clusterTester) openResponders(ctx context.Context) {
 		for _, p := range ports[n] {
 			if p.Endpoint.Address.IsValid() {
 				// Without a responder, the verdict lists the port's loss and path MTU as not tested.
-				p.udpPort, _ = answerDatagrams.Call(ctx, n, listenRequest{n.Bind(p.Endpoint), c.agents.Start.Ports, c.agents.Secret})
+				p.udpPort, _ = answerDatagrams.Call(ctx, n,
+					listenRequest{n.Bind(p.Endpoint), c.agents.Start.Ports, c.agents.Secret})
 			}
 		}
 	})

@@ -14,23 +14,24 @@ import (
 )
 
 // readLinkDowns returns how often each port's link has gone down since boot. One that has no such count is absent.
-var readLinkDowns = cluster.NewTask("count link flaps", func(_ context.Context, ports []results.Port) (map[string]int, error) {
-	downs := map[string]int{}
-	for _, port := range ports {
-		device, number, _ := strings.Cut(port.Device, ":")
-		for _, file := range []string{
-			filepath.Join("/sys/class/net", port.Interface, "carrier_down_count"),
-			filepath.Join("/sys/class/infiniband", device, "ports", number, "counters/link_downed"),
-		} {
-			text, _ := os.ReadFile(file)
-			if count, err := strconv.Atoi(strings.TrimSpace(string(text))); err == nil {
-				downs[port.Device] = count
-				break
+var readLinkDowns = cluster.NewTask("count link flaps",
+	func(_ context.Context, ports []results.Port) (map[string]int, error) {
+		downs := map[string]int{}
+		for _, port := range ports {
+			device, number, _ := strings.Cut(port.Device, ":")
+			for _, file := range []string{
+				filepath.Join("/sys/class/net", port.Interface, "carrier_down_count"),
+				filepath.Join("/sys/class/infiniband", device, "ports", number, "counters/link_downed"),
+			} {
+				text, _ := os.ReadFile(file)
+				if count, err := strconv.Atoi(strings.TrimSpace(string(text))); err == nil {
+					downs[port.Device] = count
+					break
+				}
 			}
 		}
-	}
-	return downs, nil
-})
+		return downs, nil
+	})
 
 func (c *clusterTester) readDowns(ctx context.Context) map[health.Endpoint]int {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)

@@ -95,7 +95,8 @@ func TestEveryBadPortOf1024HostsOf8PortsIsNamedWithinTheDefaultBudget(t *testing
 	}
 	kindOf, want := map[health.Endpoint]int{}, map[string]string{}
 	for _, i := range random.Perm(hosts * rails)[:hosts*rails/20] {
-		port, kind := health.Endpoint{Host: fmt.Sprint("n", 1+i/rails), Device: railName(i % rails)}, random.IntN(len(kinds))
+		port, kind := health.Endpoint{Host: fmt.Sprint("n", 1+i/rails),
+			Device: railName(i % rails)}, random.IntN(len(kinds))
 		kindOf[port], want[port.Host+":"+port.Device] = kind, kinds[kind].code
 	}
 	var peak uint64

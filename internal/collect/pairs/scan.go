@@ -148,7 +148,8 @@ func (s *scanner) measure(ctx context.Context, links []health.Link, like results
 	s.round++
 	started := time.Now().UTC().Truncate(time.Millisecond)
 	for i := range pairs {
-		pairs[i].Path, pairs[i].Round, pairs[i].AtOnce, pairs[i].Started = s.result.Scan.Path, s.round, len(pairs), started
+		pairs[i].Path, pairs[i].Started = s.result.Scan.Path, started
+		pairs[i].Round, pairs[i].AtOnce = s.round, len(pairs)
 	}
 	if err := s.tester.Measure(ctx, pairs, thorough); err != nil && ctx.Err() == nil {
 		s.result.Scan.Trouble = err.Error()
@@ -182,7 +183,8 @@ func (s *scanner) pairsOf(links []health.Link, like results.Pair) []results.Pair
 		case s.lost[pair.From] || s.lost[pair.To]:
 		case l.Together:
 			for _, port := range s.portsOf[pair.From] {
-				pair.Purpose, pair.FromPort, pair.ToPort = results.PurposeTogether, port.Device, s.portOn(pair.To, port.Network).Device
+				pair.Purpose, pair.FromPort, pair.ToPort = results.PurposeTogether, port.Device, s.portOn(pair.To,
+					port.Network).Device
 				pairs = append(pairs, pair)
 			}
 		default:
@@ -193,7 +195,8 @@ func (s *scanner) pairsOf(links []health.Link, like results.Pair) []results.Pair
 }
 
 func linkOf(p *results.Pair) health.Link {
-	return health.Link{From: health.Endpoint{Host: p.From, Device: p.FromPort}, To: health.Endpoint{Host: p.To, Device: p.ToPort}}
+	return health.Link{From: health.Endpoint{Host: p.From, Device: p.FromPort},
+		To: health.Endpoint{Host: p.To, Device: p.ToPort}}
 }
 
 // noteLosses records the hosts that have been lost, unless the coordinator itself may be the cause.

@@ -78,7 +78,8 @@ func TestMessageGivesRatesRetestsAndCounters(t *testing.T) {
 	})
 	_, v := (&simulated{faults: []fault{from("n5").slowedTo(0.3), errs}}).check(t, results.Scan{Hosts: hostNames(8)})
 	wantBlamed(t, v, line(health.SlowSender, "n5"))
-	for _, text := range []string{"n5 sends at 288 Mbit/s to 7 of 7 peers", "It receives normally.", "3 of 3 retests alone", "n5's eth0 tx_errors +1,720"} {
+	for _, text := range []string{"n5 sends at 288 Mbit/s to 7 of 7 peers", "It receives normally.",
+		"3 of 3 retests alone", "n5's eth0 tx_errors +1,720"} {
 		if !strings.Contains(v.Findings[0].Message, text) {
 			t.Errorf("%q lacks %q", v.Findings[0].Message, text)
 		}
@@ -96,7 +97,8 @@ func TestThinUplinkBlamesNoHost(t *testing.T) {
 		cluster := &simulated{random: random, faults: []fault{uplink(group, []float64{0.4, 1}[trial%2])}}
 		want := []string{line(health.Oversubscribed, group...)}
 		if trial%5 == 2 {
-			cluster.faults, want = append(cluster.faults, path("n1", group[0]).slowedTo(0.1)), append(want, line(health.SlowPair, "n1", group[0]))
+			cluster.faults, want = append(cluster.faults, path("n1", group[0]).slowedTo(0.1)), append(want,
+				line(health.SlowPair, "n1", group[0]))
 		}
 		_, v := cluster.check(t, results.Scan{Hosts: hostNames(n)})
 		if wantBlamed(t, v, want...); len(v.Failing) > 0 || v.Groups == nil || v.Bisection.Share > 0.5 {
@@ -109,7 +111,8 @@ func TestThinUplinkWithASlowHostBehindIt(t *testing.T) {
 	random := rand.New(rand.NewPCG(6, 6))
 	for range 20 {
 		group := shuffled(random, hostNames(8))[:4]
-		_, v := (&simulated{random: random, faults: []fault{from(group[0]).slowedTo(0.3), uplink(group, 1)}}).check(t, results.Scan{Hosts: hostNames(8)})
+		_, v := (&simulated{random: random, faults: []fault{from(group[0]).slowedTo(0.3), uplink(group, 1)}}).check(t,
+			results.Scan{Hosts: hostNames(8)})
 		wantBlamed(t, v, line(health.Oversubscribed, group[1:]...), line(health.SlowSender, group[0]))
 	}
 }
@@ -165,7 +168,8 @@ func TestAgainstDrainsNobodyForWhatTheGoodHostsHaveToo(t *testing.T) {
 		health.BelowExpected: selector(anywhere).slowedTo(0.5),
 		health.PacketLoss:    selector(anywhere).lossy(),
 	} {
-		_, v := (&simulated{faults: []fault{f}}).check(t, results.Scan{Hosts: hosts, Against: hosts[2:], MinBandwidthMbit: 900})
+		_, v := (&simulated{faults: []fault{f}}).check(t,
+			results.Scan{Hosts: hosts, Against: hosts[2:], MinBandwidthMbit: 900})
 		if wantBlamed(t, v, line(code, hosts...)); len(v.Failing) > 0 {
 			t.Errorf("%s: %v are failing", code, v.Failing)
 		}
@@ -176,7 +180,8 @@ func TestFarUnderLineRate(t *testing.T) {
 	for _, software := range []bool{false, true} {
 		plan := results.Scan{Hosts: hostNames(3)}
 		for _, host := range plan.Hosts {
-			plan.Ports = append(plan.Ports, results.Port{Host: host, Device: "eth0", LineRateMbit: 10000, Software: software})
+			plan.Ports = append(plan.Ports, results.Port{Host: host, Device: "eth0", LineRateMbit: 10000,
+				Software: software})
 		}
 		if _, v := new(simulated).check(t, plan); software {
 			wantBlamed(t, v)
@@ -188,13 +193,15 @@ func TestFarUnderLineRate(t *testing.T) {
 
 func TestTwoHostsCannotTellHostFromLink(t *testing.T) {
 	_, v := (&simulated{faults: []fault{from("n2").slowedTo(0.3)}}).check(t, results.Scan{Hosts: hostNames(2)})
-	if wantBlamed(t, v, line(health.SlowPair, "n1", "n2")); !strings.Contains(v.Findings[0].Message, "too few") || len(v.Failing) > 0 {
+	if wantBlamed(t, v, line(health.SlowPair, "n1", "n2")); !strings.Contains(v.Findings[0].Message, "too few") ||
+		len(v.Failing) > 0 {
 		t.Errorf("got %+v", v)
 	}
 }
 
 func TestAgainstNamesNewHostsEvenWhenAllAreSlow(t *testing.T) {
-	for _, plan := range []results.Scan{{Hosts: hostNames(2), Against: []string{"n2"}}, {Hosts: hostNames(8), Against: []string{"n7", "n8"}}} {
+	for _, plan := range []results.Scan{{Hosts: hostNames(2), Against: []string{"n2"}},
+		{Hosts: hostNames(8), Against: []string{"n7", "n8"}}} {
 		var cluster simulated
 		fresh := plan.Hosts[:len(plan.Hosts)-len(plan.Against)]
 		cluster.faults = []fault{among(fresh, from).slowedTo(0.5)}
@@ -205,7 +212,8 @@ func TestAgainstNamesNewHostsEvenWhenAllAreSlow(t *testing.T) {
 
 func TestLoadSaysWhenThePairItselfStreamed(t *testing.T) {
 	for hosts, want := range map[int]bool{3: true, 4: false} {
-		if _, v := new(simulated).check(t, results.Scan{Hosts: hostNames(hosts)}); v.Load == nil || v.Load.OwnStream != want {
+		if _, v := new(simulated).check(t, results.Scan{Hosts: hostNames(hosts)}); v.Load == nil ||
+			v.Load.OwnStream != want {
 			t.Errorf("%d hosts: %+v", hosts, v.Load)
 		}
 	}
@@ -215,10 +223,12 @@ func TestHostsThatAreDeadOrDie(t *testing.T) {
 	for round := 1; round <= 14; round++ {
 		cluster := &simulated{deaths: map[string]int{"n2": 0, "n6": round}, faults: []fault{to("n3").slowedTo(0.5)}}
 		_, v := cluster.check(t, results.Scan{Hosts: hostNames(9)})
-		wantBlamed(t, v, line(health.Unreachable, "n2"), line(health.Unreachable, "n6"), line(health.SlowReceiver, "n3"))
+		wantBlamed(t, v, line(health.Unreachable, "n2"), line(health.Unreachable, "n6"),
+			line(health.SlowReceiver, "n3"))
 
 		// Here the agent lives on, over another network.
-		_, v = (&simulated{faults: []fault{at("n6").during(round, 1000).cut()}}).check(t, results.Scan{Hosts: hostNames(8)})
+		_, v = (&simulated{faults: []fault{at("n6").during(round, 1000).cut()}}).check(t,
+			results.Scan{Hosts: hostNames(8)})
 		wantBlamed(t, v, line(health.Unreachable, "n6"))
 	}
 }
@@ -228,7 +238,8 @@ func TestSoakNeverPassesAFaultOfSixRoundsAndNamesOneOfSixteen(t *testing.T) {
 		for rounds, want := range map[int]string{6: "", 16: health.Intermittent} {
 			last := first + rounds - 1
 			for i, f := range []fault{
-				from("n4").during(first, last).slowedTo(0.3), to("n4").during(first, last).slowedTo(0.3), at("n4").during(first, last).lossy(),
+				from("n4").during(first, last).slowedTo(0.3), to("n4").during(first, last).slowedTo(0.3),
+				at("n4").during(first, last).lossy(),
 			} {
 				_, v := (&simulated{faults: []fault{f}}).check(t, results.Scan{Hosts: hostNames(8), Soak: time.Minute})
 				if v.Outcome == health.Healthy || slices.Contains(v.Passed, "n4") || len(v.Passed) != 7 {
@@ -249,7 +260,8 @@ func TestSoakNamesALastingFaultOnceAndNoiseNever(t *testing.T) {
 
 func TestBudgetCoversEveryHostBeforeEveryPair(t *testing.T) {
 	const budget = 30 * time.Second
-	result, v := (&simulated{faults: []fault{from("n77").slowedTo(0.5)}}).check(t, results.Scan{Hosts: hostNames(301), Budget: budget})
+	result, v := (&simulated{faults: []fault{from("n77").slowedTo(0.5)}}).check(t,
+		results.Scan{Hosts: hostNames(301), Budget: budget})
 	wantBlamed(t, v, line(health.SlowSender, "n77"))
 	took := result.Pairs[len(result.Pairs)-1].Started.Sub(result.Pairs[0].Started)
 	if c := v.Coverage; c.HostsMeasured != 301 || c.PairsMeasured > c.Pairs/10 || took > budget {
@@ -258,8 +270,10 @@ func TestBudgetCoversEveryHostBeforeEveryPair(t *testing.T) {
 }
 
 func TestASuspectThatWasNotRetestedLeavesTheVerdictUndecided(t *testing.T) {
-	_, v := (&simulated{faults: []fault{from("n3").slowedTo(0.5)}}).check(t, results.Scan{Hosts: hostNames(8), Budget: 4 * simulatedRound})
-	if v.Outcome != health.Undecided || len(v.Failing) > 0 || !slices.Contains(blamed(v), line(health.Unconfirmed, "n3")) {
+	_, v := (&simulated{faults: []fault{from("n3").slowedTo(0.5)}}).check(t,
+		results.Scan{Hosts: hostNames(8), Budget: 4 * simulatedRound})
+	if v.Outcome != health.Undecided || len(v.Failing) > 0 ||
+		!slices.Contains(blamed(v), line(health.Unconfirmed, "n3")) {
 		t.Errorf("got %s, %+v", v.Outcome, v.Findings)
 	}
 }
@@ -272,7 +286,8 @@ func TestInterruptionKeepsFinishedRounds(t *testing.T) {
 		cluster := &simulated{random: rand.New(rand.NewPCG(1, 1))}
 		result.Scan.Ports = cluster.portsOf(result.Scan.Hosts)
 		err := Run(ctx, cluster, result, func(float64, string) {})
-		if !errors.Is(err, context.DeadlineExceeded) || len(result.Pairs) != 8 || health.Judge(result).Outcome != health.Undecided {
+		if !errors.Is(err, context.DeadlineExceeded) || len(result.Pairs) != 8 ||
+			health.Judge(result).Outcome != health.Undecided {
 			t.Errorf("got %v and %d pairs", err, len(result.Pairs))
 		}
 	})

@@ -115,7 +115,8 @@ func (s *simulated) portsOf(hosts []string) []results.Port {
 	for rail := range max(s.rails, 1) {
 		for _, host := range hosts {
 			if s.Lost(host) == nil {
-				ports = append(ports, results.Port{Host: host, Device: railName(rail), Network: fmt.Sprint("rail ", rail)})
+				ports = append(ports, results.Port{Host: host, Device: railName(rail),
+					Network: fmt.Sprint("rail ", rail)})
 			}
 		}
 	}
@@ -234,13 +235,15 @@ func (s selector) blackHole() fault {
 }
 func (s selector) cut() fault { return s.has(func(p *results.Pair) { p.Error = "timed out" }) }
 
-// uplink caps what leaves a group on the first rail, and what enters it, at so many pairs' worth. Flows share it unevenly.
+// uplink caps what leaves a group on the first rail, and what enters it, at so many pairs' worth. Flows share
+// it unevenly.
 func uplink(group []string, pairs float64) fault {
 	return func(round []results.Pair) {
 		for _, outward := range []bool{true, false} {
 			var flows []*results.Pair
 			for i := range round {
-				if round[i].FromPort == railName(0) && crossing(group)(&round[i]) && slices.Contains(group, round[i].From) == outward {
+				if round[i].FromPort == railName(0) && crossing(group)(&round[i]) &&
+					slices.Contains(group, round[i].From) == outward {
 					flows = append(flows, &round[i])
 				}
 			}

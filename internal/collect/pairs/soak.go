@@ -62,7 +62,10 @@ func (w *watcher) chase(ctx context.Context, l health.Link) {
 		for w.catches[suspect] < mostCatches && w.isBadAlone(ctx, w.withOtherPeer(l, suspect)) {
 			w.catches[suspect]++
 			apart := func(c health.Link) bool { return c.From != suspect.From && c.To != suspect.To }
-			w.random.Shuffle(len(w.controls), func(i, j int) { w.controls[i], w.controls[j] = w.controls[j], w.controls[i] })
+			w.random.Shuffle(len(w.controls), func(i, j int) {
+				w.controls[i], w.controls[j] = w.controls[j],
+					w.controls[i]
+			})
 			if i := slices.IndexFunc(w.controls, apart); i >= 0 {
 				w.control(ctx, w.controls[i])
 			}

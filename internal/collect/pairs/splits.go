@@ -53,7 +53,8 @@ func (s *scanner) loadSplits(ctx context.Context) {
 	}
 }
 
-// loadSplit goes on for as long as the split looks slow: with other partners, and with as many streams that cross nothing.
+// loadSplit goes on for as long as the split looks slow: with other partners, and with as many streams that
+// cross nothing.
 func (s *scanner) loadSplit(ctx context.Context, split results.Split) {
 	plan, sides := s.result.Scan, s.sidesOf(split)
 	plan.Splits = append(plan.Splits, split)

@@ -17,7 +17,8 @@ const (
 	leastWindow = 4 * smallBytes
 )
 
-// stream times the bandwidth of the tests that have a window, all at once. The others run beside, if there is such a step.
+// stream times the bandwidth of the tests that have a window, all at once. The others run beside, if there is
+// such a step.
 //
 // In a round that loads a shared link, a stream that has been timed goes on until all have. Otherwise
 // the slowest would finish with the link to itself, and the sum would be more than the link carries.

@@ -126,7 +126,8 @@ func (s *scanner) surveyWholeHosts(ctx context.Context) {
 			for i := range links {
 				links[i].Together = true
 			}
-			there, back := s.measure(ctx, links, results.Pair{}, false), s.measure(ctx, reversed(links), results.Pair{}, false)
+			there, back := s.measure(ctx, links, results.Pair{}, false), s.measure(ctx, reversed(links),
+				results.Pair{}, false)
 			peers, bestMbit = peers+1, max(bestMbit, min(mostSent(there), mostSent(back)))
 		}
 	}
@@ -196,8 +197,9 @@ func (s *scanner) isFull() bool {
 	}
 	s.result.Warn(results.Finding{
 		Severity: results.SeverityWarn, Code: "scan-limit",
-		Message: fmt.Sprintf("The survey ended early, at the %d million tests that one result may hold.", mostPairs/1_000_000),
-		Advice:  "Run several shorter checks.",
+		Message: fmt.Sprintf("The survey ended early, at the %d million tests that one result may hold.",
+			mostPairs/1_000_000),
+		Advice: "Run several shorter checks.",
 	})
 	return true
 }

@@ -43,7 +43,8 @@ func (w *pauseWatch) total() time.Duration {
 	return time.Duration(w.paused.Load())
 }
 
-var askHostname = cluster.NewTask("ask the host's name", func(context.Context, struct{}) (string, error) { return os.Hostname() })
+var askHostname = cluster.NewTask("ask the host's name",
+	func(context.Context, struct{}) (string, error) { return os.Hostname() })
 
 // OwnTrouble holds the hosts to blame only if another one, which is not the coordinator's own, answers afterwards.
 func (c *clusterTester) OwnTrouble(ctx context.Context) error {

@@ -91,7 +91,8 @@ func (c *charge) waive(q *inquiry) {
 			reasons = append(reasons, strings.TrimSuffix(w.Reason, "."))
 		}
 	}
-	if len(reasons) == 0 || len(reasons) < len(c.subjects) && len(c.subjects) > 2 || c.severity == results.SeverityInfo {
+	if len(reasons) == 0 || len(reasons) < len(c.subjects) && len(c.subjects) > 2 ||
+		c.severity == results.SeverityInfo {
 		return
 	}
 	c.severity, c.effect, c.cause = results.SeverityInfo, isWaived, c.cause+reasons[0]
@@ -145,7 +146,8 @@ func blameOf(group []charge) blame {
 		if worst.name != worst.subjects[0].Host {
 			noun = "port"
 		}
-		lead := fmt.Sprintf("%s are alike: %s. For example:", units.Count(len(b.subjects), noun), describe(b.subjects, noun == "port"))
+		lead := fmt.Sprintf("%s are alike: %s. For example:", units.Count(len(b.subjects), noun),
+			describe(b.subjects, noun == "port"))
 		parts, whose = append([]string{lead}, parts...), "each "+noun
 	}
 	b.Message = strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " ")

@@ -82,8 +82,10 @@ func hostChanges(old, current Verdict) []Change {
 		for _, host := range notIn.Hosts {
 			others[host] = true
 		}
-		if hosts := slices.DeleteFunc(slices.Clone(in.Hosts), func(host string) bool { return others[host] }); len(hosts) > 0 {
-			changes = append(changes, Change{Hosts: hosts, What: what, Message: fmt.Sprintf(message, hostlist.Compact(hosts))})
+		if hosts := slices.DeleteFunc(slices.Clone(in.Hosts),
+			func(host string) bool { return others[host] }); len(hosts) > 0 {
+			changes = append(changes, Change{Hosts: hosts, What: what,
+				Message: fmt.Sprintf(message, hostlist.Compact(hosts))})
 		}
 	}
 	only(old, current, "missing", "Only the old result has %s.")
@@ -104,7 +106,8 @@ func faultChanges(old, current Verdict) []Change {
 			}
 		}
 		for _, f := range in.Findings {
-			hosts := slices.DeleteFunc(slices.Clone(f.Hosts), func(host string) bool { return others[key{f.Code, host}] })
+			hosts := slices.DeleteFunc(slices.Clone(f.Hosts),
+				func(host string) bool { return others[key{f.Code, host}] })
 			if isFault(f) && len(hosts) > 0 {
 				changes = append(changes, Change{Hosts: hosts, What: f.Code, Worse: worse, Message: prefix + f.Message})
 			}

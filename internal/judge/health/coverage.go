@@ -84,7 +84,8 @@ func (n *network) uncovered() []matrix.ID {
 		return n.Where(func(port matrix.ID) bool {
 			return !n.isAccused(port) && !n.Ports[port].Lost && !slices.ContainsFunc(n.surveys, func(s *survey) bool {
 				hasBandwidth := n.limits[port].barMbit > 0
-				return (s.symptom == &slow || !hasBandwidth) && s.side(port, matrix.Sender).good+s.side(port, matrix.Receiver).good > 0
+				return (s.symptom == &slow || !hasBandwidth) &&
+					s.side(port, matrix.Sender).good+s.side(port, matrix.Receiver).good > 0
 			})
 		})
 	}
@@ -107,11 +108,13 @@ func chargeUncovered(q *inquiry, earlier []charge) []charge {
 	}
 	var charges []charge
 	add := func(subjects []Endpoint, seen, advice string) {
-		subjects = slices.DeleteFunc(subjects, func(e Endpoint) bool { return named[e] || named[Endpoint{Host: e.Host}] })
+		subjects = slices.DeleteFunc(subjects,
+			func(e Endpoint) bool { return named[e] || named[Endpoint{Host: e.Host}] })
 		if len(subjects) > 0 {
 			charges = append(charges, charge{
-				severity: results.SeverityWarn, code: NotCovered, effect: leavesOpen, subjects: subjects, advice: advice,
-				seen: fmt.Sprintf(seen, describe(subjects, len(q.rails) > 1)),
+				severity: results.SeverityWarn, code: NotCovered, effect: leavesOpen, subjects: subjects,
+				advice: advice,
+				seen:   fmt.Sprintf(seen, describe(subjects, len(q.rails) > 1)),
 			})
 		}
 	}
@@ -130,7 +133,8 @@ func chargeUncovered(q *inquiry, earlier []charge) []charge {
 	for _, lost := range q.Scan.Lost {
 		hasPort[lost.Host] = true
 	}
-	ports = append(ports, wholeHosts(slices.DeleteFunc(slices.Clone(q.Hosts), func(host string) bool { return hasPort[host] }))...)
+	portless := slices.DeleteFunc(slices.Clone(q.Hosts), func(host string) bool { return hasPort[host] })
+	ports = append(ports, wholeHosts(portless)...)
 	add(ports, "No test with a sound peer shows that %s can send and receive at the rate expected.", advice)
 	for _, n := range q.wholeHosts {
 		hosts = append(hosts, n.endpoints(n.uncovered())...)
@@ -159,15 +163,18 @@ func notTested(q *inquiry) []string {
 		}
 	}
 	c, scan := coverageOf(q), q.Scan
-	note(c.PairsMeasured < c.Pairs, fmt.Sprintf("%s of the %s directed pairs.", number(c.Pairs-c.PairsMeasured), number(c.Pairs)))
+	note(c.PairsMeasured < c.Pairs,
+		fmt.Sprintf("%s of the %s directed pairs.", number(c.Pairs-c.PairsMeasured), number(c.Pairs)))
 	if q.result.Kind != results.KindCheck {
-		return append(notes, "Loss, path MTU, bisection bandwidth and latency under load: an imported matrix does not hold them.")
+		return append(notes, "Loss, path MTU, bisection bandwidth and latency under load: "+
+			"an imported matrix does not hold them.")
 	}
 	var silent, withoutIP int
 	var hasBisection, hasLoad, hasRate bool
 	for _, n := range q.rails {
 		for p := range n.Paths() {
-			surveyed := slices.ContainsFunc(p, func(r matrix.Reading) bool { return r.Pair.Purpose == "" && r.Pair.Error == "" })
+			surveyed := slices.ContainsFunc(p,
+				func(r matrix.Reading) bool { return r.Pair.Purpose == "" && r.Pair.Error == "" })
 			switch sent, _, _ := countDatagrams(p); {
 			case !surveyed || sent > 0:
 			case n.Ports[p.Ends().From].Interface == "" || n.Ports[p.Ends().To].Interface == "":
@@ -181,17 +188,24 @@ func notTested(q *inquiry) []string {
 			hasRate = hasRate || lineRate(port.Port) > 0 || n.limits[i].floorMbit > 0
 		}
 	}
-	note(len(scan.Against) > 0 && len(q.Hosts)-len(scan.Against) > 1, "Every pair of new hosts: they were held against the known-good ones.")
-	note(silent > 0, fmt.Sprintf("Path MTU and datagram loss on %s, where no UDP got through; see --port-range.", units.Count(silent, "directed pair")))
-	note(withoutIP > 0, "Path MTU and datagram loss on ports that have no IP address. Only their counters speak for loss.")
-	note(len(q.rails) > 1 && len(q.wholeHosts) == 0, "All of a host's ports at once: no two sound hosts share all their networks.")
+	note(len(scan.Against) > 0 && len(q.Hosts)-len(scan.Against) > 1,
+		"Every pair of new hosts: they were held against the known-good ones.")
+	note(silent > 0, fmt.Sprintf("Path MTU and datagram loss on %s, where no UDP got through; see --port-range.",
+		units.Count(silent, "directed pair")))
+	note(withoutIP > 0, "Path MTU and datagram loss on ports that have no IP address. "+
+		"Only their counters speak for loss.")
+	note(len(q.rails) > 1 && len(q.wholeHosts) == 0,
+		"All of a host's ports at once: no two sound hosts share all their networks.")
 	note(!hasBisection, "Bisection bandwidth.")
 	note(!hasLoad, "Latency under load.")
-	note(!hasRate, "Whether all hosts are equally slow: their ports are virtual or report no rate. Give --min-bandwidth or --spec.")
+	note(!hasRate, "Whether all hosts are equally slow: their ports are virtual or report no rate. "+
+		"Give --min-bandwidth or --spec.")
 	note(scan.Path == results.PathRDMA, "TCP; see --path.")
 	note(scan.Path == results.PathTCP, "RDMA: "+cmp.Or(scan.WhyNotRDMA, "--path was tcp")+".")
-	note(len(scan.OtherNetworks) > 0, "The hosts' other networks ("+strings.Join(scan.OtherNetworks, ", ")+"); see --interface and --device.")
-	note(len(scan.Ports) > 0 && scan.Ports[0].Network == "", "Any other port of each host; see --interface and --device.")
+	note(len(scan.OtherNetworks) > 0,
+		"The hosts' other networks ("+strings.Join(scan.OtherNetworks, ", ")+"); see --interface and --device.")
+	note(len(scan.Ports) > 0 && scan.Ports[0].Network == "",
+		"Any other port of each host; see --interface and --device.")
 	note(scan.Soak == 0, "Faults that come and go over minutes or hours; see --soak.")
 	return notes
 }

@@ -24,7 +24,8 @@ type hardware struct {
 	software bool
 	// cpu is set where the kernel's own work bounds a stream.
 	cpu string
-	// network is set for ports that say nothing of their hardware. Only those of one network are then known to be alike.
+	// network is set for ports that say nothing of their hardware. Only those of one network are then known to
+	// be alike.
 	network string
 }
 

@@ -42,9 +42,11 @@ func chargeMissing(q *inquiry) []charge {
 			charges = append(charges, charge{
 				severity: results.SeverityFail, code: MissingPort, effect: failsPorts,
 				subjects: []Endpoint{{port.Host, port.Device}}, name: port.Host + ":" + port.Device,
-				seen:   fmt.Sprintf("%s lacks the %s that its fellows have on %s: %s.", port.Host, port.Device, port.Network, port.Missing),
-				cause:  digits.ReplaceAllString(strings.ReplaceAll(port.Missing, port.Host, ""), ""),
-				advice: "Check that the adapter is in lspci, that its driver is loaded, and that it has a link and an address.",
+				seen: fmt.Sprintf("%s lacks the %s that its fellows have on %s: %s.", port.Host, port.Device,
+					port.Network, port.Missing),
+				cause: digits.ReplaceAllString(strings.ReplaceAll(port.Missing, port.Host, ""), ""),
+				advice: "Check that the adapter is in lspci, that its driver is loaded, " +
+					"and that it has a link and an address.",
 			})
 		}
 	}
@@ -68,7 +70,8 @@ func ownTrouble(q *inquiry) string {
 		}
 	}
 	if 2*lostLater > started {
-		return fmt.Sprintf("it lost %d of %s while it ran, as when it is paused, its own network fails or its allocation ends",
+		return fmt.Sprintf("it lost %d of %s while it ran, as when it is paused, "+
+			"its own network fails or its allocation ends",
 			lostLater, units.Count(started, "host"))
 	}
 	return ""
@@ -79,8 +82,9 @@ func underTrouble(q *inquiry, trouble string, blames []blame) []blame {
 	kept := []blame{{
 		Finding: results.Finding{
 			Severity: results.SeverityWarn, Code: OwnTrouble, Hosts: q.Hosts,
-			Message: fmt.Sprintf("The check had trouble of its own, so it blames no host: %s.", strings.TrimSuffix(trouble, ".")),
-			Advice:  "Mend that, and run again.",
+			Message: fmt.Sprintf("The check had trouble of its own, so it blames no host: %s.",
+				strings.TrimSuffix(trouble, ".")),
+			Advice: "Mend that, and run again.",
 		},
 		effect: leavesOpen, subjects: wholeHosts(q.Hosts),
 	}}
@@ -119,7 +123,8 @@ func adopted(q *inquiry, own []blame) []blame {
 		b := blame{Finding: f, subjects: subjectsOf(f)}
 		b.Hosts = append([]string{}, f.Hosts...)
 		switch {
-		case f.Severity == results.SeverityFail && f.Code != Unreachable && (len(f.Ports) > 0 || 2*len(f.Hosts) <= len(q.Hosts)):
+		case f.Severity == results.SeverityFail && f.Code != Unreachable &&
+			(len(f.Ports) > 0 || 2*len(f.Hosts) <= len(q.Hosts)):
 			b.effect = failsPorts
 		case f.Severity == results.SeverityFail || setup.LeavesOpen(f):
 			b.effect = leavesOpen
@@ -144,7 +149,8 @@ func isRetested(q *inquiry, f results.Finding) bool {
 		return false
 	}
 	unexamined := func(u results.Failure) bool { return slices.Contains(f.Hosts, u.Host) }
-	return f.Code == "no-network" || f.Code == Unreachable && !slices.ContainsFunc(q.result.Doctor.Unreached, unexamined)
+	return f.Code == "no-network" || f.Code == Unreachable &&
+		!slices.ContainsFunc(q.result.Doctor.Unreached, unexamined)
 }
 
 // subjectsOf reads a finding's ports. A host's name may hold colons, as an IPv6 address does.

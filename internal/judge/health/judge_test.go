@@ -32,7 +32,8 @@ func matrix(hosts int) *results.Result {
 	r := &results.Result{Kind: results.KindImport}
 	for i := range hosts * hosts {
 		if from, to := i/hosts+1, i%hosts+1; from != to {
-			r.Pairs = append(r.Pairs, results.Pair{From: fmt.Sprint("n", from), To: fmt.Sprint("n", to), Round: i, LatencyMicroseconds: 1, BandwidthMBPerS: 12000})
+			r.Pairs = append(r.Pairs, results.Pair{From: fmt.Sprint("n", from), To: fmt.Sprint("n", to), Round: i,
+				LatencyMicroseconds: 1, BandwidthMBPerS: 12000})
 		}
 	}
 	return r
@@ -58,14 +59,16 @@ func summary(findings []results.Finding) string {
 }
 
 func TestRealMatricesAreHealthyUntilAnyOneHostSendsSlower(t *testing.T) {
-	for _, name := range []string{"alaska-ib-16nodes-nxnlatbw.csv", "alaska-roce-16nodes-nxnlatbw.csv", "csd3-ib-56nodes-nxnlatbw.csv"} {
+	for _, name := range []string{"alaska-ib-16nodes-nxnlatbw.csv", "alaska-roce-16nodes-nxnlatbw.csv",
+		"csd3-ib-56nodes-nxnlatbw.csv"} {
 		r := importSample(t, name)
 		v := health.Judge(r)
 		if len(v.Findings) > 0 || len(v.Hosts) < 16 {
 			t.Errorf("%s: %d hosts, and %+v", name, len(v.Hosts), v.Findings)
 		}
 		for _, host := range v.Hosts {
-			if got, want := summary(health.Judge(withSender(r, host, 0.85)).Findings), "fail slow-sender ["+host+"]"; got != want {
+			if got, want := summary(health.Judge(withSender(r, host,
+				0.85)).Findings), "fail slow-sender ["+host+"]"; got != want {
 				t.Errorf("%s: got %q, want %q", name, got, want)
 			}
 		}
@@ -107,14 +110,16 @@ func TestOthersFindingsAreMergedOnce(t *testing.T) {
 		results.Finding{Severity: results.SeverityFail, Code: health.Unreachable, Hosts: []string{"n5"}},
 		results.Finding{Severity: results.SeverityFail, Code: "port-down", Hosts: []string{"n2"}})
 	v := health.Judge(r)
-	if got := summary(v.Findings); got != "fail unreachable [n5]; fail port-down [n2]; warn kernel [n1]" || fmt.Sprint(v.Failing) != "[n5 n2]" {
+	if got := summary(v.Findings); got != "fail unreachable [n5]; fail port-down [n2]; warn kernel [n1]" ||
+		fmt.Sprint(v.Failing) != "[n5 n2]" {
 		t.Error(got, v.Failing)
 	}
 }
 
 func TestWireErrorsWarnBeforeTheySlowAHost(t *testing.T) {
 	r := matrix(4)
-	r.Pairs[0].Counters = []results.Counter{{Host: "n2", Device: "mlx5_0:1", Name: "link_error_recovery", Value: 3}, {Host: "n1", Device: "tcp", Name: "retransmits", Value: 9}}
+	r.Pairs[0].Counters = []results.Counter{{Host: "n2", Device: "mlx5_0:1", Name: "link_error_recovery", Value: 3},
+		{Host: "n1", Device: "tcp", Name: "retransmits", Value: 9}}
 	if got := summary(health.Judge(r).Findings); got != "warn link-errors [n2]" {
 		t.Error(got)
 	}
@@ -145,7 +150,8 @@ func TestChangesNameOnlyTheHostsThatChanged(t *testing.T) {
 // The sample was saved by check in the lab, with these faults planted. It must always read the same.
 func TestSavedCheckKeepsItsVerdict(t *testing.T) {
 	v := health.Judge(lab.Saved(t, "testdata/check-v1.json"))
-	if got := summary(v.Findings); got != "fail unreachable [n5]; fail packet-loss [n1]; fail slow-sender [n3]" || v.Bisection == nil || v.Load == nil {
+	if got := summary(v.Findings); got != "fail unreachable [n5]; fail packet-loss [n1]; fail slow-sender [n3]" ||
+		v.Bisection == nil || v.Load == nil {
 		t.Errorf("got %s, %v, %v", got, v.Bisection, v.Load)
 	}
 }
@@ -160,18 +166,21 @@ func TestNoResultMakesItPanic(t *testing.T) {
 		if trial%5 > 0 {
 			r.Scan = &results.Scan{
 				Against: []string{host()}[:random.IntN(2)], Lost: []results.LostHost{{Host: host()}}[:random.IntN(2)],
-				Splits: []results.Split{{Groups: [][]string{{host(), host()}, {host(), "other"}, {}}}, {}}[:random.IntN(3)],
-				Soak:   1, MinBandwidthMbit: figure(),
+				Splits: []results.Split{{Groups: [][]string{{host(), host()}, {host(), "other"}, {}}},
+					{}}[:random.IntN(3)],
+				Soak: 1, MinBandwidthMbit: figure(),
 			}
 		}
 		for round := range random.IntN(120) {
 			p := results.Pair{
-				From: host(), To: host(), Round: round / (1 + trial%3), AtOnce: random.IntN(4), Retest: random.IntN(3) == 0, Split: random.IntN(4) - 1,
+				From: host(), To: host(), Round: round / (1 + trial%3), AtOnce: random.IntN(4),
+				Retest: random.IntN(3) == 0, Split: random.IntN(4) - 1,
 				Purpose: purposes[random.IntN(len(purposes))], Error: "failed"[:random.IntN(10)/9],
 				LatencyMicroseconds: figure(), MeanMicroseconds: figure(), BandwidthMBPerS: figure(),
 			}
 			if random.IntN(4) == 0 {
-				p.Datagrams = &results.Datagrams{Sent: random.IntN(3), Lost: random.IntN(2), MTU: random.IntN(3), PathMTU: random.IntN(3)}
+				p.Datagrams = &results.Datagrams{Sent: random.IntN(3), Lost: random.IntN(2), MTU: random.IntN(3),
+					PathMTU: random.IntN(3)}
 			}
 			r.Pairs = append(r.Pairs, p)
 		}
@@ -199,7 +208,8 @@ func TestTwoSlowHostsInAnImportAreNoThinUplink(t *testing.T) {
 // The first release saved no word of its own trouble, so it shows only in how many hosts were lost, and how.
 func TestAFirstReleaseCheckThatLostMostHostsIsUndecided(t *testing.T) {
 	for _, lost := range [][]results.LostHost{
-		{{Host: "n1", Round: 3, Error: "killed"}, {Host: "n2", Round: 3, Error: "killed"}, {Host: "n3", Round: 4, Error: "killed"}},
+		{{Host: "n1", Round: 3, Error: "killed"}, {Host: "n2", Round: 3, Error: "killed"},
+			{Host: "n3", Round: 4, Error: "killed"}},
 		{{Host: "n4", Error: "pipe2: too many open files"}},
 	} {
 		r := matrix(4)

@@ -17,7 +17,8 @@ func portRows(q *inquiry, blames []blame) []Port {
 	}
 	for _, port := range q.Scan.Ports {
 		if port.Missing != "" {
-			byHost[port.Host] = append(byHost[port.Host], Port{Host: port.Host, Device: port.Device, Network: port.Network})
+			byHost[port.Host] = append(byHost[port.Host],
+				Port{Host: port.Host, Device: port.Device, Network: port.Network})
 		}
 	}
 	for _, host := range q.Hosts {
@@ -47,7 +48,8 @@ func portRows(q *inquiry, blames []blame) []Port {
 // portStates has the state that each effect gives.
 var portStates = []PortState{informs: "", isWaived: PortWaived, leavesOpen: PortUndecided, failsPorts: PortFailed}
 
-// applyBlame applies a finding to one of a host's rows, or with no device to all. A port that was not measured gets a row.
+// applyBlame applies a finding to one of a host's rows, or with no device to all. A port that was not measured
+// gets a row.
 func applyBlame(rows []Port, device string, b blame) []Port {
 	isNamed := func(row Port) bool { return device == "" || row.Device == device }
 	if !slices.ContainsFunc(rows, isNamed) {
@@ -68,7 +70,8 @@ func applyBlame(rows []Port, device string, b blame) []Port {
 func measuredRows(n *network) []Port {
 	rows := make([]Port, len(n.Ports))
 	for i, port := range n.Ports {
-		rows[i] = Port{Host: port.Host, Device: port.Device, Network: port.Network, Flaps: port.Flaps, Expected: n.expectation(matrix.ID(i))}
+		rows[i] = Port{Host: port.Host, Device: port.Device, Network: port.Network, Flaps: port.Flaps,
+			Expected: n.expectation(matrix.ID(i))}
 	}
 	for _, r := range n.Readings {
 		rows[r.From].Tests++

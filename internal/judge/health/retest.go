@@ -131,7 +131,9 @@ func (plan *retestPlan) withPeers(at portRole, keep func(peer matrix.ID) bool) [
 func (plan *retestPlan) partners(s *survey, at portRole, onlyNew bool) func() []matrix.Ends {
 	return func() []matrix.Ends {
 		n, role := plan.net, at.role.Other()
-		isKnownGood := func(peer matrix.ID) bool { return n.Ports[peer].Trusted && !n.Ports[peer].Lost && !n.accused[role][peer] }
+		isKnownGood := func(peer matrix.ID) bool {
+			return n.Ports[peer].Trusted && !n.Ports[peer].Lost && !n.accused[role][peer]
+		}
 		onlyKnownGood := len(n.Scan.Against) > 0 && !n.Ports[at.port].Trusted && len(n.Where(isKnownGood)) > 0
 		isPartner := func(peer matrix.ID) bool {
 			return (isKnownGood(peer) || !onlyKnownGood && s.isPartner(peer, role)) && !s.skipped[at.role.With(at.port, peer)]

@@ -153,7 +153,8 @@ func (s *survey) findCongested() {
 	const fewest = 8
 	slowIn := map[int]int{}
 	for _, r := range s.net.Readings {
-		if r.Pair.AtOnce >= fewest && !s.net.accused[matrix.Sender][r.From] && !s.net.accused[matrix.Receiver][r.To] && s.isBad(r) {
+		if r.Pair.AtOnce >= fewest && !s.net.accused[matrix.Sender][r.From] && !s.net.accused[matrix.Receiver][r.To] &&
+			s.isBad(r) {
 			slowIn[r.Pair.Round]++
 		}
 	}

@@ -309,5 +309,6 @@ func (t *tally) isUnsteady() bool {
 			retests.add(m.bad)
 		}
 	}
-	return retests.bad >= 2*leastRetests && retests.rate() > 0.25 || retests.bad >= leastRetests && t.strays.rate() > 0.2
+	return retests.bad >= 2*leastRetests && retests.rate() > 0.25 ||
+		retests.bad >= leastRetests && t.strays.rate() > 0.2
 }

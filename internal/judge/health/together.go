@@ -52,7 +52,8 @@ func wholeHostsOf(q *inquiry) []*network {
 		if _, known := classes[class]; !known {
 			classes[class] = len(classes)
 		}
-		port := matrix.Port{Port: results.Port{Host: host}, Trusted: w.first.Trusted, Lost: w.first.Lost, Class: classes[class]}
+		port := matrix.Port{Port: results.Port{Host: host}, Trusted: w.first.Trusted, Lost: w.first.Lost,
+			Class: classes[class]}
 		byRails[rails].Ports = append(byRails[rails].Ports, port)
 	}
 	matrices = slices.DeleteFunc(matrices, func(m *matrix.Matrix) bool { return len(m.Ports) < 2 })
@@ -114,9 +115,12 @@ func chargeBottleneck(n *network) []charge {
 		return nil
 	}
 	return []charge{{
-		severity: results.SeverityWarn, code: SlowTogether, subjects: n.endpoints(n.Where(func(matrix.ID) bool { return true })),
-		seen: fmt.Sprintf("With all ports streaming at once, even the best hosts carry only %s, of the %s that their ports carry one at a time.",
+		severity: results.SeverityWarn, code: SlowTogether,
+		subjects: n.endpoints(n.Where(func(matrix.ID) bool { return true })),
+		seen: fmt.Sprintf("With all ports streaming at once, even the best hosts carry only %s, "+
+			"of the %s that their ports carry one at a time.",
 			units.BitRate(best), units.BitRate(n.fullMbit)),
-		advice: "Unless the hosts are built so, check the PCIe links that their ports share. Over TCP, the processors can be the limit.",
+		advice: "Unless the hosts are built so, check the PCIe links that their ports share. Over TCP, " +
+			"the processors can be the limit.",
 	}}
 }

@@ -51,7 +51,8 @@ func soak(Cluster, Site) []string { return []string{"--soak", "20s"} }
 // Kinds come in the order in which they must be planted: later ones go on the ports as they then are.
 var Kinds = []Kind{
 	{
-		Name: health.Oversubscribed, code: health.Oversubscribed, victims: func(hosts int) int { return hosts / 2 }, Alone: true,
+		Name: health.Oversubscribed, code: health.Oversubscribed, victims: func(hosts int) int { return hosts / 2 },
+		Alone: true,
 		script: `ip link add br1 up type bridge
 			ip link add up0 master $switch up type veth peer name up1; ip link set up1 master br1 up
 			for end in up0 up1; do tc qdisc add dev $end root $shape ${mbit}mbit; done
@@ -62,10 +63,17 @@ var Kinds = []Kind{
 		script: `for k in $(seq $hosts); do ip -n n$k link set $nic mtu 9000; ip link set $port$k mtu 9000; done
 			ip link set $port$v mtu 1500; ip link set $switch mtu 1500`,
 	},
-	{Name: health.SlowSender, code: health.SlowSender, drains: true, script: `tc -n n$v qdisc replace dev $nic root $shape ${slow}mbit`},
-	{Name: health.SlowReceiver, code: health.SlowReceiver, drains: true, script: `tc qdisc replace dev $port$v root $shape ${slow}mbit`},
 	{
-		Name: SlowMajority, code: health.SlowSender, alsoRight: []string{health.SlowReceiver}, drains: true, Alone: true,
+		Name: health.SlowSender, code: health.SlowSender, drains: true,
+		script: `tc -n n$v qdisc replace dev $nic root $shape ${slow}mbit`,
+	},
+	{
+		Name: health.SlowReceiver, code: health.SlowReceiver, drains: true,
+		script: `tc qdisc replace dev $port$v root $shape ${slow}mbit`,
+	},
+	{
+		Name: SlowMajority, code: health.SlowSender, alsoRight: []string{health.SlowReceiver}, drains: true,
+		Alone:   true,
 		victims: func(hosts int) int { return hosts - 2 },
 		script: `for k in $victims; do
 				tc -n n$k qdisc replace dev $nic root $shape ${slow}mbit
@@ -80,16 +88,27 @@ var Kinds = []Kind{
 			tc -n n$v filter add dev $nic parent 1: protocol ip u32 match ip dst $subnet.${victims#* } flowid 1:2`,
 	},
 	{Name: health.HighLatency, code: health.HighLatency, drains: true, delays: true},
-	{Name: health.PacketLoss, code: health.PacketLoss, drains: true, script: filter + `iifname $port$v numgen random mod 100 '<' 1 drop`},
 	{
-		// No checksum is computed between the ends of a veth, so the change goes unseen, as one in an adapter's memory does.
+		Name: health.PacketLoss, code: health.PacketLoss, drains: true,
+		script: filter + `iifname $port$v numgen random mod 100 '<' 1 drop`,
+	},
+	{
+		// No checksum is computed between the ends of a veth, so the change goes unseen, as one in an adapter's
+		// memory does.
 		Name: health.WrongData, code: health.WrongData, drains: true,
 		script: filter + `iifname $port$v ip length '>' 1200 numgen random mod 1000 '<' 1 @th,8000,32 set 0x0badda7a`,
 	},
-	{Name: health.Unreachable, code: health.Unreachable, alsoRight: []string{health.MissingPort}, drains: true, script: `ip link set $port$v down`},
-	{Name: health.MissingPort, code: health.MissingPort, drains: true, TwoNetworks: true, script: `ip -n n$v link delete $nic`},
 	{
-		Name: health.SlowTogether, code: health.SlowTogether, drains: true, wholeHost: true, TwoNetworks: true, Alone: true,
+		Name: health.Unreachable, code: health.Unreachable, alsoRight: []string{health.MissingPort}, drains: true,
+		script: `ip link set $port$v down`,
+	},
+	{
+		Name: health.MissingPort, code: health.MissingPort, drains: true, TwoNetworks: true,
+		script: `ip -n n$v link delete $nic`,
+	},
+	{
+		Name: health.SlowTogether, code: health.SlowTogether, drains: true, wholeHost: true, TwoNetworks: true,
+		Alone: true,
 		script: `ip link add bus up type ifb
 			tc qdisc add dev bus root $shape ${mbit}mbit
 			for end in p$v q$v; do
@@ -114,7 +133,8 @@ var Kinds = []Kind{
 		},
 	},
 	{
-		Name: CoordinatorCut, code: health.OwnTrouble, victims: func(int) int { return 0 }, wholeHost: true, Alone: true,
+		Name: CoordinatorCut, code: health.OwnTrouble, victims: func(int) int { return 0 }, wholeHost: true,
+		Alone: true,
 		flags: func(Cluster, Site) []string { return []string{"--timeout", "8s"} },
 		later: `ip addr flush dev br0`,
 	},

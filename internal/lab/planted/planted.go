@@ -90,8 +90,8 @@ var switchPorts, switches = [2]string{"p", "q"}, [2]string{"br0", "br2"}
 func (c Cluster) variables(at Site, victims []int) string {
 	return fmt.Sprintf(`hosts=%d victims='%s' v=%d nic=eth%d port=%s switch=%s subnet=198.%d.0 mbit=%d slow=%g
 		shape='tbf burst 256k latency 20ms rate'
-		`, c.Hosts, strings.Trim(fmt.Sprint(victims), "[]"), at.Victims[0], at.Network, switchPorts[at.Network], switches[at.Network],
-		18+at.Network, c.Mbit, at.Share*float64(c.Mbit))
+		`, c.Hosts, strings.Trim(fmt.Sprint(victims), "[]"), at.Victims[0], at.Network,
+		switchPorts[at.Network], switches[at.Network], 18+at.Network, c.Mbit, at.Share*float64(c.Mbit))
 }
 
 // AddNetwork gives host K an eth1 at 198.19.0.K, on port qK of the bridge br2.

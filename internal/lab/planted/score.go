@@ -58,7 +58,8 @@ func Mistakes(faults []Fault, v health.Verdict) []string {
 
 // accountsFor accepts either side of a thin uplink, and any hosts for a fault of the whole cluster.
 func (f Fault) accountsFor(code, host string) bool {
-	return slices.Contains(f.Codes, code) && (f.Hosts == nil || code == health.Oversubscribed || slices.Contains(f.Hosts, host))
+	return slices.Contains(f.Codes, code) && (f.Hosts == nil || code == health.Oversubscribed ||
+		slices.Contains(f.Hosts, host))
 }
 
 func (f Fault) isFoundBy(found results.Finding) bool {

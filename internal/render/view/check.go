@@ -46,7 +46,8 @@ func checkHeadline(r *results.Result, v health.Verdict) page.Notice {
 	tone, text := page.Good, fmt.Sprintf("No fault among %s.", hosts)
 	switch warnings := counts[results.SeverityWarn]; {
 	case len(v.Failing) > 0:
-		tone, text = page.Bad, fmt.Sprintf("%s. Failing: %s (%d of %s).", faults, briefList(v.Failing), len(v.Failing), hosts)
+		tone, text = page.Bad, fmt.Sprintf("%s. Failing: %s (%d of %s).", faults, briefList(v.Failing), len(v.Failing),
+			hosts)
 	case v.Outcome == health.Faulty:
 		tone, text = page.Bad, fmt.Sprintf("%s among %s, which no one host explains.", faults, hosts)
 	case v.Outcome == health.Undecided:
@@ -95,7 +96,8 @@ func checkHeatMaps(v health.Verdict) []page.Block {
 	if v.NormalMbit >= 1000 {
 		unit, scale = "Gbit/s", 1000
 	}
-	add(page.HeatMap{Name: "pair-bandwidth", Title: "Bandwidth", Unit: unit, HigherIsBetter: true, Normal: v.NormalMbit / scale},
+	add(page.HeatMap{Name: "pair-bandwidth", Title: "Bandwidth", Unit: unit, HigherIsBetter: true,
+		Normal: v.NormalMbit / scale},
 		func(c health.Cell) float32 { return c.BandwidthMbit / float32(scale) })
 	add(page.HeatMap{Name: "pair-latency", Title: "Latency", Unit: "us", Normal: v.NormalMicroseconds},
 		func(c health.Cell) float32 { return c.LatencyMicroseconds })
@@ -111,7 +113,8 @@ func checkFacts(r *results.Result, v health.Verdict) page.Facts {
 		add("Path", "%s over %s", r.Scan.Path, checkDevices(r.Scan))
 	}
 	c := v.Coverage
-	add("Covered", "%d of %s, %d of %s", c.HostsMeasured, units.Count(c.Hosts, "host"), c.PairsMeasured, units.Count(c.Pairs, "directed pair"))
+	add("Covered", "%d of %s, %d of %s", c.HostsMeasured, units.Count(c.Hosts, "host"), c.PairsMeasured,
+		units.Count(c.Pairs, "directed pair"))
 	if c.Ports > c.Hosts {
 		add("Ports", "%d of %d measured both ways", c.PortsMeasured, c.Ports)
 	}
@@ -134,17 +137,20 @@ func checkFacts(r *results.Result, v health.Verdict) page.Facts {
 		add("Latency", "%s us one way for the median pair", units.Number(v.LatencyMicroseconds))
 	}
 	if b := v.Bisection; b != nil {
-		add("Bisection", "%s one way over %s at once, %.0f%% of full", units.BitRate(b.Mbit), units.Count(b.Pairs, "pair"), 100*b.Share)
+		add("Bisection", "%s one way over %s at once, %.0f%% of full", units.BitRate(b.Mbit),
+			units.Count(b.Pairs, "pair"), 100*b.Share)
 	}
 	if l := v.Load; l != nil {
 		change := func(idle, loaded float64) string {
-			return fmt.Sprintf("%s us idle, %s us loaded (%.1f times)", units.Number(idle), units.Number(loaded), loaded/idle)
+			return fmt.Sprintf("%s us idle, %s us loaded (%.1f times)", units.Number(idle), units.Number(loaded),
+				loaded/idle)
 		}
 		beside := units.Count(l.Streams, "stream") + " between other hosts"
 		if l.OwnStream {
 			beside = "a stream that fills their own links"
 		}
-		add("Under load, mean", "%s; %s to %s beside %s", change(l.IdleMicroseconds, l.LoadedMicroseconds), l.From, l.To, beside)
+		add("Under load, mean", "%s; %s to %s beside %s", change(l.IdleMicroseconds, l.LoadedMicroseconds), l.From,
+			l.To, beside)
 		if l.IdleP99Microseconds > 0 && l.LoadedP99Microseconds > 0 {
 			add("Under load, p99", "%s", change(l.IdleP99Microseconds, l.LoadedP99Microseconds))
 		}
@@ -170,7 +176,8 @@ func checkDevices(scan *results.Scan) string {
 
 func checkGroups(groups *topology.Groups) []page.Block {
 	const shown = 16
-	text := fmt.Sprintf("%s, such as switches or sites, inferred from %s.", units.Count(len(groups.Hosts), "group"), groups.InferredFrom)
+	text := fmt.Sprintf("%s, such as switches or sites, inferred from %s.", units.Count(len(groups.Hosts), "group"),
+		groups.InferredFrom)
 	if groups.InferredFrom == "latency" {
 		text += fmt.Sprintf(" It is %s us within a group and %s us between them.",
 			units.Number(groups.WithinMicroseconds), units.Number(groups.BetweenMicroseconds))
@@ -181,7 +188,8 @@ func checkGroups(groups *topology.Groups) []page.Block {
 	}
 	blocks := []page.Block{page.Heading("Groups"), page.Paragraph(text), list[:min(shown, len(list))]}
 	if len(list) > shown {
-		blocks = append(blocks, page.Paragraph("The JSON and the HTML report list the rest."), page.Details{Summary: "More groups", Blocks: []page.Block{list[shown:]}})
+		blocks = append(blocks, page.Paragraph("The JSON and the HTML report list the rest."),
+			page.Details{Summary: "More groups", Blocks: []page.Block{list[shown:]}})
 	}
 	return blocks
 }

@@ -75,10 +75,13 @@ func TestProbeFindsTheMTUAndCountsOnlyItsOwnLosses(t *testing.T) {
 		drop func(int) bool
 		want results.Datagrams
 	}{
-		"sound":        {func(int) bool { return false }, results.Datagrams{Sent: 1000, MTU: 9000, PathMTU: 9000}},
-		"black hole":   {func(size int) bool { return size > 1500 }, results.Datagrams{Sent: 1000, MTU: 9000, PathMTU: 1500}},
-		"loss":         {everyNth(100, func(size int) bool { return size == safeBytes }), results.Datagrams{Sent: 1000, Lost: 10, MTU: 9000, PathMTU: 9000}},
-		"lost queries": {everyNth(7, func(size int) bool { return size < 100 }), results.Datagrams{Sent: 1000, MTU: 9000, PathMTU: 9000}},
+		"sound": {func(int) bool { return false }, results.Datagrams{Sent: 1000, MTU: 9000, PathMTU: 9000}},
+		"black hole": {func(size int) bool { return size > 1500 },
+			results.Datagrams{Sent: 1000, MTU: 9000, PathMTU: 1500}},
+		"loss": {everyNth(100, func(size int) bool { return size == safeBytes }),
+			results.Datagrams{Sent: 1000, Lost: 10, MTU: 9000, PathMTU: 9000}},
+		"lost queries": {everyNth(7, func(size int) bool { return size < 100 }),
+			results.Datagrams{Sent: 1000, MTU: 9000, PathMTU: 9000}},
 	} {
 		p := listen(t)
 		wire(t, &p, c.drop, nil)
@@ -98,7 +101,8 @@ func TestResponderIsSilentToAnotherJob(t *testing.T) {
 
 func TestResponderKeepsToItsPorts(t *testing.T) {
 	taken := int(listen(t).To.Port())
-	if _, err := Listen(loopback, "", handshake.Ports{Low: taken, High: taken}, nil); err == nil || !strings.Contains(err.Error(), "--port-range") {
+	if _, err := Listen(loopback, "", handshake.Ports{Low: taken, High: taken}, nil); err == nil ||
+		!strings.Contains(err.Error(), "--port-range") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -22,7 +22,8 @@ type Selectors []string
 func (s Selectors) Check() error {
 	for _, text := range s {
 		if _, err := netip.ParsePrefix(text); err != nil && strings.Contains(text, "/") {
-			return fmt.Errorf("--interface %q is not a subnet; write one as 10.1.0.0/16, or give an interface's name", text)
+			return fmt.Errorf("--interface %q is not a subnet; write one as 10.1.0.0/16, or give an interface's name",
+				text)
 		}
 	}
 	return nil
@@ -57,7 +58,8 @@ func addressOf(iface results.Interface, want Selectors) (best netip.Prefix) {
 		cidr, err := netip.ParsePrefix(text)
 		ip := cidr.Addr()
 		allowed := want.selects(iface.Name, ip) || ip.IsGlobalUnicast() && (len(want) == 0 || want.HasAll())
-		if err == nil && allowed && (ip.Is4() || !ip.IsLinkLocalUnicast()) && (!best.IsValid() || ip.Is4() && best.Addr().Is6()) {
+		if err == nil && allowed && (ip.Is4() || !ip.IsLinkLocalUnicast()) &&
+			(!best.IsValid() || ip.Is4() && best.Addr().Is6()) {
 			best = cidr
 		}
 	}
@@ -97,8 +99,12 @@ func OverIP(hosts []results.Host, want Selectors) (Choice, error) {
 	// An address that several hosts have, as on docker0, leads to none of them.
 	ports = slices.DeleteFunc(ports, func(p addressed) bool { return holders[p.cidr.Addr()] > 1 })
 	for _, text := range want.named() {
-		if !slices.ContainsFunc(ports, func(p addressed) bool { return Selectors{text}.selects(p.Device, p.cidr.Addr()) }) {
-			return Choice{}, fmt.Errorf("--interface %s: no host has an address of its own there; 'mpibench fabric' lists a host's interfaces", text)
+		if !slices.ContainsFunc(ports, func(p addressed) bool {
+			return Selectors{text}.selects(p.Device,
+				p.cidr.Addr())
+		}) {
+			return Choice{}, fmt.Errorf("--interface %s: no host has an address of its own there; "+
+				"'mpibench fabric' lists a host's interfaces", text)
 		}
 	}
 	choice := choose(hosts, bySubnet(ports, len(want.named()) > 0), len(want) > 0, whyNoInterface)
@@ -129,13 +135,16 @@ func bySubnet(ports []addressed, named bool) []candidate {
 	for i, p := range ports {
 		subnet := p.cidr.Masked()
 		isAlone := len(hostsIn[subnet]) == 1
-		// A port's like has its name, or is on a host that shares no subnet with it: hosts may name their ports differently.
+		// A port's like has its name, or is on a host that shares no subnet with it: hosts may name their ports
+		// differently.
 		reaches := func(like addressed) bool {
-			return !hostsIn[subnet][like.host] && !hostsIn[like.cidr.Masked()][p.host] && hasRoute(p.iface, like.cidr.Addr()) &&
+			return !hostsIn[subnet][like.host] && !hostsIn[like.cidr.Masked()][p.host] &&
+				hasRoute(p.iface, like.cidr.Addr()) &&
 				hasRoute(like.iface, p.cidr.Addr())
 		}
 		switch {
-		case slices.ContainsFunc(samples[p.Device], reaches), slices.ContainsFunc(samples[""], reaches), isAlone && named && p.Missing == "":
+		case slices.ContainsFunc(samples[p.Device], reaches), slices.ContainsFunc(samples[""], reaches), isAlone &&
+			named && p.Missing == "":
 			p.segment = routed
 		case !isAlone:
 			p.segment = subnet.String()

@@ -227,7 +227,10 @@ func lacking(hosts []results.Host, networks []network, whyNot func(results.Host,
 	for i := range largestFirst {
 		largestFirst[i] = i
 	}
-	slices.SortStableFunc(largestFirst, func(a, b int) int { return len(networks[b].members) - len(networks[a].members) })
+	slices.SortStableFunc(largestFirst, func(a,
+		b int) int {
+		return len(networks[b].members) - len(networks[a].members)
+	})
 
 	var ports []Port
 	for host, count := range counts {

@@ -23,7 +23,8 @@ func cluster(count int, build func(k int, h *results.Host)) []results.Host {
 
 func addInterface(h *results.Host, name string, gbit int, address string, routes ...string) {
 	h.Interfaces = append(h.Interfaces, results.Interface{
-		Name: name, Kind: "ethernet", State: results.InterfaceUp, SpeedMbit: 1000 * gbit, Addresses: []string{address}, Routes: routes,
+		Name: name, Kind: "ethernet", State: results.InterfaceUp, SpeedMbit: 1000 * gbit, Addresses: []string{address},
+		Routes: routes,
 	})
 }
 
@@ -71,9 +72,12 @@ func TestOverIP(t *testing.T) {
 		selectors Selectors
 		want      string
 	}{
-		"every network of the fastest kind": {cluster(3, twoRails), nil, "10.0.0.0/24 fast0 n[1-3]; 10.0.1.0/24 fast1 n[1-3]"},
-		"a list":                            {cluster(3, twoRails), Selectors{"fast1", "192.168.0.0/16"}, "192.168.0.0/24 eno1 n[1-3]; 10.0.1.0/24 fast1 n[1-3]"},
-		"all":                               {cluster(2, twoRails), Selectors{"ALL"}, "192.168.0.0/24 eno1 n[1-2]; 10.0.0.0/24 fast0 n[1-2]; 10.0.1.0/24 fast1 n[1-2]"},
+		"every network of the fastest kind": {cluster(3, twoRails), nil,
+			"10.0.0.0/24 fast0 n[1-3]; 10.0.1.0/24 fast1 n[1-3]"},
+		"a list": {cluster(3, twoRails), Selectors{"fast1", "192.168.0.0/16"},
+			"192.168.0.0/24 eno1 n[1-3]; 10.0.1.0/24 fast1 n[1-3]"},
+		"all": {cluster(2, twoRails), Selectors{"ALL"},
+			"192.168.0.0/24 eno1 n[1-2]; 10.0.0.0/24 fast0 n[1-2]; 10.0.1.0/24 fast1 n[1-2]"},
 		"a host lacks a port, one has no link, and one has a slow one": {cluster(5, func(k int, h *results.Host) {
 			twoRails(k, h)
 			switch k {
@@ -106,19 +110,25 @@ func TestOverIP(t *testing.T) {
 			addInterface(h, "fast0", 100-75*(k/5), fmt.Sprintf("10.0.%d.%d/24", k/5, k))
 		}), nil, "10.0.0.0/24 fast0 n[1-4]; 10.0.1.0/24 fast0 n[5-6]"},
 		"cables with no switch": {cluster(3, triangle), nil,
-			"10.1.2.0/24 to2 n1; 10.1.2.0/24 to1 n2; 10.1.3.0/24 to3 n1; 10.1.3.0/24 to1 n3; 10.2.3.0/24 to3 n2; 10.2.3.0/24 to2 n3"},
+			"10.1.2.0/24 to2 n1; 10.1.2.0/24 to1 n2; 10.1.3.0/24 to3 n1; 10.1.3.0/24 to1 n3; 10.2.3.0/24 to3 n2; " +
+				"10.2.3.0/24 to2 n3"},
 		"one of those cables is dead": {cluster(3, func(k int, h *results.Host) {
 			if triangle(k, h); k > 1 {
 				h.Interfaces[3].State, h.Interfaces[3].SpeedMbit = "no-carrier", 0
 			}
-		}), nil, "10.1.2.0/24 to2 n1; 10.1.2.0/24 to1 n2; 10.1.3.0/24 to3 n1; 10.1.3.0/24 to1 n3; missing to3 n2; missing to2 n3"},
+		}), nil, "10.1.2.0/24 to2 n1; 10.1.2.0/24 to1 n2; 10.1.3.0/24 to3 n1; 10.1.3.0/24 to1 n3; missing to3 n2; " +
+			"missing to2 n3"},
 		"the fast switch is off": {cluster(2, func(k int, h *results.Host) {
 			managed(k, h)
 			addInterface(h, "fast0", 0, fmt.Sprintf("10.0.0.%d/24", k))
 			h.Interfaces[2].State = "no-carrier"
 		}), nil, "192.168.0.0/24 eno1 n[1-2]; dead n1:fast0; dead n2:fast0"},
-		"an interface that nobody has": {cluster(2, twoRails), Selectors{"fast0", "fast9"}, "--interface fast9: no host has an address of its own there"},
-		"nothing in common": {cluster(2, func(k int, h *results.Host) { addInterface(h, "eth0", 1, fmt.Sprintf("10.0.%d.1/24", k)) }), nil,
+		"an interface that nobody has": {cluster(2, twoRails), Selectors{"fast0", "fast9"},
+			"--interface fast9: no host has an address of its own there"},
+		"nothing in common": {cluster(2, func(k int,
+			h *results.Host) {
+			addInterface(h, "eth0", 1, fmt.Sprintf("10.0.%d.1/24", k))
+		}), nil,
 			"no network joins two of the hosts"},
 	} {
 		choice, err := OverIP(c.hosts, c.selectors)
@@ -140,13 +150,15 @@ func chooser(hosts []results.Host) ([]results.RDMAChoice, error) {
 func gpuNode(k int, h *results.Host, slots ...int) {
 	for i, slot := range slots {
 		h.RDMAPorts = append(h.RDMAPorts, results.RDMAPort{
-			Device: fmt.Sprint("mlx5_", i), Port: 1, Kind: results.PortInfiniBand, LinkLayer: "InfiniBand", State: results.PortActive,
+			Device: fmt.Sprint("mlx5_", i), Port: 1, Kind: results.PortInfiniBand, LinkLayer: "InfiniBand",
+			State:     results.PortActive,
 			SpeedMbit: 400_000, PCI: results.PCI{Address: fmt.Sprintf("0000:%d0:00.0", slot)},
 		})
 	}
 	addInterface(h, "eth0", 400, fmt.Sprintf("10.0.0.%d/24", k))
 	h.RDMAPorts = append(h.RDMAPorts, results.RDMAPort{
-		Device: "roce", Port: 1, Kind: results.PortRoCE, LinkLayer: "Ethernet", State: results.PortActive, SpeedMbit: 400_000, Interface: "eth0",
+		Device: "roce", Port: 1, Kind: results.PortRoCE, LinkLayer: "Ethernet", State: results.PortActive,
+		SpeedMbit: 400_000, Interface: "eth0",
 		GIDs: []results.GID{{Index: 3, Address: fmt.Sprint("::ffff:10.0.0.", k), Type: "RoCE v2", Interface: "eth0"}},
 	})
 }
@@ -165,7 +177,8 @@ func TestOverRDMA(t *testing.T) {
 	})
 	for devices, want := range map[string]string{
 		"": "mlx5_0:1 (InfiniBand) mlx5_0:1 n[1-3,5]; mlx5_1:1 (InfiniBand) mlx5_1:1 n[1,3-5]; " +
-			"mlx5_2:1 (InfiniBand) mlx5_2:1 n[1,3-5]; mlx5_2:1 (InfiniBand) mlx5_1:1 n2; missing mlx5_1:1 n2; missing mlx5_0:1 n4",
+			"mlx5_2:1 (InfiniBand) mlx5_2:1 n[1,3-5]; mlx5_2:1 (InfiniBand) mlx5_1:1 n2; missing mlx5_1:1 n2; " +
+			"missing mlx5_0:1 n4",
 		"roce mlx5_0:1": "InfiniBand mlx5_0:1 n[1-3,5]; 10.0.0.0/24 roce:1 n[1-5]; missing mlx5_0:1 n4",
 		"mlx5_9":        `no host has an RDMA device "mlx5_9"`,
 	} {

@@ -55,7 +55,8 @@ func (s *Set) addCells(imported *results.Matrix) {
 	m, empty := s.matrixOf(""), &results.Pair{}
 	m.Readings = slices.Grow(m.Readings, len(imported.Cells))
 	for _, c := range imported.Cells {
-		m.Readings = append(m.Readings, Reading{Ends{ids[c.From], ids[c.To]}, 8 * c.BandwidthMBPerS, c.LatencyMicroseconds, empty})
+		m.Readings = append(m.Readings, Reading{Ends{ids[c.From], ids[c.To]}, 8 * c.BandwidthMBPerS,
+			c.LatencyMicroseconds, empty})
 	}
 }
 

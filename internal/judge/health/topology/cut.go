@@ -37,7 +37,8 @@ func crowdsOf(m *matrix.Matrix, ceiling Ceiling) []crowd {
 	round := 0
 	for _, r := range m.Readings {
 		want, normal, purpose := ceiling(r.Ends), m.NormalMbit(r.Ends), r.Pair.Purpose
-		if r.Mbit == 0 || want == 0 || normal == 0 || purpose == results.PurposeLoaded || purpose == results.PurposeTogether {
+		if r.Mbit == 0 || want == 0 || normal == 0 || purpose == results.PurposeLoaded ||
+			purpose == results.PurposeTogether {
 			continue
 		}
 		f := flow{r.Ends, min(r.Mbit/normal/want, 1), want}

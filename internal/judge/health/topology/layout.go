@@ -44,6 +44,9 @@ func (l *Layout) groups() partition {
 // Order returns the ports with those of each group side by side, and those of no group last.
 func (l *Layout) Order() []matrix.ID {
 	order, groups := l.m.Where(func(matrix.ID) bool { return true }), l.groups()
-	slices.SortStableFunc(order, func(a, b matrix.ID) int { return cmp.Compare(uint(groups.of(a)), uint(groups.of(b))) })
+	slices.SortStableFunc(order, func(a, b matrix.ID) int {
+		return cmp.Compare(uint(groups.of(a)),
+			uint(groups.of(b)))
+	})
 	return order
 }

@@ -34,7 +34,8 @@ func (l *Layout) Load() *Load {
 				return other.Pair.Round == pair.Round && other.Ends == r.Ends && other.Pair != pair
 			}
 			return &Load{
-				From: pair.From, To: pair.To, Streams: pair.AtOnce - 1, OwnStream: slices.ContainsFunc(l.m.Readings, ownStream),
+				From: pair.From, To: pair.To, Streams: pair.AtOnce - 1,
+				OwnStream:        slices.ContainsFunc(l.m.Readings, ownStream),
 				IdleMicroseconds: idle.Pair.MeanMicroseconds, LoadedMicroseconds: pair.MeanMicroseconds,
 				IdleP99Microseconds: idle.Pair.P99Microseconds, LoadedP99Microseconds: pair.P99Microseconds,
 			}
