@@ -32,7 +32,7 @@ import (
 var (
 	binary  = flag.String("mpibench", "bin/mpibench", "the `program` to test")
 	folder  = flag.String("out", "bin/bench-check-results", "`folder` that keeps every trial's result")
-	atOnce  = flag.Int("at-once", 4, "`number` of clusters that run side by side")
+	atOnce  = flag.Int("at-once", 6, "`number` of clusters that run side by side")
 	cluster = planted.Cluster{Hosts: 6, Mbit: 100, Networks: 1}
 )
 

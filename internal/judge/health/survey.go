@@ -15,7 +15,8 @@ type survey struct {
 	bad       []matrix.Path
 	unclaimed map[matrix.Ends]float64
 	sound     int
-	// skipped holds the paths that an earlier symptom explains.
+	// skipped holds the paths on which a retest could tell nothing: an earlier symptom explains them, or slower
+	// hardware on the way holds one end back.
 	skipped map[matrix.Ends]bool
 	// noise is the health of the sound paths' bad readings, in rising order, out of so many readings.
 	noise    []float64
@@ -117,7 +118,13 @@ func (s *survey) addSound(p matrix.Path, best matrix.Reading) {
 	for _, role := range matrix.Roles {
 		side := s.side(best.End(role), role)
 		health, known := s.symptom.health(s.net, best, best.End(role))
-		if !known || health < s.net.portLimit(s.symptom) {
+		if !known {
+			continue
+		}
+		if health < s.net.portLimit(s.symptom) {
+			if !s.net.Imported {
+				s.skipped[best.Ends] = true
+			}
 			continue
 		}
 		if best.Pair.Round < side.since {

@@ -96,7 +96,7 @@ func findIntermittent(n *network, controls controls) {
 	}
 	isGuilty := func(port matrix.ID) bool { return guilty[port] }
 	n.suspects = slices.DeleteFunc(n.suspects, func(s *suspect) bool {
-		stands := s.stage == confirmed && s.scope != onePair || s.symptom == &corrupt
+		stands := s.stage == confirmed && s.scope == onePort || s.scope == everywhere || s.symptom == &corrupt
 		return !stands && slices.ContainsFunc(s.ports(), isGuilty)
 	})
 	n.doubts = slices.DeleteFunc(n.doubts, func(d *doubt) bool {
