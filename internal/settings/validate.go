@@ -22,7 +22,7 @@ func Validate(plan *results.Plan) error {
 		}
 	}
 	if _, err := handshake.ParsePorts(plan.Network.PortRange); err != nil {
-		return fmt.Errorf("port-range: %w", err)
+		return fmt.Errorf("--port-range: %w", err)
 	}
 	if len(plan.Probes) == 0 {
 		return errors.New("the plan has no probes; give one at least")
