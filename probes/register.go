@@ -17,11 +17,11 @@ var _ = registerAll(
 	barrier, broadcast, reduce, allreduce, allgather, reduceScatter, alltoall,
 )
 
-func registerAll(all ...Probe) struct{} {
+func registerAll(all ...Probe) []Probe {
 	for _, p := range all {
 		Register(p)
 	}
-	return struct{}{}
+	return all
 }
 
 // Party says which ranks take part in a probe, and whose time its figure is.

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/mpibench/mpibench/internal/judge/trend"
-	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/results"
 )
@@ -127,6 +126,6 @@ func TestReportJudgesASavedCheck(t *testing.T) {
 func TestReportShowsASavedDoctor(t *testing.T) {
 	r := results.Result{Kind: results.KindDoctor, Complete: true, Hosts: []results.Host{{Name: "n1", Setup: &results.Setup{}}}}
 	path := saveForReport(t, filepath.Join(t.TempDir(), "d"), r)
-	wantReport(t, call(t, "report", path), 0, view.Doctor(&r).Title)
+	wantReport(t, call(t, "report", path), 0, "Setup of n1")
 	wantReport(t, call(t, "report", path, "--format", "json"), 0, `"kind": "doctor"`, `"findings": [`)
 }

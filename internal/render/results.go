@@ -31,7 +31,7 @@ func HasCurves(r *results.Result) bool { return !HasVerdict(r) || len(r.Points) 
 func Verdict(r *results.Result) Printout {
 	if r.Kind == results.KindDoctor {
 		verdict := setup.Decide(r)
-		return New(view.Doctor(r), verdict, view.FindingRows(verdict.Findings))
+		return New(view.Doctor(r, verdict), verdict, view.FindingRows(verdict.Findings))
 	}
 	verdict := health.Judge(r)
 	data := struct {

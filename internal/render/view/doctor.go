@@ -11,8 +11,7 @@ import (
 )
 
 // Doctor shows the verdict on how hosts are set up, its findings, and what each check saw.
-func Doctor(r *results.Result) page.Document {
-	v := setup.Decide(r)
+func Doctor(r *results.Result, v setup.Verdict) page.Document {
 	doc := page.Document{Title: "Setup of " + doctorSubject(r)}
 	doc.Add(doctorHeadline(r, v))
 	doc.Add(Findings(v.Findings)...)
