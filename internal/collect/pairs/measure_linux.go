@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/base/counter"
 	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/results"
@@ -149,21 +150,31 @@ func (c *clusterTester) checkPackets(ctx context.Context, t *test) error {
 	return t.verify(ctx)
 }
 
-// close keeps the signs of trouble on the pair's own ports.
+// close keeps the signs of trouble on the pair's own ports. Beside a count of loss, it keeps that of packets sent.
 func (t *test) close(ctx context.Context) {
 	if t.launch == nil {
 		return
 	}
 	t.fail(t.launch.Close(ctx))
+	var sent []results.Counter
+	hasLoss := false
 	for _, c := range t.launch.Record.Counters {
 		p := t.from
 		if c.Host == t.To {
 			p = t.to
 		}
 		isOwn := c.Device == p.Device || c.Device == p.Interface || c.Device == string(t.Path) || t.launch.Driver.Library
-		if isOwn && (c.Trouble() || c.Congestion()) {
+		switch meaning := counter.Of(c.Name); {
+		case !isOwn:
+		case meaning == counter.PacketsSent:
+			sent = append(sent, c)
+		case c.Trouble() || c.Congestion():
 			t.Counters = append(t.Counters, c)
+			hasLoss = hasLoss || meaning == counter.Loss
 		}
+	}
+	if hasLoss {
+		t.Counters = append(t.Counters, sent...)
 	}
 }
 

@@ -78,6 +78,9 @@ func (c *charge) failing(s *suspect, ports []matrix.ID) {
 func chargeSuspect(s *suspect) charge {
 	n, c, ports := s.net, word(s), s.ports()
 	c.failing(s, ports)
+	if s.symptom == &lossy {
+		explainCountedLoss(s, &c)
+	}
 	if s.scope == onePair && len(ports) == 2 {
 		e := s.paths[0].Ends()
 		switch {

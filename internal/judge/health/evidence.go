@@ -7,17 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpibench/mpibench/internal/base/counter"
 	"github.com/mpibench/mpibench/internal/base/stats"
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/health/matrix"
 	"github.com/mpibench/mpibench/results"
 )
-
-// wireCounters rise only when a cable, a transceiver or a port misbehaves.
-var wireCounters = []string{
-	"symbol_error", "link_downed", "link_error_recovery", "port_rcv_errors", "local_link_integrity_errors",
-	"excessive_buffer_overrun_errors", "rx_icrc_encapsulated", "rx_errors", "tx_errors",
-}
 
 // counterSums adds up counters, by the words that introduce each.
 type counterSums map[string]uint64
@@ -43,6 +38,7 @@ func counterEvidence(n *network, readings []matrix.Reading, ports []matrix.ID) s
 	for _, r := range readings {
 		for _, c := range r.Pair.Counters {
 			switch {
+			case counter.Of(c.Name) == counter.PacketsSent:
 			case len(hosts) > 2:
 				sums.add("the hosts'", c)
 			case slices.Contains(hosts, c.Host):
@@ -72,6 +68,9 @@ func lineRateEvidence(n *network, id matrix.ID) string {
 	if own := lineRate(port.Port); own > 0 && own < usual {
 		return fmt.Sprintf("Its %s runs at %s (others: %s).", port.Device, units.BitRate(float64(own)), units.BitRate(float64(usual)))
 	}
+	if limit, found := n.pcieLimitOf(id); found {
+		return limit.evidence
+	}
 	return ""
 }
 
@@ -89,7 +88,7 @@ func chargeWireErrors(q *inquiry, earlier []charge) []charge {
 		for _, r := range n.Readings {
 			for _, c := range r.Pair.Counters {
 				for _, port := range [2]matrix.ID{r.From, r.To} {
-					if !counts(c, n.Ports[port].Port) || !slices.Contains(wireCounters, c.Name) {
+					if !counts(c, n.Ports[port].Port) || !counter.Of(c.Name).OnWire() {
 						continue
 					}
 					if sums[port] == nil {
@@ -117,6 +116,13 @@ type class struct {
 	subjects []Endpoint
 	sample   matrix.Port
 	bestMbit float64
+	// reachable holds what the hardware of each port allows.
+	reachable []float64
+}
+
+// reachableMbit returns what the hardware allows the best pair, which is what it allows the second best port.
+func (c *class) reachableMbit() float64 {
+	return slices.Sorted(slices.Values(c.reachable))[max(len(c.reachable)-2, 0)]
 }
 
 func classesOf(q *inquiry) []*class {
@@ -136,6 +142,7 @@ func classesOf(q *inquiry) []*class {
 				all = append(all, byNumber[port.Class])
 			}
 			c := byNumber[port.Class]
+			c.reachable = append(c.reachable, n.reachableMbit(matrix.ID(i)))
 			c.subjects, c.bestMbit = append(c.subjects, Endpoint{port.Host, port.Device}), max(c.bestMbit, best[i])
 		}
 	}
@@ -154,7 +161,7 @@ func chargeWholeClasses(q *inquiry) []charge {
 		if len(classes) > 1 {
 			best = fmt.Sprintf("On %s, the best pair", describe(c.subjects, len(q.rails) > 1))
 		}
-		line := float64(lineRate(c.sample.Port))
+		line := c.reachableMbit()
 		warnUnder, failUnder := 0.8*line, 0.4*line
 		if q.Scan.Path != results.PathRDMA {
 			const streamMbit = 20000 // one TCP stream is bound by a CPU long before it fills a fast link
@@ -167,7 +174,7 @@ func chargeWholeClasses(q *inquiry) []charge {
 		switch {
 		case len(c.subjects) < 2:
 		case c.bestMbit < warnUnder:
-			found.seen = fmt.Sprintf("%s carries %s, which is %.0f%% of the %s that the ports report.",
+			found.seen = fmt.Sprintf("%s carries %s, which is %.0f%% of the %s that their wires and PCIe links allow.",
 				best, units.BitRate(c.bestMbit), 100*c.bestMbit/line, units.BitRate(line))
 			charges = append(charges, found)
 		case line == 0 && c.sample.Network != fastest.sample.Network && c.bestMbit < 0.5*fastest.bestMbit:

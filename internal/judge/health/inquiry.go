@@ -24,6 +24,8 @@ type network struct {
 	*matrix.Matrix
 	layout *topology.Layout
 	limits []limits
+	// inventory has the hosts by name.
+	inventory map[string]results.Host
 	// isWholeHosts is set where each port stands for all of a host's.
 	isWholeHosts bool
 	// fullMbit is then what the ports of its first host carry when each streams alone, added up.
@@ -49,10 +51,13 @@ func measureUp(r *results.Result) *inquiry {
 		q.inventory[host.Name] = host
 	}
 	for _, m := range q.Matrices {
-		q.rails = append(q.rails, &network{Matrix: m, namesPorts: len(q.Matrices) > 1})
+		n := &network{Matrix: m, inventory: q.inventory, namesPorts: len(q.Matrices) > 1}
+		n.setWireRates()
+		q.rails = append(q.rails, n)
 	}
 	setNormals(q)
 	for _, n := range q.rails {
+		n.allowForPCIe()
 		n.limits = limitsOf(q, n)
 	}
 	return q

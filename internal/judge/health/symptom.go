@@ -1,8 +1,6 @@
 package health
 
 import (
-	"slices"
-
 	"github.com/mpibench/mpibench/internal/judge/health/matrix"
 	"github.com/mpibench/mpibench/results"
 )
@@ -44,7 +42,7 @@ const (
 	slowLimit = 0.9
 	// rampMicroseconds is the latency from which a short stream reads low, whatever the link can carry.
 	rampMicroseconds = 500
-	// lossLimit lets a retest's many datagrams lose one or two.
+	// lossLimit is the share of packets that may be lost. It lets a retest's many datagrams lose one or two.
 	lossLimit = 0.0003
 )
 
@@ -84,13 +82,6 @@ var (
 	}
 )
 
-// lossCounters rise when a packet of an RDMA connection was lost or damaged. Timeouts are not
-// among them, since a busy host causes those too.
-var lossCounters = []string{
-	"out_of_sequence", "packet_seq_err", "out_of_seq_request", "rcvd_seq_err",
-	"port_rcv_errors", "symbol_error",
-}
-
 func passes(ok bool) float64 {
 	if ok {
 		return 1
@@ -117,10 +108,7 @@ func lossHealth(n *network, r matrix.Reading, _ matrix.ID) (float64, bool) {
 		return 0, true
 	}
 	if r.Pair.Path == results.PathRDMA && (r.Pair.Purpose == "" || r.Pair.Purpose == results.PurposeControl) {
-		return passes(!slices.ContainsFunc(r.Pair.Counters, func(c results.Counter) bool {
-			onPath := counts(c, n.Ports[r.From].Port) || counts(c, n.Ports[r.To].Port)
-			return onPath && slices.Contains(lossCounters, c.Name)
-		})), true
+		return passes(!lossOf(n, r).isTooMuch()), true
 	}
 	return 1, d != nil && d.Sent > 0
 }
