@@ -12,7 +12,7 @@ STATIC_TREE := bin/static-tree
 tree: build
 	rm -rf $(TREE)
 	mkdir -p $(addprefix $(TREE)/,bin share/man/man1 share/doc/mpibench share/bash-completion/completions share/zsh/site-functions share/fish/vendor_completions.d)
-	cp bin/mpibench $(TREE)/bin/
+	cp bin/mpibench packaging/mpibench-perftest $(TREE)/bin/
 	cp -r README.md docs $(TREE)/share/doc/mpibench/
 	go run -tags manual ./cmd/mpibench manual $(TREE)/share/man/man1
 	bin/mpibench completion bash >$(TREE)/share/bash-completion/completions/mpibench
@@ -21,7 +21,7 @@ tree: build
 	chmod -R u=rwX,go=rX $(TREE)
 
 install: tree
-	install -D $(TREE)/bin/mpibench '$(DESTDIR)$(PREFIX)/bin/mpibench'
+	install -D -t '$(DESTDIR)$(PREFIX)/bin' $(TREE)/bin/*
 	find $(TREE)/share -type f -printf '%P\n' | xargs -I{} install -D -m 644 $(TREE)/share/{} '$(DESTDIR)$(PREFIX)/share/{}'
 
 # tarball packs the tree $(1) as dist/$(2).tar.gz.
