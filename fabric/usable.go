@@ -53,7 +53,7 @@ func portProblem(port results.RDMAPort, network results.Network) error {
 	case port.ManagesSwitch:
 		problem = "manages an NVSwitch inside the host, and reaches no other host"
 	case port.Kind == results.PortEFA || port.Kind == results.PortUSNIC:
-		problem = "is " + port.Kind + ", which has no reliable-connection (RC) queue pairs; measure it with --path mpi"
+		problem = "is " + port.Kind + ", which has no reliable-connection (RC) queue pairs; measure it with --path ofi or mpi"
 	case port.Kind == results.PortIWARP || port.Emulates == results.PortIWARP:
 		problem = "is iWARP, which connects only through rdma_cm; measure it with --path mpi"
 	case port.State == "init" || port.State == "armed":

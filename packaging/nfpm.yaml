@@ -30,7 +30,7 @@ contents:
 overrides:
   deb:
     depends: ["libc6 (>= ${GLIBC})"]
-    suggests: [libibverbs1, ibverbs-providers, openssh-client]
+    suggests: [libibverbs1, ibverbs-providers, libfabric1, openssh-client]
   rpm:
     depends: ["glibc >= ${GLIBC}"]
-    suggests: [libibverbs, openssh-clients]
+    suggests: [libibverbs, libfabric, openssh-clients]

@@ -27,6 +27,7 @@ type Placement struct {
 	Interface string      `json:"interface,omitempty"`
 	Address   string      `json:"address,omitempty"`
 	RDMA      *RDMAChoice `json:"rdma,omitempty"`
+	OFI       *OFI        `json:"ofi,omitempty"`
 	// PeakMemory is the most that the process held in RAM.
 	PeakMemory int64 `json:"peak_memory_bytes,omitempty"`
 	// PageSize is that of the pages that held most of the rank's buffers.

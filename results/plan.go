@@ -10,6 +10,7 @@ const (
 	PathShm  Path = "shm"
 	PathTCP  Path = "tcp"
 	PathRDMA Path = "rdma"
+	PathOFI  Path = "ofi"
 	PathMPI  Path = "mpi"
 	PathAuto Path = "auto"
 )
@@ -75,4 +76,6 @@ type Network struct {
 	ServiceLevel    int      `json:"service_level,omitempty"`
 	TrafficClass    int      `json:"traffic_class,omitempty"`
 	MPILibrary      string   `json:"mpi_library,omitempty"`
+	// Provider is libfabric's, for the ofi path.
+	Provider string `json:"provider,omitempty"`
 }

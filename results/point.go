@@ -81,7 +81,7 @@ type Origin struct {
 
 // Carrier is the network that really carried a point. It is empty where that could not be told.
 type Carrier struct {
-	// Network is shm, tcp or rdma.
+	// Network is shm, tcp, udp or rdma.
 	Network Path `json:"network,omitempty"`
 	// Device is an interface, or an RDMA port as NAME:PORT.
 	Device string `json:"device,omitempty"`

@@ -44,6 +44,8 @@ type Node struct {
 	KnownDetour atomic.Bool
 
 	failedChecks map[string]string
+	// laterChecks holds a func() error for each name that CheckOnce has been given.
+	laterChecks sync.Map
 
 	alive context.Context
 	lose  context.CancelCauseFunc
@@ -178,6 +180,12 @@ func (n *Node) Lacks(check string) error {
 		return errors.New(text)
 	}
 	return nil
+}
+
+// CheckOnce runs a check the first time that it is given its name, and returns that outcome ever after.
+func (n *Node) CheckOnce(name string, check func() error) error {
+	once, _ := n.laterChecks.LoadOrStore(name, sync.OnceValue(check))
+	return once.(func() error)()
 }
 
 // Vitals returns a child's vital signs, as of the last heartbeat.

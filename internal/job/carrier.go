@@ -67,6 +67,12 @@ func (l *Launch) ownCarrier(ranks []int, spansHosts bool) results.Carrier {
 	if spansHosts && !c.Software {
 		c.LineRateMbit = slices.Min(rates)
 	}
+	if used := l.Ranks[ranks[0]].OFI; used != nil {
+		if used.Network == "" || used.MayBypass && !spansHosts {
+			return results.Carrier{}
+		}
+		c.Network = used.Network
+	}
 	return c
 }
 

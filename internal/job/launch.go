@@ -72,8 +72,10 @@ func Start(ctx context.Context, c *cluster.Cluster, spec LaunchSpec) (_ *Launch,
 func (l *Launch) open(ctx context.Context) ([]worker.Reply, error) {
 	c, secret := l.cluster, handshake.NewSecret()
 	var between results.Path
+	network := c.Network
+	network.Provider = l.Driver.Provider
 	if l.Between != nil {
-		between = l.Between.Path
+		between, network.Provider = l.Between.Path, l.Between.Provider
 	}
 	limit := l.Timeout
 	if l.Driver.Library {
@@ -83,7 +85,7 @@ func (l *Launch) open(ctx context.Context) ([]worker.Reply, error) {
 		return worker.Request{Open: &worker.Setup{
 			Shape: l.shape, Rank: rank, Secret: secret, Timeout: l.Timeout * 8 / 10,
 			Wait: l.Wait, CPUs: l.Ranks[rank].CPUs, TimesCacheLine: l.timesCacheLine(),
-			Network: c.Network, Between: between, RDMA: l.Ranks[rank].RDMA,
+			Network: network, Between: between, RDMA: l.Ranks[rank].RDMA,
 			Address: l.bindings[rank].Address, Device: l.bindings[rank].Device,
 		}}
 	})
@@ -114,7 +116,8 @@ func (l *Launch) connect(ctx context.Context, opened []worker.Reply) error {
 		return cluster.SuspectDetour(err, l.Nodes, l.bindings)
 	}
 	for rank, reply := range replies {
-		l.Ranks[rank].Peers, l.Ranks[rank].RDMA = len(contacts[rank][0]), reply.Used.RDMA
+		l.Ranks[rank].Peers = len(contacts[rank][0])
+		l.Ranks[rank].RDMA, l.Ranks[rank].OFI = reply.Used.RDMA, reply.Used.OFI
 	}
 	l.Record.MPI = replies[0].Used.MPI
 	return nil

@@ -57,7 +57,7 @@ type Layout struct {
 
 // Lay makes a launch's choices, or says why it cannot run.
 func Lay(c *cluster.Cluster, spec LaunchSpec) (Layout, error) {
-	l := Layout{LaunchSpec: spec, Driver: paths.Find(spec.Path)}
+	l := Layout{LaunchSpec: spec, Driver: DriverFor(c, spec.Path)}
 	l.Ranks, l.bindings = make([]results.Placement, len(l.Nodes)), make([]cluster.Binding, len(l.Nodes))
 	l.Timeout = cmp.Or(l.Timeout, c.Timeout)
 	if l.Streams == 0 || !l.Driver.Streams || !anyStreams(l.Sweeps) {

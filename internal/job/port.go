@@ -35,9 +35,10 @@ func Choose(c *cluster.Cluster, d *transport.Driver, nodes []*cluster.Node) (ran
 	if d.Choose != nil {
 		err = d.Choose(cluster.Inventories(nodes), c.Network, ranks)
 	}
+	lacks := Lacks(c, d, nodes)
 	for rank, n := range nodes {
 		ranks[rank].Rank, ranks[rank].Host = rank, n.Name
-		if lack := n.Lacks(string(d.Path)); lack != nil && err != nil {
+		if lack := lacks[rank]; lack != nil && err != nil {
 			return nil, fmt.Errorf("%w; also, %w", err, lack)
 		} else if lack != nil {
 			return nil, &cluster.HostError{Host: n.Name, Err: lack}
@@ -53,7 +54,8 @@ func (l *Layout) choosePorts(c *cluster.Cluster) (err error) {
 		return fmt.Errorf("%s cannot join %d hosts; use --path auto, or one host", strings.ToLower(d.Title), hosts)
 	}
 	if d.Within != nil && hosts > 1 {
-		defaults, err := paths.TryDefaults(c.Network, false, func(d *transport.Driver) error {
+		all := cluster.Inventories(c.Hosts())
+		defaults, err := paths.TryDefaultsOn(all, c.Network, false, func(d *transport.Driver) error {
 			_, err := Choose(c, d, l.Nodes)
 			return err
 		})

@@ -1,7 +1,6 @@
 package lab
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"testing"
@@ -44,9 +43,7 @@ func MPIs(t *testing.T) []MPI {
 // StandardABI returns the library with the standard ABI in conda-forge's MPICH 5, which "make conda-mpich5" installs.
 func StandardABI(t *testing.T) MPI {
 	t.Helper()
-	home, _ := os.UserHomeDir() // without one, the library is missing
-	folder := cmp.Or(os.Getenv("MPIBENCH_TEST_CONDA"), filepath.Join(home, ".cache/mpibench/conda"))
-	root := filepath.Join(folder, "mpich5")
+	root := filepath.Join(condaFolder(), "mpich5")
 	library := filepath.Join(root, "lib/libmpi_abi.so")
 	if _, err := os.Stat(library); err != nil {
 		Missing(t, library+", which make conda-mpich5 installs")

@@ -102,6 +102,11 @@ var All = []Setting{
 	count("traffic-class", "RDMA traffic `class`",
 		0, 255, func(p *results.Plan) *int { return &p.Network.TrafficClass }),
 	{
+		Flag: "provider", Key: "provider",
+		Usage: "libfabric's provider for the ofi path: a `name` such as efa, cxi, opx or tcp (default: the adapter's own)",
+		Set:   setProvider, get: func(p *results.Plan) []string { return typedUnlessZero(p.Network.Provider) },
+	},
+	{
 		Flag: "mpi-library", Key: "mpi-library",
 		Usage: "the libmpi `file` for the mpi path (default: the launcher's own)",
 		Set:   setMPILibrary, get: func(p *results.Plan) []string { return typed(p.Network.MPILibrary) },
@@ -179,6 +184,16 @@ func getGIDIndex(p *results.Plan) []string {
 
 func setMPILibrary(p *results.Plan, text string) error {
 	p.Network.MPILibrary = text
+	return nil
+}
+
+var providerForm = regexp.MustCompile(`^\w{1,32}(;\w{1,32}){0,3}$`)
+
+func setProvider(p *results.Plan, text string) error {
+	p.Network.Provider = strings.ToLower(strings.TrimSpace(text))
+	if !providerForm.MatchString(p.Network.Provider) {
+		return fmt.Errorf("%.80q is not a provider; name one, like efa or 'udp;ofi_rxd'", text)
+	}
 	return nil
 }
 

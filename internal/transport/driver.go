@@ -30,8 +30,15 @@ type Driver struct {
 	// Within, if it is set, carries the traffic within each host, and the best default path carries the rest.
 	Within *Driver
 
+	// Adapt is set for a path whose traits depend on the hosts and the settings. It completes a copy of the driver.
+	Adapt func(d *Driver, hosts []results.Host, network results.Network)
+	// Provider is the part of a library that Adapt chose. Ranks find it in their Setup's Network.
+	Provider string
+
 	// Available runs on each host, and says what the path lacks there.
 	Available func() error
+	// CheckProvider takes its place where that is slow to find out. It runs only if the path is to be used.
+	CheckProvider func(name string) error
 	// Choose gives each rank a port, by filling in its placement. hosts has an entry for each rank.
 	Choose func(hosts []results.Host, network results.Network, ranks []results.Placement) error
 	// AskedFor reports whether the user's settings imply this path, so that no other may replace it.
@@ -63,7 +70,18 @@ type Setup struct {
 // Used is what a rank's transport really used, for the result.
 type Used struct {
 	RDMA *results.RDMAChoice `json:",omitempty"`
+	OFI  *results.OFI        `json:",omitempty"`
 	MPI  *results.MPI        `json:",omitempty"`
+}
+
+// On returns the driver as it is for some hosts and settings.
+func (d *Driver) On(hosts []results.Host, network results.Network) *Driver {
+	if d.Adapt == nil {
+		return d
+	}
+	adapted := *d
+	d.Adapt(&adapted, hosts, network)
+	return &adapted
 }
 
 // NeedsOwnAgents reports whether each launch needs fresh agents, one for each rank.

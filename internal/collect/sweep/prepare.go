@@ -96,7 +96,8 @@ func Prepare(ctx context.Context, agents *cluster.Cluster, plan results.Plan) (*
 
 // useDefaultPaths gives the plan every default path that the hosts have.
 func (r *Run) useDefaultPaths(nodes []*cluster.Node) error {
-	defaults, err := paths.TryDefaults(r.plan.Network, len(r.Result.Hosts) == 1, func(d *transport.Driver) error {
+	hosts := r.Result.Hosts
+	defaults, err := paths.TryDefaultsOn(hosts, r.plan.Network, len(hosts) == 1, func(d *transport.Driver) error {
 		_, err := job.Choose(r.cluster, d, nodes)
 		return err
 	})
@@ -111,7 +112,10 @@ func (r *Run) useDefaultPaths(nodes []*cluster.Node) error {
 }
 
 func (r *Run) chooseNetwork(ctx context.Context) error {
-	mayUseIP := func(path results.Path) bool { return paths.Find(path).UsesIP || paths.Find(path).Within != nil }
+	mayUseIP := func(path results.Path) bool {
+		d := job.DriverFor(r.cluster, path)
+		return d.UsesIP || d.Within != nil
+	}
 	if !slices.ContainsFunc(r.plan.Paths, mayUseIP) {
 		return nil
 	}

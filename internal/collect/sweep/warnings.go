@@ -65,6 +65,10 @@ func (r *Run) warnOfLayout(g *Group) {
 			fmt.Sprintf("%s ran one stream: --streams is for the bandwidth probes with reused buffers, on %s.", g.Path,
 				able), "")
 	}
+	if g.Driver.Provider != "" && r.plan.Network.Provider == "" {
+		r.note(results.SeverityInfo, "ofi-provider", fmt.Sprintf("%s uses %s.", g.Path, g.Driver.Title),
+			"--provider names another.")
+	}
 	if slices.ContainsFunc(g.Ranks, func(p results.Placement) bool { return p.RDMA != nil && p.RDMA.Software }) {
 		r.note(results.SeverityWarn, "software-rdma",
 			"The RDMA device is emulated in software, so its figures say nothing about RDMA hardware.", "")

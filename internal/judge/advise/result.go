@@ -149,6 +149,9 @@ func networkOf(r *results.Result, pingPong curves.Curve, all []curves.Curve) *Ne
 
 func mediumOf(r *results.Result, s results.Series, carrier results.Carrier) medium {
 	network := cmp.Or(carrier.Network, s.Path)
+	if network == results.NetworkUDP {
+		network = results.PathTCP // both go through the kernel's IP stack
+	}
 	hosts := map[string]bool{}
 	for _, launch := range r.Launches {
 		for _, rank := range launch.Ranks {

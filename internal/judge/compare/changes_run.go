@@ -60,6 +60,8 @@ func (l *changeList) launches(path string, olds, news []results.Launch) {
 		{"CPUs of the ranks", pinning},
 		{"page size of the buffers", pageSize},
 		{path + " interface", func(p results.Placement) string { return p.Interface }},
+		{"libfabric version", func(p results.Placement) string { return ofiOf(p).Version }},
+		{"libfabric provider", func(p results.Placement) string { return ofiOf(p).Provider }},
 		{"RDMA path MTU", func(p results.Placement) string { return whole(rdmaOf(p).MTU) }},
 		{"RDMA GID type", func(p results.Placement) string { return rdmaOf(p).GIDType }},
 		{"RDMA partition key", func(p results.Placement) string { return rdmaOf(p).PKey }},
@@ -103,6 +105,13 @@ func pageSize(p results.Placement) string {
 		return "not recorded"
 	}
 	return ""
+}
+
+func ofiOf(p results.Placement) results.OFI {
+	if p.OFI == nil {
+		return results.OFI{}
+	}
+	return *p.OFI
 }
 
 func rdmaOf(p results.Placement) results.RDMAChoice {

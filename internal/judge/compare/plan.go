@@ -29,7 +29,8 @@ func PlanFor(imported *results.Result, usual results.Plan) (results.Plan, error)
 		}
 		// Any other path is the user's label for what an MPI library did.
 		path := c.Path
-		if !slices.Contains([]results.Path{results.PathShm, results.PathTCP, results.PathRDMA, results.PathAuto}, path) {
+		own := []results.Path{results.PathShm, results.PathTCP, results.PathRDMA, results.PathOFI, results.PathAuto}
+		if !slices.Contains(own, path) {
 			path = results.PathMPI
 		}
 		if !slices.Contains(plan.Paths, path) {

@@ -196,6 +196,10 @@ func (c Curve) Caveats() string {
 	if c.Software {
 		all = append(all, SoftwareLabel)
 	}
+	// libfabric is taken for RDMA unless it is labelled otherwise.
+	if network := c.Carrier.Network; c.Path == results.PathOFI && network != "" && network != results.PathRDMA {
+		all = append(all, "over "+string(network))
+	}
 	if c.Memory == "gpu" {
 		all = append(all, "GPU memory")
 	}

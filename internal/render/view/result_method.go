@@ -176,6 +176,7 @@ func (o overlay) carrierWords(source int, path results.Path) string {
 		parts = append(parts, "over "+string(most.Network))
 	}
 	devices, traits := rdmaPortWords(o.results[source], path)
+	traits = append(providerWords(o.results[source], path), traits...)
 	devices = cmp.Or(devices, most.Device)
 	if devices != "" {
 		parts = append(parts, "through "+devices)
@@ -189,6 +190,25 @@ func (o overlay) carrierWords(source int, path results.Path) string {
 		parts = append(parts, "("+strings.Join(traits, ", ")+")")
 	}
 	return strings.Join(parts, " ")
+}
+
+// providerWords names the libfabric and the provider that a path's ranks used, if they used one.
+func providerWords(r *results.Result, path results.Path) []string {
+	var used []results.OFI
+	for _, l := range r.Launches {
+		for _, p := range l.Ranks {
+			if l.Path == path && p.OFI != nil {
+				used = append(used, *p.OFI)
+			}
+		}
+	}
+	if used == nil {
+		return nil
+	}
+	return []string{
+		"libfabric " + distinctWords(used, func(o results.OFI) string { return o.Version }),
+		"provider " + distinctWords(used, func(o results.OFI) string { return o.Provider }),
+	}
 }
 
 // rdmaPortWords lists the ports that a path's ranks used, and how they were set.

@@ -68,18 +68,30 @@ func placementTable(r *results.Result) page.Table {
 		textColumn("Host", func(p rank) string { return p.Host }),
 		rightColumn("CPUs", func(p rank) string { return placementCPUs(p.Placement) }),
 		textColumn("Interface", func(p rank) string { return joinKnown(" ", p.Interface, p.Address) }),
-		textColumn("RDMA port", func(p rank) string { return rdmaChoiceWords(p.RDMA) }),
+		textColumn("RDMA port", func(p rank) string { return rdmaChoiceWords(p.Placement) }),
+		textColumn("Provider", func(p rank) string { return ofiWords(p.OFI) }),
 		rightColumn("Peers", func(p rank) string { return unlessZero(p.Peers) }),
 		figureColumn("Page size (KiB)", func(p rank) float64 { return float64(p.PageSize >> 10) }),
 		figureColumn("Peak memory (MB)", func(p rank) float64 { return float64(p.PeakMemory) / 1e6 }),
 	)
 }
 
-func rdmaChoiceWords(c *results.RDMAChoice) string {
+func ofiWords(used *results.OFI) string {
+	if used == nil {
+		return ""
+	}
+	return joinKnown(" on ", used.Provider, used.Domain)
+}
+
+func rdmaChoiceWords(p results.Placement) string {
+	c := p.RDMA
 	if c == nil {
 		return ""
 	}
-	words := fmt.Sprintf("%s, %s, GID %d", c.Name(), c.LinkLayer, c.GIDIndex)
+	words := joinKnown(", ", c.Name(), c.LinkLayer)
+	if p.OFI == nil { // a provider chooses its own
+		words += ", GID " + strconv.Itoa(c.GIDIndex)
+	}
 	if c.MTU > 0 {
 		words += ", MTU " + strconv.Itoa(c.MTU)
 	}

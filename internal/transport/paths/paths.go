@@ -9,6 +9,7 @@ import (
 	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/internal/transport/auto"
 	"github.com/mpibench/mpibench/internal/transport/mpi"
+	"github.com/mpibench/mpibench/internal/transport/ofi"
 	"github.com/mpibench/mpibench/internal/transport/rdma"
 	"github.com/mpibench/mpibench/internal/transport/shm"
 	"github.com/mpibench/mpibench/internal/transport/tcp"
@@ -20,6 +21,7 @@ var All = []*transport.Driver{
 	shm.Driver,
 	tcp.Driver,
 	rdma.Driver,
+	ofi.Driver,
 	mpi.Driver,
 	auto.Driver,
 }
@@ -62,11 +64,19 @@ type Unusable struct {
 	Why error
 }
 
-// TryDefaults calls try for each default path that suits the number of hosts. A default may be left out, but
-// a path that the user's settings ask for is never replaced: if that one is unusable, TryDefaults fails.
+// TryDefaults is TryDefaultsOn for hosts whose adapters are not known.
 func TryDefaults(network results.Network, oneHost bool, try func(*transport.Driver) error) (Defaults, error) {
+	return TryDefaultsOn(nil, network, oneHost, try)
+}
+
+// TryDefaultsOn calls try for each default path that suits the hosts. A default may be left out, but
+// a path that the user's settings ask for is never replaced: if that one is unusable, it fails.
+func TryDefaultsOn(
+	hosts []results.Host, network results.Network, oneHost bool, try func(*transport.Driver) error,
+) (Defaults, error) {
 	var defaults Defaults
 	for _, d := range All {
+		d = d.On(hosts, network)
 		if !d.Default || d.SameHost && !oneHost {
 			continue
 		}
