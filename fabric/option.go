@@ -112,7 +112,7 @@ func (o option) linkLocal() bool {
 // choice describes the option. named is whether the user gave its device, and otherPorts counts the other usable ports.
 func (o option) choice(named bool, otherPorts int) results.RDMAChoice {
 	c := results.RDMAChoice{
-		Device: o.port.Device, Port: o.port.Port, LinkLayer: o.port.LinkLayer,
+		Device: o.port.Device, Port: o.port.Port, LinkLayer: o.port.LinkLayer, Driver: o.port.Driver,
 		Software: o.port.Kind == results.PortSoftware,
 		GIDIndex: o.gid.Index, GID: o.gid.Address, GIDType: o.gid.Type, PKeyIndex: o.pkey.Index,
 	}

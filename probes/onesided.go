@@ -47,9 +47,36 @@ var readBandwidth = Probe{
 	Build: oneSidedWindow(schedule.Read),
 }
 
+var fetchAddLatency = Probe{
+	Name: "fetch-add-latency", Summary: "one atomic fetch-and-add of 8 bytes, there and back",
+	Unit: results.Microseconds, Tail: true, oneSided: true, atomic: true,
+	Build: oneAtomic(schedule.FetchAdd),
+}
+
+var compareSwapLatency = Probe{
+	Name: "compare-swap-latency", Summary: "one atomic compare-and-swap of 8 bytes, there and back",
+	Unit: results.Microseconds, Tail: true, oneSided: true, atomic: true,
+	Build: oneAtomic(schedule.CompareSwap),
+}
+
+// oneAtomic has the first rank operate on a word of the second. The word's size is fixed, so the probe has none.
+func oneAtomic(op schedule.Op) func(*Builder) {
+	const wordBytes = 8
+	return func(b *Builder) {
+		word, fetched := b.input(wordBytes, schedule.Noise), b.alloc(wordBytes)
+		if b.sends() {
+			b.expect(fetched, wordBytes, b.partner(), 0)
+			b.add(schedule.Step{Op: op, Peer: b.partner(), From: word, To: fetched, Length: wordBytes})
+			b.wait()
+		}
+	}
+}
+
 // oneSidedWindow has the first rank write or read a window, while the second does nothing.
+// As in perftest, the window never drains between iterations.
 func oneSidedWindow(op schedule.Op) func(*Builder) {
 	return func(b *Builder) {
+		b.built.Overlaps = b.window > 1 && b.sends()
 		b.window = max(b.window, 1)
 		from, to := b.input(b.span(), schedule.Noise), b.alloc(b.span())
 		if b.sends() == (op == schedule.Read) {

@@ -13,7 +13,7 @@ import (
 // Variables are set before any init function runs, so these probes come first, in this order.
 var _ = registerAll(
 	latency, bandwidth, bibandwidth, messageRate,
-	writeLatency, writeBandwidth, readLatency, readBandwidth,
+	writeLatency, writeBandwidth, readLatency, readBandwidth, fetchAddLatency, compareSwapLatency,
 	barrier, broadcast, reduce, allreduce, allgather, reduceScatter, alltoall,
 )
 
@@ -60,8 +60,8 @@ type Probe struct {
 	// Build adds the steps of one iteration for one rank. It must depend on nothing but the builder.
 	Build func(*Builder)
 
-	datatype                string
-	oneSided, watchesMemory bool
+	datatype                        string
+	oneSided, watchesMemory, atomic bool
 }
 
 // Register adds a probe. Call it from an init function, so that every process of a job has the probe.
@@ -74,6 +74,7 @@ func Register(p Probe) {
 		Name: p.Name, Summary: p.Summary, Unit: p.Unit, MinSize: p.MinSize, SizeStep: p.SizeStep,
 		Party: schedule.Party(p.Party), Window: p.Window, BothWays: p.BothWays, Fenced: p.Fenced, Tail: p.Tail,
 		BusFactor: p.BusFactor, Datatype: p.datatype, OneSided: p.oneSided, WatchesMemory: p.watchesMemory,
+		Atomic: p.atomic,
 	}
 	if p.Unit != results.Microseconds {
 		entry.MinSize = max(p.MinSize, p.SizeStep) // empty messages have no bandwidth

@@ -40,6 +40,8 @@ type Placement struct {
 type RDMAChoice struct {
 	Device string `json:"device"`
 	Port   int    `json:"port"`
+	// Driver is the kernel's.
+	Driver string `json:"driver,omitempty"`
 	// LinkLayer is "InfiniBand" or "Ethernet".
 	LinkLayer string `json:"link_layer"`
 	GIDIndex  int    `json:"gid_index"`
@@ -47,8 +49,9 @@ type RDMAChoice struct {
 	GIDType   string `json:"gid_type,omitempty"`
 	PKeyIndex int    `json:"pkey_index"`
 	PKey      string `json:"pkey,omitempty"`
-	// MTU is the path MTU, known once the rank has connected.
-	MTU int `json:"mtu_bytes,omitempty"`
+	// MTU is the path MTU. It and Tuning are known once the rank has connected.
+	MTU    int        `json:"mtu_bytes,omitempty"`
+	Tuning RDMATuning `json:"tuning,omitzero"`
 	// Software is set for a device that the kernel emulates. Its figures say nothing about RDMA hardware.
 	Software bool   `json:"software,omitempty"`
 	Reason   string `json:"reason,omitempty"`

@@ -107,6 +107,9 @@ type Pair struct {
 	MeanMicroseconds    float64 `json:"latency_mean_us,omitempty"`
 	P99Microseconds     float64 `json:"latency_p99_us,omitempty"`
 	BandwidthMBPerS     float64 `json:"bandwidth_mb_per_s,omitempty"`
+	// QueuePairs and TrafficClass are what the sender used, on the rdma path.
+	QueuePairs   int `json:"queue_pairs,omitempty"`
+	TrafficClass int `json:"traffic_class,omitempty"`
 
 	Datagrams *Datagrams `json:"datagrams,omitempty"`
 	// Counters are the signs of trouble that rose on either host, by how much.

@@ -71,11 +71,12 @@ type Network struct {
 	// Devices are NAME[:PORT]: one for all ranks, or one for each rank on a host.
 	Devices []string `json:"devices,omitempty"`
 	// ExcludedDevices are never chosen, and their counters are never read.
-	ExcludedDevices []string `json:"excluded_devices,omitempty"`
-	GIDIndex        *int     `json:"gid_index,omitempty"`
-	ServiceLevel    int      `json:"service_level,omitempty"`
-	TrafficClass    int      `json:"traffic_class,omitempty"`
-	MPILibrary      string   `json:"mpi_library,omitempty"`
+	ExcludedDevices []string     `json:"excluded_devices,omitempty"`
+	GIDIndex        *int         `json:"gid_index,omitempty"`
+	ServiceLevel    int          `json:"service_level,omitempty"`
+	TrafficClass    int          `json:"traffic_class,omitempty"`
+	RDMA            RDMASettings `json:"rdma,omitzero"`
+	MPILibrary      string       `json:"mpi_library,omitempty"`
 	// Provider is libfabric's, for the ofi path.
 	Provider string `json:"provider,omitempty"`
 }

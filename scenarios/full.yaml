@@ -1,6 +1,6 @@
 # Every probe at every size
 #
-# The write and read probes run only on the rdma path.
+# The write, read and atomic probes run only on the rdma path.
 format_version: 1
 budget: 5m
 repeats: 6 # the fewest that give a 95% interval
@@ -13,6 +13,8 @@ probes:
   write-bandwidth: 1:4MiB
   read-latency: 1:4MiB
   read-bandwidth: 1:4MiB
+  fetch-add-latency:
+  compare-swap-latency:
   barrier:
   broadcast: 4:1MiB
   reduce: 4:1MiB

@@ -44,9 +44,13 @@ func (c *checkCommand) addFlags() {
 	add("timeout", "`time` for which a host may be silent (default 20s)")
 	c.path = choiceFlag(c.Command, "path", "auto", "what to measure; auto is rdma where most hosts have it", "auto", "tcp", "rdma", "mpi")
 	add("streams", "`number` of connections for each pair, where one cannot fill a link (default 1)")
+	add("queue-pairs", "`number` of RDMA queue pairs for each pair (default: 1, and 8 in a retest)")
 	add("wait", "`how` ranks wait: spin, yield, block (default: spin, or block where hosts share a machine)")
 	add("device", "RDMA `devices` to test, as NAME[:PORT], or all (default: those of the fastest kind)")
-	for _, name := range []string{"exclude-device", "gid-index", "service-level", "traffic-class"} {
+	for _, name := range []string{
+		"exclude-device", "gid-index", "service-level", "traffic-class", "inline", "mtu", "pkey", "flow-label",
+		"relaxed-ordering",
+	} {
 		add(name, "")
 	}
 	add("mpi-library", "the libmpi `file` for doctor to check (default: the launcher's own)")

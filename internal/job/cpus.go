@@ -39,7 +39,7 @@ func assignCPUs(claims []cpuClaim, streams int, wanted []int) (assignment, error
 		}
 		load := map[int]int{}
 		for _, rank := range ranks {
-			choices, err := claims[rank].choices(wanted)
+			choices, err := claims[rank].choices(wanted, claims[rank].hasSpareCore(len(ranks)*streams))
 			if err != nil {
 				return s, err
 			}
@@ -61,8 +61,9 @@ func assignCPUs(claims []cpuClaim, streams int, wanted []int) (assignment, error
 	return s, nil
 }
 
-// choices lists the CPUs that a rank may have, best first.
-func (s cpuClaim) choices(wanted []int) ([]int, error) {
+// choices lists the CPUs that a rank may have, best first. With a core to spare it leaves out CPU 0, which takes
+// most of the kernel's own work.
+func (s cpuClaim) choices(wanted []int, spare bool) ([]int, error) {
 	allowed := s.machine.CPUs
 	for _, cpu := range wanted {
 		if !slices.Contains(allowed, cpu) {
@@ -74,7 +75,20 @@ func (s cpuClaim) choices(wanted []int) ([]int, error) {
 		return wanted, nil
 	}
 	far := func(cpu int) bool { return !slices.Contains(s.near, cpu) }
+	if spare && len(allowed) > 0 && allowed[0] == 0 {
+		allowed = allowed[1:]
+	}
 	return append(slices.DeleteFunc(slices.Clone(allowed), far), allowed...), nil
+}
+
+// hasSpareCore reports whether so many threads can have a core each without CPU 0, and stay beside the adapter.
+// Any two CPUs may be one core, so it asks for twice as many.
+func (s cpuClaim) hasSpareCore(threads int) bool {
+	usable := s.machine.CPUs
+	if slices.Contains(s.near, 0) {
+		usable = slices.DeleteFunc(slices.Clone(usable), func(cpu int) bool { return !slices.Contains(s.near, cpu) })
+	}
+	return len(usable) > 2*threads || threads == 1 && len(usable) > 1
 }
 
 // crowding describes a machine whose ranks have too few CPUs, or too small a quota.

@@ -13,7 +13,7 @@ func TestAssignCPUs(t *testing.T) {
 	on := func(host, kernel string, cpus ...int) cpuClaim {
 		return cpuClaim{host: host, machine: cluster.Machine{Kernel: kernel, CPUs: cpus}}
 	}
-	a := on("a", "1", 4, 5, 6, 7)
+	a, large := on("a", "1", 4, 5, 6, 7), on("a", "1", 0, 1, 2, 3, 4, 5)
 	nearAdapter, limited := a, a
 	nearAdapter.near, limited.machine.Quota = []int{0, 6, 7}, 1.5
 	for name, c := range map[string]struct {
@@ -29,6 +29,9 @@ func TestAssignCPUs(t *testing.T) {
 		"containers of a machine": {claims: []cpuClaim{a, on("b", "1", 4, 5)}, cpus: [][]int{{4}, {5}}},
 		"bound by a launcher":     {claims: []cpuClaim{on("a", "1", 3), on("a", "1", 1)}, cpus: [][]int{{3}, {1}}},
 		"near the adapter":        {claims: []cpuClaim{nearAdapter, nearAdapter, nearAdapter}, cpus: [][]int{{6}, {7}, {4}}},
+		"off CPU 0":               {claims: []cpuClaim{large, large}, cpus: [][]int{{1}, {2}}},
+		"alone and off CPU 0":     {claims: []cpuClaim{on("a", "1", 0, 1)}, cpus: [][]int{{1}}},
+		"no core to spare":        {claims: []cpuClaim{large, large, large}, cpus: [][]int{{0}, {1}, {2}}},
 		"chosen by the user":      {claims: []cpuClaim{a, a}, wanted: []int{7, 5}, cpus: [][]int{{7}, {5}}},
 		"one chosen for two":      {claims: []cpuClaim{a, a}, wanted: []int{7}, cpus: [][]int{{7}, {7}}, crowded: "2 ranks share 1 CPU on a"},
 		"too few":                 {claims: []cpuClaim{a, a}, streams: 3, cpus: [][]int{nil, nil}, crowded: "2 ranks of 3 streams share 4 CPUs on a"},

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -73,6 +74,7 @@ func (l *Launch) open(ctx context.Context) ([]worker.Reply, error) {
 	c, secret := l.cluster, handshake.NewSecret()
 	var between results.Path
 	network := c.Network
+	network.RDMA.QueuePairs = cmp.Or(l.QueuePairs, network.RDMA.QueuePairs)
 	network.Provider = l.Driver.Provider
 	if l.Between != nil {
 		between, network.Provider = l.Between.Path, l.Between.Provider

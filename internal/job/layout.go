@@ -29,6 +29,10 @@ type LaunchSpec struct {
 	Wait            results.Wait
 	Streams, Window int
 	CPUs            []int
+	// QueuePairs, if it is set, replaces the number in the cluster's settings.
+	QueuePairs int
+	// FailedTrials holds the default paths that may not be chosen between hosts, with the reasons.
+	FailedTrials map[results.Path]error
 	// Timeout, if it is set, replaces the cluster's for connecting and for progress.
 	Timeout time.Duration
 	// Unpinned leaves ranks to the scheduler, as launches that run at once must.

@@ -57,7 +57,7 @@ func (l *Layout) choosePorts(c *cluster.Cluster) (err error) {
 		all := cluster.Inventories(c.Hosts())
 		defaults, err := paths.TryDefaultsOn(all, c.Network, false, func(d *transport.Driver) error {
 			_, err := Choose(c, d, l.Nodes)
-			return err
+			return cmp.Or(err, l.FailedTrials[d.Path])
 		})
 		if err != nil {
 			return err

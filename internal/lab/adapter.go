@@ -94,6 +94,11 @@ func (f AdapterFolder) Environment() []string {
 	return []string{"LD_LIBRARY_PATH=" + string(f), adapterVariable + "=" + string(f)}
 }
 
+// Preloading is Environment for a program that is linked to libibverbs, and needs the rest of it.
+func (f AdapterFolder) Preloading() []string {
+	return []string{"LD_PRELOAD=" + string(f) + "/libibverbs.so.1", adapterVariable + "=" + string(f)}
+}
+
 // Log returns a line for each registration, and for each step in the life of each queue pair.
 func (f AdapterFolder) Log() string {
 	text, _ := os.ReadFile(string(f) + "/log") // it is absent until something is logged

@@ -48,6 +48,8 @@ type Probe struct {
 	Datatype string
 	// OneSided probes reach into a peer's memory. WatchesMemory is set where no message tells a rank of that.
 	OneSided, WatchesMemory bool
+	// Atomic probes need an adapter that has atomic operations.
+	Atomic bool
 
 	// Schedule builds one iteration for a rank that takes part. Barrier waits for all participants,
 	// and Announce copies the leader's first Announcement bytes to them.

@@ -7,7 +7,7 @@ package schedule
 // Op is what a step does.
 type Op int32
 
-// The operations. Send, Receive, Write and Read only post; Wait finishes all that was posted.
+// The operations. Those that involve a peer only post, except Watch; Wait finishes all that was posted.
 const (
 	Send    Op = iota // Length bytes at From go to Peer
 	Receive           // Length bytes from Peer land at To
@@ -19,6 +19,10 @@ const (
 	Read  // Length bytes at the offset From in Peer's memory land at To
 	Stamp // the byte at To becomes the iteration's number
 	Watch // waits until Peer has written the iteration's number to the byte at To
+
+	// Atomic operations on the 8 bytes at the offset From in Peer's memory. These keep their value, which lands at To.
+	FetchAdd
+	CompareSwap
 
 	// An MPI library's own collectives over all ranks, from From to To, with root 0.
 	// Length is the probe's size.
@@ -43,6 +47,9 @@ type Step struct {
 type Schedule struct {
 	Algorithm string
 	Steps     []Step
+	// Overlaps is set where the steps are writes or reads and then one Wait, and one iteration may run into the next.
+	// As many operations as one iteration has are then kept under way.
+	Overlaps bool
 	// Memory is how many bytes the steps address.
 	Memory int
 	// Inputs are filled before the first iteration. Outputs must then hold after each one.

@@ -99,8 +99,32 @@ var All = []Setting{
 	},
 	count("service-level", "RDMA service `level`",
 		0, 15, func(p *results.Plan) *int { return &p.Network.ServiceLevel }),
-	count("traffic-class", "RDMA traffic `class`",
-		0, 255, func(p *results.Plan) *int { return &p.Network.TrafficClass }),
+	{
+		Flag: "traffic-class", Key: "traffic-class",
+		Usage: "RDMA traffic `class` (default: as UCX chooses, which is usually 106 on RoCE v2)",
+		Set:   setTrafficClass, get: getTrafficClass,
+	},
+	count("queue-pairs", "`number` of RDMA queue pairs that one thread uses for each peer (default 1)",
+		1, 64, func(p *results.Plan) *int { return &p.Network.RDMA.QueuePairs }),
+	{
+		Flag: "inline", Key: "inline", Usage: "most `bytes` that RDMA sends inline (default: up to 220)",
+		Set: setInline, get: getInline,
+	},
+	{
+		Flag: "mtu", Key: "mtu", Usage: "RDMA path MTU, in `bytes` (default: the lower of the two ports')",
+		Set: setMTU, get: func(p *results.Plan) []string { return typedUnlessZero(p.Network.RDMA.MTU) },
+	},
+	{
+		Flag: "pkey", Key: "pkey", Usage: "InfiniBand partition `key`, such as 0x8001 (default: one that all ranks share)",
+		Set: setPKey, get: getPKey,
+	},
+	count("flow-label", "RDMA flow `label`",
+		0, 1<<20-1, func(p *results.Plan) *int { return &p.Network.RDMA.FlowLabel }),
+	{
+		Flag: "relaxed-ordering", Key: "relaxed-ordering", Words: onOrOff,
+		Usage: "`state` of PCIe relaxed ordering for RDMA: on or off (default: on where it can be had)",
+		Set:   setRelaxedOrdering, get: getRelaxedOrdering,
+	},
 	{
 		Flag: "provider", Key: "provider",
 		Usage: "libfabric's provider for the ofi path: a `name` such as efa, cxi, opx or tcp (default: the adapter's own)",

@@ -22,6 +22,8 @@ type Driver struct {
 	SameHost, UsesIP bool
 	// Streams is set where a rank can open the transport several times, and OneSided where it implements OneSided.
 	Streams, OneSided bool
+	// Atomics is set where it implements Atomic.
+	Atomics bool
 	// Library is set where a library chooses the network, waits, and supplies the collectives.
 	// Its transport is a Batcher, which gives no sign of life while it waits.
 	Library bool
@@ -105,6 +107,10 @@ func (d *Driver) CanRun(steps []schedule.Step) error {
 		case schedule.Write, schedule.Read, schedule.Stamp, schedule.Watch:
 			if !d.OneSided {
 				return errors.New("it has no one-sided operations")
+			}
+		case schedule.FetchAdd, schedule.CompareSwap:
+			if !d.Atomics {
+				return errors.New("it has no atomic operations")
 			}
 		case schedule.Copy, schedule.Reduce:
 			if d.Library {

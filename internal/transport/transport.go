@@ -43,6 +43,8 @@ type Config struct {
 	Rank, Ranks int
 	// Sleeps is set on all ranks or on none. Without it no rank calls Arm to sleep, so none needs waking.
 	Sleeps bool
+	// Unordered is set where no rank will watch memory or use atomics, so that writes may land in any order.
+	Unordered bool
 	// Timeout bounds Connect.
 	Timeout time.Duration
 }
@@ -68,6 +70,19 @@ type Waker = sys.Waker
 type OneSided interface {
 	Write(peer int, local []byte, remote int)
 	Read(peer int, local []byte, remote int)
+}
+
+// Atomic is a transport with atomic operations on 8 aligned bytes of a peer's memory. Both post, like Read, and
+// fetch the bytes into local. Their operands are zero, so the bytes keep their value and can be checked.
+type Atomic interface {
+	FetchAdd(peer int, local []byte, remote int)
+	CompareSwap(peer int, local []byte, remote int)
+}
+
+// Pipelined is a transport whose caller can post more while earlier operations are under way.
+type Pipelined interface {
+	// Pending counts the operations that have not ended.
+	Pending() int
 }
 
 // Metered is a transport that sends through an interface, and counts its payload so that the

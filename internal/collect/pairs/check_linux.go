@@ -60,6 +60,7 @@ func Check(ctx context.Context, agents *cluster.Cluster, result *results.Result,
 	if err != nil {
 		return err
 	}
+	result.Warnings = append(result.Warnings, tester.warnings...)
 	if len(tester.ports) > 0 {
 		options.Note(fmt.Sprintf("Checking %s of %s over %s, for at most %v.",
 			units.Count(len(tester.ports), "port"), units.Count(len(plan.Hosts), "host"), plan.Path, plan.Soak+plan.Budget))

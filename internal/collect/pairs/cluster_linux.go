@@ -32,6 +32,8 @@ type clusterTester struct {
 	pauses  *pauseWatch
 	// downsAtStart is how often each port's link had gone down before the check.
 	downsAtStart map[health.Endpoint]int
+	// warnings are about the choice of path.
+	warnings []results.Finding
 }
 
 // port is a port under test.
@@ -67,7 +69,7 @@ func connect(ctx context.Context, agents *cluster.Cluster, plan *results.Scan, w
 	if len(alive) < 2 {
 		return c, nil // there is nothing to measure, and the verdict says why
 	}
-	choice, err := c.choosePath(alive, want)
+	choice, err := c.choosePath(ctx, alive, want)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +85,7 @@ func connect(ctx context.Context, agents *cluster.Cluster, plan *results.Scan, w
 }
 
 // choosePath takes the path that was asked for, or else the best default path that most hosts have.
-func (c *clusterTester) choosePath(alive []*cluster.Node, want Options) (rails.Choice, error) {
+func (c *clusterTester) choosePath(ctx context.Context, alive []*cluster.Node, want Options) (rails.Choice, error) {
 	choices := map[*transport.Driver]rails.Choice{}
 	try := func(d *transport.Driver) (err error) {
 		choices[d], err = c.choosePorts(d, alive, want)
@@ -98,7 +100,12 @@ func (c *clusterTester) choosePath(alive []*cluster.Node, want Options) (rails.C
 	}
 	network := c.agents.Network
 	network.Devices = want.Devices
-	defaults, err := paths.TryDefaults(network, false, try)
+	defaults, err := paths.TryDefaults(network, false, func(d *transport.Driver) error {
+		if err := try(d); err != nil || d.AskedFor != nil && d.AskedFor(network) {
+			return err
+		}
+		return c.tryNetworks(ctx, d, choices[d].Ports)
+	})
 	if err != nil {
 		return rails.Choice{}, err
 	}

@@ -21,6 +21,8 @@ const (
 	togetherShare                    = 400 * time.Millisecond
 	// roundTimeouts ends a round in which bytes still move, but hardly.
 	roundTimeouts = 6
+	// One queue pair may not fill a sound link, so no link is blamed on what one reaches.
+	retestQueuePairs = 8
 )
 
 var sweeps = []results.Sweep{
@@ -132,8 +134,17 @@ func (c *clusterTester) launch(ctx context.Context, t *test) (err error) {
 			spec.Wait = results.WaitYield
 		}
 	}
+	if t.Retest && c.agents.Network.RDMA.QueuePairs == 0 {
+		spec.QueuePairs = retestQueuePairs
+	}
 	t.launch, err = job.Start(ctx, c.agents, spec)
-	return err
+	if err != nil {
+		return err
+	}
+	if used := t.launch.Ranks[0].RDMA; used != nil {
+		t.QueuePairs, t.TrafficClass = used.Tuning.QueuePairs, used.Tuning.TrafficClass
+	}
+	return nil
 }
 
 // checkPackets looks for packets that are too large, lost or damaged. Datagrams stand for a path over IP.

@@ -87,9 +87,24 @@ func (r *Run) warnOfTrouble() {
 	}
 	if n := totals[worst]; n > 0 {
 		r.note(results.SeverityWarn, "link-errors",
-			fmt.Sprintf("%s on %s counted %d %s during the run.", worst.Device, worst.Host, n, worst.Name),
+			fmt.Sprintf("%s on %s counted %d %s during the run%s.", worst.Device, worst.Host, n, worst.Name,
+				r.trafficClassOn(worst)),
 			"mpibench check can tell whether the link is at fault.", worst.Host)
 	}
+}
+
+// trafficClassOn names the class that a counter's port was used in, if that is a RoCE port.
+// Such a network is often lossless in one class only.
+func (r *Run) trafficClassOn(c results.Counter) string {
+	for _, launch := range r.Result.Launches {
+		for _, p := range launch.Ranks {
+			onPort := p.Host == c.Host && p.RDMA != nil && p.RDMA.Name() == c.Device
+			if onPort && p.RDMA.LinkLayer == "Ethernet" && p.RDMA.Tuning.QueuePairs > 0 {
+				return fmt.Sprintf(", which used traffic class %d", p.RDMA.Tuning.TrafficClass)
+			}
+		}
+	}
+	return ""
 }
 
 func usedBy(launch results.Launch, c results.Counter) bool {

@@ -116,7 +116,7 @@ func (m *measuring) announce(g *Group, what string) error {
 }
 
 func (m *measuring) point(ctx context.Context, l *job.Launch, g *Group, it *item) error {
-	if reason := m.reasonToSkip(g, it); reason != "" {
+	if reason := cmp.Or(adapterLacks(l.Ranks, it), m.reasonToSkip(g, it)); reason != "" {
 		skipped := l.Point(it.Point)
 		skipped.Window = 0
 		skipped.Status, skipped.Reason, skipped.Messages = results.StatusSkipped, reason, 0
@@ -156,6 +156,25 @@ func (m *measuring) place(g *Group, it *item, point results.Point) {
 		return
 	}
 	it.index, m.Result.Points = len(m.Result.Points), append(m.Result.Points, point)
+}
+
+// adapterLacks says what a point needs that a connected rank's RDMA adapter does not have.
+func adapterLacks(ranks []results.Placement, it *item) string {
+	const cacheLine = 64 // a write within one lands whole
+	probe := it.Definition()
+	for _, rank := range ranks {
+		if rank.RDMA == nil || rank.RDMA.Tuning == (results.RDMATuning{}) || rank.Peers == 0 {
+			continue
+		}
+		if probe.Atomic && !rank.RDMA.Tuning.Atomics {
+			return fmt.Sprintf("%s of %s has no atomic operations", rank.RDMA.Device, rank.Host)
+		}
+		if probe.WatchesMemory && it.Size > cacheLine && !rank.RDMA.Tuning.OrderedWrites {
+			return fmt.Sprintf("%s of %s may not place a write's bytes in order, so the last does not show that "+
+				"all have landed; use the latency probe", rank.RDMA.Device, rank.Host)
+		}
+	}
+	return ""
 }
 
 func (m *measuring) reasonToSkip(g *Group, it *item) string {

@@ -30,6 +30,8 @@ type Run struct {
 	plan    *results.Plan
 	// nothingToRun is the error if no path can run any probe.
 	nothingToRun error
+	// failedTrials holds the default paths that the network does not carry.
+	failedTrials map[results.Path]error
 }
 
 // Group is the launches of one path on one placement of ranks.
@@ -64,9 +66,9 @@ func Prepare(ctx context.Context, agents *cluster.Cluster, plan results.Plan) (*
 	if len(placed) == 1 && len(plan.HostCounts) == 0 && plan.RanksPerHost == 0 {
 		plan.Ranks = len(placed[0])
 	}
-	if len(plan.Paths) == 0 {
+	if len(plan.Paths) == 0 || r.choosesBetweenHosts() {
 		largest := slices.MaxFunc(placed, func(a, b []*cluster.Node) int { return len(a) - len(b) })
-		if err := r.useDefaultPaths(largest); err != nil {
+		if err := r.tryDefaultPaths(ctx, largest); err != nil {
 			return nil, err
 		}
 	}
@@ -94,17 +96,23 @@ func Prepare(ctx context.Context, agents *cluster.Cluster, plan results.Plan) (*
 	return r, nil
 }
 
-// useDefaultPaths gives the plan every default path that the hosts have.
-func (r *Run) useDefaultPaths(nodes []*cluster.Node) error {
+// tryDefaultPaths finds the default paths that work, and gives them to a plan that names none.
+func (r *Run) tryDefaultPaths(ctx context.Context, nodes []*cluster.Node) error {
+	r.failedTrials = map[results.Path]error{}
 	hosts := r.Result.Hosts
 	defaults, err := paths.TryDefaultsOn(hosts, r.plan.Network, len(hosts) == 1, func(d *transport.Driver) error {
-		_, err := job.Choose(r.cluster, d, nodes)
-		return err
+		return r.tryPath(ctx, d, nodes)
 	})
+	if len(r.plan.Paths) > 0 {
+		return err
+	}
 	for _, d := range defaults.Usable {
 		r.plan.Paths = append(r.plan.Paths, d.Path)
 	}
 	for _, d := range defaults.Unusable {
+		if r.failedTrials[d.Path] != nil {
+			continue // it has a warning
+		}
 		r.note(results.SeverityInfo, string(d.Path)+"-not-measured",
 			fmt.Sprintf("%s was not measured: %v.", d.Title, d.Why), "")
 	}
@@ -134,7 +142,7 @@ func (r *Run) chooseNetwork(ctx context.Context) error {
 
 func (r *Run) addGroup(path results.Path, nodes []*cluster.Node) (err error) {
 	g := &Group{Launches: r.plan.Repeats, spec: job.LaunchSpec{
-		Path: path, Nodes: nodes,
+		Path: path, Nodes: nodes, FailedTrials: r.failedTrials,
 		Wait: r.plan.Wait, Streams: r.plan.Streams, Window: r.plan.Window, CPUs: r.plan.CPUs,
 	}}
 	if !paths.Find(path).NeedsOwnAgents() {

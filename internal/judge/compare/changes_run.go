@@ -68,6 +68,7 @@ func (l *changeList) launches(path string, olds, news []results.Launch) {
 	} {
 		l.note("", f.what, distinct(a.Ranks, f.of), distinct(b.Ranks, f.of))
 	}
+	l.rdmaTuning(a, b)
 }
 
 // placement says which hosts the ranks ran on, and whether neighbouring ranks shared one.

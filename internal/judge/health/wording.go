@@ -196,6 +196,9 @@ func wordLoss(s *suspect) charge {
 		c.seen = fmt.Sprintf("%s%% of packets %s are lost on an idle path (%s of %s datagrams).",
 			units.Digits(100*float64(lost)/float64(sent), 2), subject(&losing), number(lost), number(sent))
 	}
+	if i := slices.IndexFunc(s.readings(), func(r matrix.Reading) bool { return r.Pair.QueuePairs > 0 }); i >= 0 {
+		c.evidence = append(c.evidence, fmt.Sprintf("RDMA used traffic class %d.", s.readings()[i].Pair.TrafficClass))
+	}
 	if mbit := medianOf(s.paths, matrix.Path.Mbit); mbit > 0 && mbit < slowLimit*normalMbit(s) {
 		c.evidence = append(c.evidence, fmt.Sprintf("Bandwidth there is %s (others: %s).", units.BitRate(mbit), units.BitRate(normalMbit(s))))
 	}

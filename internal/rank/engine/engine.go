@@ -18,6 +18,7 @@ type Engine struct {
 	waiter
 	memory   []byte
 	oneSided transport.OneSided
+	atomic   transport.Atomic
 	batcher  transport.Batcher
 }
 
@@ -25,6 +26,7 @@ type Engine struct {
 func New(t transport.Transport, memory []byte, wait results.Wait, pulse *Pulse) *Engine {
 	e := &Engine{waiter: newWaiter(t, wait, pulse), memory: memory}
 	e.oneSided, _ = t.(transport.OneSided)
+	e.atomic, _ = t.(transport.Atomic)
 	e.batcher, _ = t.(transport.Batcher)
 	return e
 }
@@ -58,13 +60,14 @@ func (e *Engine) Load(s schedule.Schedule) (*Program, error) {
 		switch step.Op {
 		case schedule.Write:
 			in.remote = step.To
-		case schedule.Read:
+		case schedule.Read, schedule.FetchAdd, schedule.CompareSwap:
 			in.remote = step.From
 		case schedule.Watch:
 			in.to[0] = 0
 		}
 		oneSided := step.Op == schedule.Write || step.Op == schedule.Read
-		if step.Op >= schedule.Barrier || oneSided && e.oneSided == nil {
+		isAtomic := step.Op == schedule.FetchAdd || step.Op == schedule.CompareSwap
+		if step.Op >= schedule.Barrier || oneSided && e.oneSided == nil || isAtomic && e.atomic == nil {
 			return nil, fmt.Errorf("this path cannot run operation %d", step.Op)
 		}
 		p.instructions = append(p.instructions, in)
@@ -77,8 +80,12 @@ func (e *Engine) Run(p *Program, iterations int) (time.Duration, error) {
 	if e.batcher != nil {
 		return e.delegate(transport.Batch{Steps: p.Steps, Iterations: iterations})
 	}
+	run := e.execute
+	if p.Overlaps && e.pipelined != nil {
+		run = e.overlap
+	}
 	start := sys.Now()
-	err := e.execute(p.instructions, iterations)
+	err := run(p.instructions, iterations)
 	return sys.Now() - start, err
 }
 
@@ -136,7 +143,7 @@ func (e *Engine) execute(instructions []instruction, iterations int) error {
 			case schedule.Receive:
 				t.Receive(in.peer, in.to)
 			case schedule.Wait:
-				if err := e.wait(); err != nil {
+				if err := e.wait(0); err != nil {
 					return err
 				}
 			case schedule.Copy:
@@ -147,6 +154,10 @@ func (e *Engine) execute(instructions []instruction, iterations int) error {
 				e.oneSided.Write(in.peer, in.from, in.remote)
 			case schedule.Read:
 				e.oneSided.Read(in.peer, in.to, in.remote)
+			case schedule.FetchAdd:
+				e.atomic.FetchAdd(in.peer, in.to, in.remote)
+			case schedule.CompareSwap:
+				e.atomic.CompareSwap(in.peer, in.to, in.remote)
 			case schedule.Stamp:
 				in.stamp = in.stamp%255 + 1
 				in.to[0] = in.stamp
@@ -159,6 +170,30 @@ func (e *Engine) execute(instructions []instruction, iterations int) error {
 		}
 	}
 	return nil
+}
+
+// overlap runs a schedule that Overlaps. It posts an operation for each that ends, and waits for all only at the end.
+func (e *Engine) overlap(instructions []instruction, iterations int) error {
+	transfers := instructions[:len(instructions)-1]
+	window := len(transfers)
+	room := window
+	for range iterations {
+		for i := range transfers {
+			if room == 0 {
+				if err := e.wait(window - 1); err != nil {
+					return err
+				}
+				room = window - e.pipelined.Pending()
+			}
+			room--
+			if in := &transfers[i]; in.op == schedule.Write {
+				e.oneSided.Write(in.peer, in.from, in.remote)
+			} else {
+				e.oneSided.Read(in.peer, in.to, in.remote)
+			}
+		}
+	}
+	return e.wait(0)
 }
 
 func floats(b []byte) []float32 {

@@ -22,6 +22,7 @@ const (
 // waiter polls a transport until it is done. It has no deadline: whoever reads the pulse ends a stalled process.
 type waiter struct {
 	transport transport.Transport
+	pipelined transport.Pipelined
 	pulse     *Pulse
 	spins     bool
 	// sleepAfter is how many idle polls in a row come before sleeping.
@@ -33,6 +34,7 @@ type waiter struct {
 
 func newWaiter(t transport.Transport, wait results.Wait, pulse *Pulse) waiter {
 	w := waiter{transport: t, pulse: pulse, wakers: make([]transport.Waker, 0, 64)}
+	w.pipelined, _ = t.(transport.Pipelined)
 	switch wait {
 	case results.WaitSpin:
 		w.spins, w.sleepAfter = true, math.MaxInt
@@ -42,7 +44,8 @@ func newWaiter(t transport.Transport, wait results.Wait, pulse *Pulse) waiter {
 	return w
 }
 
-func (w *waiter) wait() error {
+// wait polls until no more than so many operations are pending. Only a pipelined transport can leave any.
+func (w *waiter) wait(pending int) error {
 	for idle := 0; ; {
 		state, err := w.transport.Poll()
 		if state == transport.Idle && err == nil && !w.spins {
@@ -57,7 +60,7 @@ func (w *waiter) wait() error {
 		switch {
 		case err != nil:
 			return err
-		case state == transport.Done:
+		case state == transport.Done, pending > 0 && w.pipelined.Pending() <= pending:
 			w.pulse.progress++
 			return nil
 		case state == transport.Moving:

@@ -75,6 +75,8 @@ func TestEveryFigureOnALinkOfKnownDelayAndRate(t *testing.T) {
 		{probe: "write-bandwidth", ranks: 2, figure: stream},
 		{probe: "read-latency", ranks: 2, figure: s + 2*d},
 		{probe: "read-bandwidth", ranks: 2, figure: stream},
+		{probe: "fetch-add-latency", ranks: 2, figure: 2 * d},
+		{probe: "compare-swap-latency", ranks: 2, figure: 2 * d},
 		{probe: "barrier", ranks: 4, figure: 2 * d},
 		// The sender leaves at once. The receiver leaves the fence a delay earlier, and waits for the message.
 		{probe: "broadcast", ranks: 2, figure: (s + 2*d) / 2, slowest: s + 2*d, bus: size / (s + 2*d)},

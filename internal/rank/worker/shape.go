@@ -68,6 +68,14 @@ func (s Shape) StreamsFor(p Point) int {
 	return 1
 }
 
+// needsOrder reports whether any probe depends on the order in which bytes land. Those run on the first stream.
+func (s Shape) needsOrder() bool {
+	return slices.ContainsFunc(s.Sweeps, func(sweep results.Sweep) bool {
+		probe := Point{Probe: sweep.Probe}.Definition()
+		return probe.WatchesMemory || probe.Atomic
+	})
+}
+
 // Spec returns the spec of the timed schedule.
 func (s Shape) Spec(rank int, p Point) schedule.Spec {
 	spec := schedule.Spec{

@@ -16,6 +16,7 @@ func (w *worker) openTransport(s *stream) (transport.Transport, error) {
 		Hosts:  w.Hosts, Network: w.Network, Used: &s.used,
 		Identity: handshake.Identity{Secret: w.Secret, ID: w.Rank, From: w.Address, Device: w.Device},
 	}
+	setup.Unordered = s.index > 0 || !w.needsOrder()
 	if w.Between != "" {
 		setup.Between = paths.Find(w.Between)
 	}

@@ -84,6 +84,9 @@ func (w *wire) Read(peer int, local []byte, remote int) {
 	w.posted, w.done = true, w.transmit(time.Now().Add(delay), len(local))
 }
 
+func (w *wire) FetchAdd(peer int, local []byte, remote int)    { w.Read(peer, local, remote) }
+func (w *wire) CompareSwap(peer int, local []byte, remote int) { w.Read(peer, local, remote) }
+
 // Poll sleeps until all that was posted has finished. With nothing posted, the rank is watching for a write.
 func (w *wire) Poll() (transport.State, error) {
 	if !w.posted {

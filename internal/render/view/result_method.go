@@ -228,6 +228,13 @@ func rdmaPortWords(r *results.Result, path results.Path) (ports string, traits [
 	if mtus := distinctWords(chosen, func(c results.RDMAChoice) string { return unlessZero(c.MTU) }); mtus != "" {
 		traits = append(traits, "MTU "+mtus)
 	}
+	if len(chosen) > 0 && chosen[0].Tuning.QueuePairs > 1 {
+		traits = append(traits, strconv.Itoa(chosen[0].Tuning.QueuePairs)+" queue pairs")
+	}
+	class := func(c results.RDMAChoice) string { return unlessZero(c.Tuning.TrafficClass) }
+	if classes := distinctWords(chosen, class); classes != "" {
+		traits = append(traits, "traffic class "+classes)
+	}
 	return page.Shorten(distinctWords(chosen, results.RDMAChoice.Name), 120), traits
 }
 

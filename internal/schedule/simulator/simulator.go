@@ -116,7 +116,7 @@ func (s *Job) step(rank int, step schedule.Step) error {
 		copy(at(r.Bytes, step.To), at(r.Bytes, step.From))
 	case schedule.Write:
 		copy(at(s.Ranks[step.Peer].Bytes, step.To), at(r.Bytes, step.From))
-	case schedule.Read:
+	case schedule.Read, schedule.FetchAdd, schedule.CompareSwap:
 		copy(at(r.Bytes, step.To), at(s.Ranks[step.Peer].Bytes, step.From))
 	case schedule.Reduce:
 		float := func(offset int) float32 { return math.Float32frombits(binary.NativeEndian.Uint32(r.Bytes[offset:])) }

@@ -12,8 +12,6 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/internal/transport/rdma/verbs"
@@ -83,14 +81,13 @@ func (e *endpoint) explainSetup(err error) error {
 	if errors.Is(err, verbs.ErrNoRC) {
 		return explainDevice(e.choice.Device, err)
 	}
-	// A limit of zero gives EPERM.
-	if !errors.Is(err, unix.ENOMEM) && !errors.Is(err, unix.EPERM) {
+	if !lacksMemory(err) {
 		return fmt.Errorf("%s: %w", e.name, err)
 	}
 	need, limit := uint64(lockedBytes.Load()), memlock().Cur
 	if need <= limit {
 		return fmt.Errorf("%s ran out of memory for its %s of buffers and queues (%w): "+
-			"use smaller --sizes or fewer ranks",
+			"use smaller --sizes, or fewer ranks or queue pairs",
 			e.name, roundedUp(need), err)
 	}
 	return fmt.Errorf("%s needs %s of locked memory, but the memlock limit is %s (%w): "+
@@ -109,8 +106,8 @@ func roundedUp(bytes uint64) string {
 
 func (l *link) pathAdvice() string {
 	if l.local.Ethernet {
-		return "check the link, that the two addresses can ping each other, " +
-			"and that the switches pass UDP port 4791 at the interfaces' MTU"
+		return fmt.Sprintf("check the link, that the two addresses can ping each other, and that the switches "+
+			"pass UDP port 4791 in traffic class %d at the interfaces' MTU", l.owner.choice.Tuning.TrafficClass)
 	}
 	return "check the link, and that both ports are in one subnet and one partition"
 }

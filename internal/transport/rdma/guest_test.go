@@ -33,7 +33,8 @@ func TestInGuest(t *testing.T) {
 			return Driver.Open(setup)
 		})
 	})
-	t.Run("random traffic", testRandomTraffic)
+	t.Run("random traffic", func(t *testing.T) { testRandomTraffic(t, newStar(t, 2, randomTrafficBytes, hangLimit)) })
+	t.Run("atomics", func(t *testing.T) { testAtomics(t, newStar(t, 2, 64, hangLimit)) })
 	t.Run("ping-pong sends nothing else", testPingPongSendsNothingElse)
 	t.Run("streams are not copied", testStreamsAreNotCopied)
 	t.Run("a backlog blocks no invitation", testBacklogBlocksNoInvitation)
@@ -65,12 +66,13 @@ func noise(random *rand.Rand, buffer []byte) []byte {
 	return buffer
 }
 
+const randomTrafficBytes = 16 << 20
+
 // Sends, receives and polls interleave at random, both ways, so that invitations cross their messages.
-func testRandomTraffic(t *testing.T) {
+func testRandomTraffic(t *testing.T, s star) {
 	const source, messages = 32 << 10, 1500
 	random := rand.New(rand.NewPCG(1, 2))
 	sizes := []int{0, 1, slotBytes, slotBytes + 1, 220, 221, stageBytes, stageBytes + 1, cellBytes, cellBytes + 1, 20_000}
-	s := newStar(t, 2, source+messages*20_000/2, hangLimit)
 	var from, to [2][][]byte // by sender
 	for rank, e := range s {
 		noise(random, e.memory[:source])

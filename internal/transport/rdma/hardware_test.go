@@ -27,6 +27,7 @@ func roce(gid string, mtu int) connectionInfo {
 
 func routeBetween(local, remote connectionInfo, network results.Network) (verbs.Route, error) {
 	e := &endpoint{choice: &results.RDMAChoice{GIDIndex: 3}, network: network, device: &verbs.Device{ReadsIssued: 16}}
+	e.choice.Tuning = e.tuning()
 	return e.route(local, remote)
 }
 

@@ -12,15 +12,28 @@ import (
 // queueRoom holds the default windows. A longer one allocates, the first time that it is posted.
 const queueRoom = 128
 
-// link is the connection to one peer.
+// turns says which of a peer's links is the next to be used. Both ends take a peer's links in one order,
+// so each message meets its receive.
+type turns struct{ send, receive, transfer *link }
+
+func (t *turns) nextTransfer() *link {
+	l := t.transfer
+	t.transfer = l.next
+	return l
+}
+
+// link is one queue pair to a peer.
 type link struct {
 	owner   *endpoint
 	peer    int
+	next    *link // in the ring of the peer's links
 	id      requestID
 	qp      *verbs.QueuePair
 	buffers []byte // linkBytes of registered memory
 	local   connectionInfo
 	remote  connectionInfo
+	// Up to inline bytes are sent inline. Up to copied bytes are known to have left their buffer once posted.
+	inline, copied int
 
 	sender
 	receiver
@@ -31,7 +44,10 @@ type link struct {
 }
 
 func newLink(owner *endpoint, peer, index int, qp *verbs.QueuePair) *link {
-	l := &link{owner: owner, peer: peer, id: linkID(index), qp: qp}
+	l := &link{owner: owner, peer: peer, id: linkID(index), qp: qp, inline: qp.MaxInline}
+	if owner.driverIsOneOf(copiesInline) {
+		l.copied = l.inline
+	}
 	l.buffers = owner.linkMemory[index*linkBytes:][:linkBytes]
 	l.sender = sender{
 		sends:       newFifo[operation](queueRoom),
@@ -70,7 +86,7 @@ func (l *link) serve() {
 		l.invite()
 	}
 	if l.sends.size > 0 {
-		l.transmit()
+		l.transmit(0)
 	}
 	if l.owed.due() && l.room > 0 {
 		l.announce(crediting, nil)

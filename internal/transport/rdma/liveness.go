@@ -43,6 +43,7 @@ func (e *endpoint) probeSilentPeers() {
 		return
 	}
 	e.silenceChecked = time.Now()
+	e.checkAdapter()
 	for _, l := range e.links {
 		if l.waiting() && !l.completedLately && !l.closed && !l.expectsCompletion() {
 			request, _ := l.request(verbs.Write, nil, 0)

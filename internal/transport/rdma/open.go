@@ -28,7 +28,7 @@ type endpoint struct {
 	pinned
 	queues    []verbs.CompletionQueue
 	links     []*link
-	byRank    []*link
+	byRank    []turns
 	connected bool
 
 	pending int // the caller's operations that have not ended
@@ -40,7 +40,8 @@ type endpoint struct {
 
 	idlePolls      uint
 	silenceChecked time.Time
-	events         int // the descriptor that a sleeping rank wakes for
+	reported       []string // what the adapter's asynchronous events meant
+	events         int      // the descriptor that a sleeping rank wakes for
 
 	requested int
 	*scratch
@@ -53,7 +54,11 @@ type scratch struct {
 	receiveRequests [slots]verbs.ReceiveRequest
 }
 
-var _ transport.OneSided = (*endpoint)(nil)
+var _ interface {
+	transport.OneSided
+	transport.Atomic
+	transport.Pipelined
+} = (*endpoint)(nil)
 
 // Available returns nil if this process can load libibverbs, or else what is missing and the fix.
 func Available() error {
@@ -64,13 +69,15 @@ func Available() error {
 	return nil
 }
 
-// Open opens the chosen port. The transport is also a transport.OneSided, and its Connect sets choice.MTU.
+// Open opens the chosen port. By the end of Connect, the transport has set the choice's MTU and Tuning.
 func Open(cfg transport.Config, choice *results.RDMAChoice, network results.Network) (transport.Transport, error) {
 	if err := errors.Join(
 		inRange("the port", choice.Port, 1, math.MaxUint8),
 		inRange("--gid-index", choice.GIDIndex, 0, math.MaxUint8),
 		inRange("--service-level", network.ServiceLevel, 0, 15),
 		inRange("--traffic-class", network.TrafficClass, 0, math.MaxUint8),
+		inRange("--queue-pairs", network.RDMA.QueuePairs, 0, 64),
+		inRange("--flow-label", network.RDMA.FlowLabel, 0, 1<<20-1),
 		Available(),
 	); err != nil {
 		return nil, err
@@ -117,5 +124,5 @@ func (e *endpoint) readPort() (err error) {
 			"as it does when addresses are added or removed: run again",
 			e.choice.GIDIndex, e.name, chosen.Unmap(), e.gid)
 	}
-	return nil
+	return e.limitMTU()
 }

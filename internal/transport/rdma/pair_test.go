@@ -19,7 +19,7 @@ const hangLimit = 2 * time.Minute
 
 // guestPort puts even ranks on rxe0 and odd ones on rxe1, at their IPv4 GIDs.
 func guestPort(rank int) *results.RDMAChoice {
-	return &results.RDMAChoice{Device: fmt.Sprintf("rxe%d", rank%2), Port: 1, GIDIndex: 1}
+	return &results.RDMAChoice{Device: fmt.Sprintf("rxe%d", rank%2), Port: 1, GIDIndex: 1, Driver: "rdma_rxe"}
 }
 
 // star is ranks that one goroutine drives. Rank 0 is connected to each of the others.
@@ -28,9 +28,17 @@ type star []*endpoint
 // newStar gives each rank so much memory. With no timeout, an unanswered request fails in half a second.
 func newStar(t *testing.T, ranks, memory int, timeout time.Duration) star {
 	t.Helper()
+	return starOf(t, ranks, memory, func(cfg transport.Config) (transport.Transport, error) {
+		cfg.Timeout = timeout
+		return Open(cfg, guestPort(cfg.Rank), results.Network{})
+	})
+}
+
+func starOf(t *testing.T, ranks, memory int, open func(transport.Config) (transport.Transport, error)) star {
+	t.Helper()
 	s, offers := make(star, ranks), make([]map[int]transport.Address, ranks)
 	for rank := range s {
-		opened, err := Open(transport.Config{Rank: rank, Ranks: ranks, Timeout: timeout}, guestPort(rank), results.Network{})
+		opened, err := open(transport.Config{Rank: rank, Ranks: ranks})
 		must(t, err)
 		s[rank] = opened.(*endpoint)
 		t.Cleanup(func() { must(t, opened.Close()) })

@@ -67,12 +67,11 @@ func (e *endpoint) complete(c *verbs.Completion) {
 	t := requestID(c.ID())
 	l := e.links[t.link()]
 	l.completedLately = true
-	l.activate()
 	switch {
 	case c.Status() != verbs.Success:
 		// Credits and probes for a peer that has closed may fail, and lose no data.
 		if e.err == nil && (!l.closed || l.borrowed > 0) {
-			l.fail(l.explainCompletion(c.Status(), c.VendorError()))
+			l.fail(e.withEvents(l.explainCompletion(c.Status(), c.VendorError())))
 		}
 		l.closed = true
 	case t&receiveFlag != 0:
@@ -82,6 +81,9 @@ func (e *endpoint) complete(c *verbs.Completion) {
 		l.retire(t)
 		// A frozen peer's adapter answers probes, so they must not look like progress.
 		e.moved = e.moved || t&probeFlag == 0
+	}
+	if l.waiting() || l.owed.due() || len(l.emptySlots) >= repostEvery {
+		l.activate()
 	}
 }
 

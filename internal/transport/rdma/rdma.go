@@ -1,7 +1,7 @@
 // Package rdma moves bytes over reliable-connected queue pairs, through a libibverbs that it opens at run time.
 //
-// Each peer has one queue pair, and each message is one work request, unless it exceeds the
-// port's limit. Its length chooses the way:
+// A peer has one queue pair, or several that take its messages in turn. Each message is one work request, unless it
+// exceeds the port's limit. Its length chooses the way:
 //
 //	up to 64 B    SEND into a slot, one of the receives that stay posted; the receiver copies it out
 //	up to 8 KiB   as a larger one if an invitation is at hand; else WRITE into a cell, to be copied out

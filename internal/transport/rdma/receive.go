@@ -25,7 +25,9 @@ type arrival struct {
 }
 
 func (e *endpoint) Receive(peer int, buffer []byte) {
-	l := e.byRank[peer]
+	turn := &e.byRank[peer]
+	l := turn.receive
+	turn.receive = l.next
 	if l.arrivals.size > 0 {
 		l.deliver(*l.arrivals.at(0), buffer)
 		l.arrivals.pop()

@@ -5,32 +5,32 @@ package rdma
 import "github.com/mpibench/mpibench/internal/transport/rdma/verbs"
 
 // request adds a request to those that the next post hands over. The send queue must have room.
-func (l *link) request(opcode verbs.Opcode, buffer []byte, key uint32) (_ *verbs.SendRequest, inline bool) {
+func (l *link) request(opcode verbs.Opcode, buffer []byte, key uint32) (_ *verbs.SendRequest, copied bool) {
 	e := l.owner
 	request := &e.sendRequests[e.requested]
 	e.requested++
 	request.Set(uint64(l.id), opcode, buffer, key)
-	inline = len(buffer) <= l.qp.MaxInline && opcode != verbs.Read
-	if inline {
+	if len(buffer) <= l.inline && !opcode.Fetches() {
 		request.Inline()
+		copied = len(buffer) <= l.copied
 	}
 	l.room--
 	l.unsignalled++
 	if l.unsignalled == signalEvery {
 		l.signal(0)
 	}
-	return request, inline
+	return request, copied
 }
 
 // announce adds a request that sends a header, and a payload that fits a slot.
-func (l *link) announce(k kind, payload []byte) (inline bool) {
+func (l *link) announce(k kind, payload []byte) (copied bool) {
 	key := l.owner.keys.Local
 	if k == inviting {
 		key = l.owner.linkKeys.Local
 	}
-	request, inline := l.request(verbs.SendImmediate, payload, key)
+	request, copied := l.request(verbs.SendImmediate, payload, key)
 	request.SetImmediate(l.header(k))
-	return inline
+	return copied
 }
 
 // header returns an immediate word of a kind, which gives back all credits that are owed.

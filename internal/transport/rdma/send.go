@@ -18,7 +18,7 @@ type sender struct {
 	borrowedUnsignalled int // the borrowed ones that no signalled request follows yet
 }
 
-// operation is a send, a write or a read that is not yet wholly posted.
+// operation is a send or a one-sided operation that is not yet wholly posted.
 type operation struct {
 	buffer []byte
 	remote uint64
@@ -27,9 +27,10 @@ type operation struct {
 }
 
 func (e *endpoint) Send(peer int, buffer []byte) {
-	l := e.byRank[peer]
-	l.activate()
-	if len(buffer) > slotBytes || len(buffer) > l.qp.MaxInline || !l.canSkipQueue() {
+	turn := &e.byRank[peer]
+	l := turn.send
+	turn.send = l.next
+	if len(buffer) > min(slotBytes, l.copied) || !l.canSkipQueue() {
 		l.enqueue(operation{buffer, 0, verbs.SendImmediate})
 		return
 	}
@@ -38,43 +39,26 @@ func (e *endpoint) Send(peer int, buffer []byte) {
 	l.credits.messages--
 	l.sent++
 	e.moved = true
-	l.postIfAwaited()
+	l.postEarly()
 }
 
-// postIfAwaited posts the first small message after a wait at once, since a peer may be waiting for it alone.
-// Its credits may go only while enough slots are posted; otherwise serve posts those first.
-func (l *link) postIfAwaited() {
-	if l.owner.justWaited && len(l.emptySlots) < spareSlots {
-		l.owner.justWaited = false
+// postEarly posts the first small message after a wait, since a peer may be waiting for it alone, and a list that
+// has grown long. Their credits may go only while enough slots are posted; otherwise serve posts those first.
+func (l *link) postEarly() {
+	e := l.owner
+	if (e.justWaited || e.requested >= doorbellEvery) && len(l.emptySlots) < spareSlots {
+		e.justWaited = false
 		l.post()
+	} else {
+		l.activate()
 	}
 }
 
 // canSkipQueue reports whether a small message can become a request at once. The list of requests
 // is shared, so that is only for the link that will be served first.
 func (l *link) canSkipQueue() bool {
-	return l.owner.active[0] == l && l.sends.size == 0 && l.credits.messages > 0 && l.room > 0 && !l.closed
-}
-
-func (e *endpoint) Write(peer int, local []byte, remote int) {
-	l := e.byRank[peer]
-	l.activate()
-	if !e.justWaited || len(local) > l.qp.MaxInline || !l.canSkipQueue() {
-		l.enqueue(operation{local, l.remote.Memory + uint64(remote), verbs.Write})
-		return
-	}
-	request, _ := l.request(verbs.Write, local, e.keys.Local)
-	request.SetRemote(l.remote.Memory+uint64(remote), l.remote.StrictKey)
-	e.moved = true
-	e.pending++
-	l.borrowed++
-	l.borrowedUnsignalled++
-	l.postIfAwaited()
-}
-
-func (e *endpoint) Read(peer int, local []byte, remote int) {
-	l := e.byRank[peer]
-	l.enqueue(operation{local, l.remote.Memory + uint64(remote), verbs.Read})
+	active := l.owner.active
+	return (len(active) == 0 || active[0] == l) && l.sends.size == 0 && l.credits.messages > 0 && l.room > 0 && !l.closed
 }
 
 func (l *link) enqueue(op operation) {
@@ -83,9 +67,12 @@ func (l *link) enqueue(op operation) {
 	l.activate()
 }
 
-// transmit adds requests for the operations in order, up to one that must wait.
-func (l *link) transmit() {
-	for l.sends.size > 0 && l.room > 0 {
+// transmit adds requests for the operations in order, up to one that must wait, or until only keep are left.
+func (l *link) transmit(keep int) {
+	for l.sends.size > keep && l.room > 0 {
+		if l.owner.requested >= doorbellEvery {
+			l.post()
+		}
 		op := l.sends.at(0)
 		if op.opcode != verbs.SendImmediate {
 			l.transfer(op)
@@ -132,15 +119,15 @@ func (l *link) fillCell(buffer []byte) {
 	cell := int(l.cellsFilled % cellCredits)
 	l.cellsFilled++
 	l.credits.cells--
-	key, staged := l.owner.keys.Local, len(buffer) > l.qp.MaxInline && len(buffer) <= stageBytes
+	key, staged := l.owner.keys.Local, len(buffer) > l.copied && len(buffer) <= stageBytes
 	if staged { // the cell's credit returns only after its stage has been read
 		stage := l.buffers[stagesAt+cell*stageBytes:]
 		buffer, key = stage[:copy(stage, buffer)], l.owner.linkKeys.Local
 	}
-	request, inline := l.request(verbs.WriteImmediate, buffer, key)
+	request, copied := l.request(verbs.WriteImmediate, buffer, key)
 	request.SetRemote(l.remote.Buffers+uint64(cellsAt+cell*cellBytes), l.remote.BuffersKey)
 	request.SetImmediate(l.header(inCell))
-	l.finish(!inline && !staged)
+	l.finish(!copied && !staged)
 }
 
 // transfer adds a request between the two ranks' own buffers, for as much as the ports allow in one.
@@ -155,14 +142,18 @@ func (l *link) transfer(op *operation) {
 	if op.opcode == verbs.Write && (l.sends.size == 1 || l.sends.at(1).opcode != verbs.Write) {
 		key = l.remote.StrictKey
 	}
-	request, inline := l.request(opcode, piece, l.owner.keys.Local)
-	request.SetRemote(op.remote, key)
+	request, copied := l.request(opcode, piece, l.owner.keys.Local)
+	if opcode.IsAtomic() {
+		request.SetWord(op.remote, l.remote.StrictKey)
+	} else {
+		request.SetRemote(op.remote, key)
+	}
 	if opcode == verbs.WriteImmediate {
 		request.SetImmediate(l.header(inPlace))
 	}
 	if last {
 		// No receiver times a one-sided operation, so it ends only when it is acknowledged.
-		l.finish(!inline || opcode != verbs.WriteImmediate)
+		l.finish(!copied || opcode != verbs.WriteImmediate)
 	} else {
 		op.buffer, op.remote = op.buffer[len(piece):], op.remote+uint64(len(piece))
 	}

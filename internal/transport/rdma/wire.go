@@ -23,9 +23,11 @@ const (
 	sendDepth   = 128 // perftest's
 	signalEvery = 32
 	repostEvery = 16
+	// doorbellEvery is the longest list of requests that the adapter is kept waiting for, as in UCX.
+	doorbellEvery = 16
 )
 
-// The layout of the registered memory that a rank keeps for each peer.
+// The layout of the registered memory that a rank keeps for each link.
 const (
 	cellsAt       = 0
 	slotsAt       = cellsAt + cellCredits*cellBytes

@@ -148,7 +148,7 @@ func (r *rank) collectives() error {
 func (r *rank) oneSided() error {
 	_, able := r.transport.(transport.OneSided)
 	for _, probe := range schedule.Probes() {
-		if !probe.OneSided {
+		if !probe.OneSided || probe.Atomic { // not every adapter of a path has atomics
 			continue
 		}
 		if able {

@@ -22,6 +22,7 @@ enum {
 	ABI_ACCESS_LOCAL_WRITE = 1 << 0,
 	ABI_ACCESS_REMOTE_WRITE = 1 << 1,
 	ABI_ACCESS_REMOTE_READ = 1 << 2,
+	ABI_ACCESS_REMOTE_ATOMIC = 1 << 3,
 	ABI_ACCESS_RELAXED_ORDERING = 1 << 20,
 
 	ABI_QPT_RC = 2,
@@ -49,6 +50,8 @@ enum {
 	ABI_WR_RDMA_WRITE_WITH_IMM = 1,
 	ABI_WR_SEND_WITH_IMM = 3,
 	ABI_WR_RDMA_READ = 4,
+	ABI_WR_ATOMIC_CMP_AND_SWP = 5,
+	ABI_WR_ATOMIC_FETCH_AND_ADD = 6,
 	ABI_SEND_SIGNALED = 1 << 1,
 	ABI_SEND_INLINE = 1 << 3,
 
@@ -68,6 +71,17 @@ enum {
 	ABI_WC_FATAL_ERR = 19,
 	ABI_WC_RESP_TIMEOUT_ERR = 20,
 	ABI_WC_GENERAL_ERR = 21,
+
+	ABI_EVENT_CQ_ERR = 0,
+	ABI_EVENT_QP_FATAL = 1,
+	ABI_EVENT_QP_REQ_ERR = 2,
+	ABI_EVENT_QP_ACCESS_ERR = 3,
+	ABI_EVENT_DEVICE_FATAL = 8,
+	ABI_EVENT_PORT_ERR = 10,
+	ABI_EVENT_LID_CHANGE = 11,
+	ABI_EVENT_PKEY_CHANGE = 12,
+	ABI_EVENT_SM_CHANGE = 13,
+	ABI_EVENT_GID_CHANGE = 18,
 };
 
 struct abi_device { // head
@@ -90,7 +104,9 @@ struct abi_device_attr {
 	int max_qp_rd_atom;
 	int _other_reads[2];
 	int max_qp_init_rd_atom;
-	int _unused_limits[16];
+	int max_ee_init_rd_atom;
+	int atomic_cap;
+	int _unused_limits[14];
 	uint16_t max_pkeys;
 	uint8_t local_ca_ack_delay;
 	uint8_t phys_port_cnt;
@@ -207,7 +223,10 @@ struct abi_send_wr {
 	uint32_t imm_data;
 	uint64_t remote_addr; // wr.rdma.remote_addr
 	uint32_t rkey; // wr.rdma.rkey
-	uint64_t _other_operations[9];
+	uint32_t _rest_of_operand;
+	uint64_t swap; // wr.atomic.swap
+	uint32_t atomic_rkey; // wr.atomic.rkey
+	uint64_t _other_operations[7];
 };
 
 struct abi_recv_wr {
@@ -236,6 +255,16 @@ struct abi_context { // head
 	uintptr_t _before_post[12];
 	int (*post_send)(struct abi_qp *, struct abi_send_wr *, struct abi_send_wr **); // ops.post_send
 	int (*post_recv)(struct abi_qp *, struct abi_recv_wr *, struct abi_recv_wr **); // ops.post_recv
+	uintptr_t _after_post[5];
+	int cmd_fd;
+	int async_fd;
+};
+
+struct abi_async_event {
+	int port_num; // element.port_num
+	int _rest_of_element;
+	int event_type;
+	int _padding;
 };
 
 struct abi_pd;

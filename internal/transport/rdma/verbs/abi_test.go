@@ -87,7 +87,7 @@ func TestDeclarationsMatchTheRealHeader(t *testing.T) {
 		"_before_post[12]":      "_before_post[11]",
 		"uint16_t dlid":         "uint8_t dlid",
 		"_source[5]":            "_source[7]",
-		"_other_operations[9]":  "_other_operations[8]",
+		"_other_operations[7]":  "_other_operations[6]",
 		"size_t length, int ac": "int length, int ac",
 	} {
 		if !strings.Contains(compile(t, strings.Replace(string(header), right, wrong, 1)), "assert") {

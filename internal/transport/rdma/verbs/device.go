@@ -6,6 +6,7 @@ package verbs
 import "C"
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"unsafe"
@@ -26,6 +27,8 @@ type Device struct {
 	MaxCompletions int
 	// ReadsIssued and ReadsServed are how many RDMA reads a queue pair can have under way.
 	ReadsIssued, ReadsServed int
+	// Atomics is set if it has fetch-and-add and compare-and-swap.
+	Atomics bool
 
 	context *C.struct_abi_context
 	domain  *C.struct_abi_pd
@@ -75,7 +78,7 @@ func (d *Device) open(listed *C.struct_abi_device) (errno error) {
 
 	var attr C.struct_abi_device_attr
 	err := check("ibv_query_device", C.verbs_query_device(d.context, &attr))
-	d.MaxCompletions = int(attr.max_cqe)
+	d.MaxCompletions, d.Atomics = int(attr.max_cqe), attr.atomic_cap != 0
 	d.ReadsIssued, d.ReadsServed = int(attr.max_qp_init_rd_atom), int(attr.max_qp_rd_atom)
 	return err
 }
@@ -113,6 +116,9 @@ type Port struct {
 	MTU, MaxMessage int
 }
 
+// usualMaxMessage is taken where a driver reports no limit, as mana does.
+const usualMaxMessage = 1 << 30
+
 // Port queries a port. They count from 1.
 func (d *Device) Port(number uint8) (Port, error) {
 	var attr C.struct_abi_port_attr
@@ -125,7 +131,7 @@ func (d *Device) Port(number uint8) (Port, error) {
 		NeedsGRH:   attr.flags&C.ABI_QPF_GRH_REQUIRED != 0,
 		LID:        uint16(attr.lid),
 		MTU:        256 << max(attr.active_mtu-C.ABI_MTU_256, 0),
-		MaxMessage: int(attr.max_msg_sz),
+		MaxMessage: cmp.Or(int(attr.max_msg_sz), usualMaxMessage),
 	}, nil
 }
 
@@ -140,30 +146,59 @@ func (d *Device) GID(port, index uint8) (gid [16]byte) {
 // Keys let this rank's requests, and its peers', use registered memory.
 type Keys struct{ Local, Remote uint32 }
 
-const allAccess = C.ABI_ACCESS_LOCAL_WRITE | C.ABI_ACCESS_REMOTE_WRITE | C.ABI_ACCESS_REMOTE_READ
+// remoteAccess is all that the device can let a peer do.
+func (d *Device) remoteAccess() C.uint {
+	if d.Atomics {
+		return C.ABI_ACCESS_REMOTE_WRITE | C.ABI_ACCESS_REMOTE_READ | C.ABI_ACCESS_REMOTE_ATOMIC
+	}
+	return C.ABI_ACCESS_REMOTE_WRITE | C.ABI_ACCESS_REMOTE_READ
+}
+
+// Ordering is how an adapter's writes to registered memory cross PCIe.
+type Ordering bool
+
+// With relaxed ordering bytes may land in any order, though all before their completion.
+// Libraries from before 2020 refuse it, and some firmware allows nothing else.
+const (
+	Strict  Ordering = false
+	Relaxed Ordering = true
+)
+
+// Region is registered memory.
+type Region struct {
+	Keys
+	handle *C.struct_abi_mr
+}
 
 // Register pins memory, which must start on a page, outside the Go heap.
-func (d *Device) Register(memory []byte) (Keys, error) {
+func (d *Device) Register(memory []byte, ordering Ordering) (*Region, error) {
 	// On older kernels, a fork would leave the adapter with pages that the process no longer sees.
-	if err := unix.Madvise(memory, unix.MADV_DONTFORK); err != nil {
-		return Keys{}, failed("madvise", err)
+	errno := unix.Madvise(memory, unix.MADV_DONTFORK)
+	if errno != nil {
+		return nil, failed("madvise", errno)
 	}
-	region, errno := C.verbs_reg_mr(d.domain, unsafe.Pointer(&memory[0]), C.size_t(len(memory)), allAccess)
-	return d.keep(region, errno)
+	r := new(Region)
+	start, length := unsafe.Pointer(&memory[0]), C.size_t(len(memory))
+	access := C.ABI_ACCESS_LOCAL_WRITE | d.remoteAccess()
+	if ordering == Relaxed {
+		r.handle, errno = C.verbs_reg_mr_optional(d.domain, start, length, access|C.ABI_ACCESS_RELAXED_ORDERING)
+	} else {
+		r.handle, errno = C.verbs_reg_mr(d.domain, start, length, C.int(access))
+	}
+	if r.handle == nil {
+		return nil, failed("ibv_reg_mr", errno)
+	}
+	r.Keys = Keys{uint32(r.handle.lkey), uint32(r.handle.rkey)}
+	d.onClose(r.Release)
+	return r, nil
 }
 
-// RegisterRelaxed is Register with PCIe relaxed ordering, where the device has it:
-// bytes may land in any order, though all before their completion.
-func (d *Device) RegisterRelaxed(memory []byte) (Keys, error) {
-	region, errno := C.verbs_reg_mr_optional(d.domain, unsafe.Pointer(&memory[0]), C.size_t(len(memory)),
-		allAccess|C.ABI_ACCESS_RELAXED_ORDERING)
-	return d.keep(region, errno)
-}
-
-func (d *Device) keep(region *C.struct_abi_mr, errno error) (Keys, error) {
-	if region == nil {
-		return Keys{}, failed("ibv_reg_mr", errno)
+// Release unpins the memory before its device is closed.
+func (r *Region) Release() error {
+	handle := r.handle
+	if handle == nil {
+		return nil
 	}
-	d.onClose(func() error { return check("ibv_dereg_mr", C.verbs_dereg_mr(region)) })
-	return Keys{uint32(region.lkey), uint32(region.rkey)}, nil
+	r.handle = nil
+	return check("ibv_dereg_mr", C.verbs_dereg_mr(handle))
 }

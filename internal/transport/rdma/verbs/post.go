@@ -20,7 +20,15 @@ const (
 	Write          Opcode = C.ABI_WR_RDMA_WRITE
 	WriteImmediate Opcode = C.ABI_WR_RDMA_WRITE_WITH_IMM
 	Read           Opcode = C.ABI_WR_RDMA_READ
+	CompareSwap    Opcode = C.ABI_WR_ATOMIC_CMP_AND_SWP
+	FetchAdd       Opcode = C.ABI_WR_ATOMIC_FETCH_AND_ADD
 )
+
+// Fetches reports whether the operation fills its local buffer, which rules out inline.
+func (op Opcode) Fetches() bool { return op >= Read }
+
+// IsAtomic reports whether the operation takes SetWord in place of SetRemote.
+func (op Opcode) IsAtomic() bool { return op > Read }
 
 // Address is where a buffer lies, as adapters see it.
 func Address(buffer []byte) uint64 { return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(buffer)))) }
@@ -32,7 +40,7 @@ type SendRequest C.struct_send
 func (r *SendRequest) Set(id uint64, op Opcode, buffer []byte, key uint32) {
 	r.wr.wr_id, r.wr.opcode, r.wr.send_flags = C.uint64_t(id), C.int(op), 0
 	r.wr.num_sge = C.int(min(len(buffer), 1)) // to ConnectX, an entry of length 0 means 2 GiB
-	r.sge = entry(buffer, key)
+	setEntry(&r.sge, buffer, key)
 }
 
 // ID is what the request's completion will carry.
@@ -41,6 +49,12 @@ func (r *SendRequest) ID() uint64 { return uint64(r.wr.wr_id) }
 // SetRemote gives the place in the peer's memory that a write or a read uses.
 func (r *SendRequest) SetRemote(address uint64, key uint32) {
 	r.wr.remote_addr, r.wr.rkey = C.uint64_t(address), C.uint32_t(key)
+}
+
+// SetWord gives the 8 bytes in the peer's memory that an atomic operation uses. Its operands are zero.
+func (r *SendRequest) SetWord(address uint64, key uint32) {
+	r.wr.remote_addr, r.wr.atomic_rkey = C.uint64_t(address), C.uint32_t(key)
+	r.wr.rkey = 0 // in an atomic request, the first operand lies here
 }
 
 // SetImmediate gives the word that the peer finds in its completion.
@@ -60,11 +74,13 @@ type ReceiveRequest C.struct_receive
 
 // Set makes the request a receive into a buffer that is not empty.
 func (r *ReceiveRequest) Set(id uint64, buffer []byte, key uint32) {
-	r.wr.wr_id, r.wr.num_sge, r.sge = C.uint64_t(id), 1, entry(buffer, key)
+	r.wr.wr_id, r.wr.num_sge = C.uint64_t(id), 1
+	setEntry(&r.sge, buffer, key)
 }
 
-func entry(buffer []byte, key uint32) C.struct_abi_sge {
-	return C.struct_abi_sge{addr: C.uint64_t(Address(buffer)), length: C.uint32_t(len(buffer)), lkey: C.uint32_t(key)}
+// setEntry stores each field by itself. Copying a struct that was just built would stall the CPU.
+func setEntry(entry *C.struct_abi_sge, buffer []byte, key uint32) {
+	entry.addr, entry.length, entry.lkey = C.uint64_t(Address(buffer)), C.uint32_t(len(buffer)), C.uint32_t(key)
 }
 
 var postSends, postReceives, poll = C.verbs_post_sends, C.verbs_post_receives, C.verbs_poll

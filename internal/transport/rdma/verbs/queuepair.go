@@ -8,6 +8,7 @@ import "C"
 import (
 	"errors"
 	"math/bits"
+	"runtime"
 	"syscall"
 	"unsafe"
 )
@@ -28,22 +29,22 @@ type QueuePairConfig struct {
 	SendDepth, ReceiveDepth int
 	Port                    uint8
 	PKeyIndex               uint16
+	// InlineSizes are tried in turn, until the device accepts one.
+	InlineSizes []int
 }
-
-// inlineSizes are tried in turn, since a device cannot be asked for its limit. The first is
-// perftest's, and fills a 256-byte request on ConnectX.
-var inlineSizes = []int{220, 96, 32, 0}
 
 // NewQueuePair makes a queue pair that is ready to have receives posted.
 func (d *Device) NewQueuePair(cfg QueuePairConfig) (*QueuePair, error) {
 	qp := &QueuePair{port: cfg.Port}
 	var errno error
-	for _, qp.MaxInline = range inlineSizes {
-		qp.handle, errno = C.verbs_create_qp(d.domain, &C.struct_abi_qp_init_attr{
+	for _, inline := range cfg.InlineSizes {
+		attr := C.struct_abi_qp_init_attr{
 			qp_type: C.ABI_QPT_RC, send_cq: cfg.Completions.handle, recv_cq: cfg.Completions.handle,
 			max_send_wr: C.uint32_t(cfg.SendDepth), max_recv_wr: C.uint32_t(cfg.ReceiveDepth),
-			max_send_sge: 1, max_recv_sge: 1, max_inline_data: C.uint32_t(qp.MaxInline),
-		})
+			max_send_sge: 1, max_recv_sge: 1, max_inline_data: C.uint32_t(inline),
+		}
+		qp.handle, errno = C.verbs_create_qp(d.domain, &attr)
+		qp.MaxInline = min(inline, int(attr.max_inline_data)) // a driver may grant less, with no error
 		// With too little memory, less inline would quietly give a slower connection.
 		if qp.handle != nil || errors.Is(errno, syscall.ENOMEM) {
 			break
@@ -59,7 +60,7 @@ func (d *Device) NewQueuePair(cfg QueuePairConfig) (*QueuePair, error) {
 	qp.Number = uint32(qp.handle.qp_num)
 	return qp, check("ibv_modify_qp to INIT", C.verbs_modify_qp(qp.handle, &C.struct_abi_qp_attr{
 		qp_state: C.ABI_QPS_INIT, port_num: C.uint8_t(cfg.Port), pkey_index: C.uint16_t(cfg.PKeyIndex),
-		qp_access_flags: C.ABI_ACCESS_REMOTE_WRITE | C.ABI_ACCESS_REMOTE_READ,
+		qp_access_flags: C.uint32_t(d.remoteAccess()),
 	}, C.ABI_QP_STATE|C.ABI_QP_PORT|C.ABI_QP_PKEY_INDEX|C.ABI_QP_ACCESS_FLAGS))
 }
 
@@ -67,10 +68,11 @@ func (d *Device) NewQueuePair(cfg QueuePairConfig) (*QueuePair, error) {
 type Route struct {
 	QueuePair uint32
 	LID       uint16
-	// Global addresses packets by GID, and is the only way to carry a traffic class.
+	// Global addresses packets by GID, and is the only way to carry a traffic class or a flow label.
 	Global                               bool
 	GID                                  [16]byte
 	GIDIndex, ServiceLevel, TrafficClass uint8
+	FlowLabel                            uint32
 	// MTU is in bytes.
 	MTU int
 	// SendSequence and ReceiveSequence are the first packet numbers, of 24 bits.
@@ -96,7 +98,7 @@ func (qp *QueuePair) Connect(r Route) error {
 			port_num: C.uint8_t(qp.port)},
 	}
 	if ah := &attr.ah_attr; r.Global {
-		ah.is_global, ah.hop_limit = 1, hopLimit
+		ah.is_global, ah.hop_limit, ah.flow_label = 1, hopLimit, C.uint32_t(r.FlowLabel)
 		ah.sgid_index, ah.traffic_class = C.uint8_t(r.GIDIndex), C.uint8_t(r.TrafficClass)
 		ah.dgid = *(*[16]C.uint8_t)(unsafe.Pointer(&r.GID))
 	}
@@ -108,6 +110,12 @@ func (qp *QueuePair) Connect(r Route) error {
 	attr.qp_state = C.ABI_QPS_RTS
 	return check("ibv_modify_qp to RTS", C.verbs_modify_qp(qp.handle, &attr, C.ABI_QP_STATE|C.ABI_QP_TIMEOUT|
 		C.ABI_QP_RETRY_CNT|C.ABI_QP_RNR_RETRY|C.ABI_QP_SQ_PSN|C.ABI_QP_MAX_QP_RD_ATOMIC))
+}
+
+// WritesInOrder reports whether the last byte of a write to strictly ordered memory lands last.
+// On x86 it does, and perftest relies on that. Elsewhere only the library can tell.
+func (qp *QueuePair) WritesInOrder() bool {
+	return runtime.GOARCH == "amd64" || C.verbs_writes_in_order(qp.handle) == 1
 }
 
 func (qp *QueuePair) address() C.uintptr_t { return C.uintptr_t(uintptr(unsafe.Pointer(qp.handle))) }
