@@ -19,7 +19,7 @@ import (
 
 const (
 	messagesPerRound = 1 << 20
-	targetNanos      = 150
+	targetNanos      = 50
 )
 
 // pattern is windows of messages that go back and forth. A window of one is a ping-pong.
@@ -82,7 +82,7 @@ func connect() (ranks [2]rank, err error) {
 	for i := range ranks {
 		r := &ranks[i]
 		r.peer = 1 - i
-		port := &results.RDMAChoice{Device: "null0", Port: 1}
+		port := &results.RDMAChoice{Device: "null0", Port: 1, Driver: "mlx5_core"}
 		r.Transport, err = rdma.Open(transport.Config{Rank: i, Ranks: 2}, port, results.Network{})
 		if err != nil {
 			return ranks, fmt.Errorf("%w\nLD_LIBRARY_PATH must lead to the build of nullverbs.c", err)

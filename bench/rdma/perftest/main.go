@@ -38,7 +38,7 @@ var contests = []contest{
 	{
 		name: "latency", size: 8, budget: "3s", iterations: 8000, jumpy: true,
 		probes: []string{"latency", "write-latency"}, programs: []string{"ib_send_lat", "ib_write_lat"},
-		ratio: rounds.Ratio{Unit: "us", Target: rounds.Target{AtMost: 1.1}},
+		ratio: rounds.Ratio{Unit: "us", Target: rounds.Target{AtMost: 1.05}},
 	},
 	{
 		name: "bandwidth", size: 64 << 10, budget: "5s", iterations: 640,
