@@ -115,8 +115,9 @@ var All = []Setting{
 		Set: setMTU, get: func(p *results.Plan) []string { return typedUnlessZero(p.Network.RDMA.MTU) },
 	},
 	{
-		Flag: "pkey", Key: "pkey", Usage: "InfiniBand partition `key`, such as 0x8001 (default: one that all ranks share)",
-		Set: setPKey, get: getPKey,
+		Flag: "pkey", Key: "pkey",
+		Usage: "InfiniBand partition `key`, such as 0x8001 (default: one that all ranks share)",
+		Set:   setPKey, get: getPKey,
 	},
 	count("flow-label", "RDMA flow `label`",
 		0, 1<<20-1, func(p *results.Plan) *int { return &p.Network.RDMA.FlowLabel }),

@@ -60,7 +60,7 @@ func (d *Device) NewQueuePair(cfg QueuePairConfig) (*QueuePair, error) {
 	qp.Number = uint32(qp.handle.qp_num)
 	return qp, check("ibv_modify_qp to INIT", C.verbs_modify_qp(qp.handle, &C.struct_abi_qp_attr{
 		qp_state: C.ABI_QPS_INIT, port_num: C.uint8_t(cfg.Port), pkey_index: C.uint16_t(cfg.PKeyIndex),
-		qp_access_flags: C.uint32_t(d.remoteAccess()),
+		qp_access_flags: d.remoteAccess(),
 	}, C.ABI_QP_STATE|C.ABI_QP_PORT|C.ABI_QP_PKEY_INDEX|C.ABI_QP_ACCESS_FLAGS))
 }
 
