@@ -90,3 +90,19 @@ func TestOFIBetweenHosts(t *testing.T) {
 			want(t, 2, "could not exchange a message", "n2")
 	})
 }
+
+func TestCheckOverOFINamesASlowSender(t *testing.T) {
+	lab.Need(t, "fi_info")
+	if !lab.InCluster(t, lab.Cluster{Hosts: 4, Rate: "200mbit"}) {
+		return
+	}
+	const check = "mpibench check --hosts 'n[1-4]' --path ofi --out out "
+	clusterShell(t, t.TempDir(), check+"--provider tpc").want(t, 2, `no provider "tpc"`, "udp;ofi_rxd")
+
+	lab.SlowSender(t, "n3", "30mbit")
+	dir := t.TempDir()
+	clusterShell(t, dir, check).want(t, 1, "n3 sends at", "provider tcp", "provider does not use it")
+	if scan := saved(t, dir, "out").Scan; scan.Network() != results.PathTCP || scan.OFI.Version == "" {
+		t.Errorf("the scan used %+v, want a libfabric over TCP", scan.OFI)
+	}
+}

@@ -71,7 +71,7 @@ func TestChooseRDMA(t *testing.T) {
 		},
 		"Omni-Path has RC, with a caution": {
 			first: []tree{ib("hfi1_0", 100)}, second: []tree{ib("hfi1_0", 100)},
-			want: "hfi1_0:1/0/0 hfi1_0:1/0/0", reason: "--path mpi",
+			want: "hfi1_0:1/0/0 hfi1_0:1/0/0", reason: "--path ofi",
 		},
 		"--device": {
 			first: []tree{dualStack, ib("ib", 200)}, second: []tree{dualStack, ib("ib", 200)}, devices: []string{"mlx5_0:1", ""},

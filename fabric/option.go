@@ -140,7 +140,7 @@ func (o option) choice(named bool, otherPorts int) results.RDMAChoice {
 		c.Reason += fmt.Sprintf("; P_Key %s has %s membership", c.PKey, membership)
 	}
 	if o.port.Kind == results.PortOmniPath {
-		c.Reason += "; MPI libraries bypass verbs on Omni-Path, so --path mpi shows what applications get"
+		c.Reason += "; MPI libraries bypass verbs on Omni-Path, so --path ofi shows what applications get"
 	}
 	return c
 }

@@ -66,7 +66,7 @@ func (e *exposition) addCheck(r *results.Result, labels []string) {
 // softwareNote returns the words that must go with a check's figures if they come from emulated RDMA, or else "".
 func softwareNote(r *results.Result) string {
 	emulated := func(p results.Port) bool { return p.Software }
-	if r.Scan != nil && r.Scan.Path == results.PathRDMA && slices.ContainsFunc(r.Scan.Ports, emulated) {
+	if r.Scan != nil && r.Scan.Network() == results.PathRDMA && slices.ContainsFunc(r.Scan.Ports, emulated) {
 		return curves.SoftwareLabel
 	}
 	return ""

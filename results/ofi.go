@@ -3,6 +3,22 @@ package results
 // NetworkUDP is a carrier that only libfabric uses. It is no path of its own.
 const NetworkUDP Path = "udp"
 
+// Network returns what carried the scan's traffic: its path, or for ofi what the provider sends over, if that is known.
+func (s *Scan) Network() Path {
+	if s.OFI != nil {
+		return s.OFI.Network
+	}
+	return s.Path
+}
+
+// Provider returns libfabric's provider, for a scan of the ofi path.
+func (s *Scan) Provider() string {
+	if s.OFI == nil {
+		return ""
+	}
+	return s.OFI.Provider
+}
+
 // OFI is what one rank's libfabric really used.
 type OFI struct {
 	// Version is the library's.

@@ -11,6 +11,8 @@ type Scan struct {
 	Hosts   []string `json:"hosts"`
 	Against []string `json:"against,omitempty"`
 	Path    Path     `json:"path,omitempty"`
+	// OFI is what the ofi path used in its first pair.
+	OFI *OFI `json:"ofi,omitempty"`
 	// WhyNotRDMA is set where the path was left to the scan, and it took TCP.
 	WhyNotRDMA string `json:"why_not_rdma,omitempty"`
 	Wait       Wait   `json:"wait,omitempty"`

@@ -42,13 +42,14 @@ func (c *checkCommand) addFlags() {
 	add := func(name, usage string) { addSettingFlag(c.Command, &c.plan, name, usage) }
 	add("budget", "most `time` to spend, beyond any soak; every host is covered before every pair (default 5m)")
 	add("timeout", "`time` for which a host may be silent (default 20s)")
-	c.path = choiceFlag(c.Command, "path", "auto", "what to measure; auto is rdma where most hosts have it", "auto", "tcp", "rdma", "mpi")
+	c.path = choiceFlag(c.Command, "path", "auto", "what to measure; auto is rdma or ofi where most hosts have it",
+		"auto", "tcp", "rdma", "ofi", "mpi")
 	add("streams", "`number` of connections for each pair, where one cannot fill a link (default 1)")
 	add("queue-pairs", "`number` of RDMA queue pairs for each pair (default: 1, and 8 in a retest)")
 	add("wait", "`how` ranks wait: spin, yield, block (default: spin, or block where hosts share a machine)")
 	add("device", "RDMA `devices` to test, as NAME[:PORT], or all (default: those of the fastest kind)")
 	for _, name := range []string{
-		"exclude-device", "gid-index", "service-level", "traffic-class", "inline", "mtu", "pkey", "flow-label",
+		"exclude-device", "gid-index", "service-level", "traffic-class", "provider", "inline", "mtu", "pkey", "flow-label",
 		"relaxed-ordering",
 	} {
 		add(name, "")

@@ -55,7 +55,7 @@ func (l *Layout) choosePorts(c *cluster.Cluster) (err error) {
 	}
 	if d.Within != nil && hosts > 1 {
 		all := cluster.Inventories(c.Hosts())
-		defaults, err := paths.TryDefaultsOn(all, c.Network, false, func(d *transport.Driver) error {
+		defaults, err := paths.TryDefaults(all, c.Network, false, func(d *transport.Driver) error {
 			_, err := Choose(c, d, l.Nodes)
 			return cmp.Or(err, l.FailedTrials[d.Path])
 		})

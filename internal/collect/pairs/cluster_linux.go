@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -78,6 +79,9 @@ func connect(ctx context.Context, agents *cluster.Cluster, plan *results.Scan, w
 	}
 	plan.Path, plan.OtherNetworks = c.driver.Path, choice.Others
 	plan.DeadPorts = choice.Dead
+	if c.driver.Provider != "" {
+		plan.OFI = &results.OFI{Provider: c.driver.Provider} // noteProvider completes it
+	}
 	c.addPorts(choice.Ports)
 	c.openResponders(ctx)
 	c.downsAtStart = c.readDowns(ctx)
@@ -92,7 +96,7 @@ func (c *clusterTester) choosePath(ctx context.Context, alive []*cluster.Node, w
 		return err
 	}
 	if c.plan.Path != "" {
-		c.driver = paths.Find(c.plan.Path)
+		c.driver = job.DriverFor(c.agents, c.plan.Path)
 		if err := try(c.driver); err != nil {
 			return rails.Choice{}, fmt.Errorf("path %s: %w", c.plan.Path, err)
 		}
@@ -100,7 +104,8 @@ func (c *clusterTester) choosePath(ctx context.Context, alive []*cluster.Node, w
 	}
 	network := c.agents.Network
 	network.Devices = want.Devices
-	defaults, err := paths.TryDefaults(network, false, func(d *transport.Driver) error {
+	all := cluster.Inventories(c.agents.Hosts())
+	defaults, err := paths.TryDefaults(all, network, false, func(d *transport.Driver) error {
 		if err := try(d); err != nil || d.AskedFor != nil && d.AskedFor(network) {
 			return err
 		}
@@ -113,7 +118,7 @@ func (c *clusterTester) choosePath(ctx context.Context, alive []*cluster.Node, w
 		return rails.Choice{}, defaults.Unusable[0].Why
 	}
 	c.driver = defaults.Best()
-	if last := len(defaults.Unusable) - 1; last >= 0 && c.driver.UsesIP {
+	if last := len(defaults.Unusable) - 1; last >= 0 && c.driver.UsesIP && c.driver.Provider == "" {
 		c.plan.WhyNotRDMA = defaults.Unusable[last].Why.Error()
 	}
 	return choices[c.driver], nil
@@ -121,11 +126,19 @@ func (c *clusterTester) choosePath(ctx context.Context, alive []*cluster.Node, w
 
 func (c *clusterTester) choosePorts(d *transport.Driver, alive []*cluster.Node, want Options) (rails.Choice, error) {
 	hosts := cluster.Inventories(alive)
+	lacks := map[string]error{}
+	for i, lack := range job.Lacks(c.agents, d, alive) {
+		if lack != nil {
+			lacks[alive[i].Name] = &cluster.HostError{Host: alive[i].Name, Err: lack}
+		}
+	}
 	switch {
+	case d.Choose == nil && 2*len(lacks) > len(alive): // a few hosts that lack it are what a check should find
+		return rails.Choice{}, lacks[slices.Min(slices.Collect(maps.Keys(lacks)))]
 	case d.UsesIP:
 		return rails.OverIP(hosts, want.Interfaces)
 	case d.Choose != nil:
-		return rails.OverRDMA(hosts, want.Devices, want.Interfaces, c.chooser(d))
+		return rails.OverRDMA(hosts, want.Devices, want.Interfaces, c.chooser(d, lacks))
 	case c.agents.Outer && d.NeedsOwnAgents():
 		return rails.Choice{}, errors.New("check starts each pair itself, so run it without srun or mpirun in front")
 	case len(want.Devices) > 0:
@@ -142,7 +155,7 @@ func (c *clusterTester) choosePorts(d *transport.Driver, alive []*cluster.Node, 
 }
 
 // chooser lets a driver choose among whatever ports the inventories that it is given hold.
-func (c *clusterTester) chooser(d *transport.Driver) rails.Chooser {
+func (c *clusterTester) chooser(d *transport.Driver, lacks map[string]error) rails.Chooser {
 	network := c.agents.Network
 	network.Devices = nil
 	return func(hosts []results.Host) ([]results.RDMAChoice, error) {
@@ -152,8 +165,8 @@ func (c *clusterTester) chooser(d *transport.Driver) rails.Chooser {
 		}
 		choices := make([]results.RDMAChoice, len(hosts))
 		for i, host := range hosts {
-			if lack := c.nodes[host.Name].Lacks(string(d.Path)); lack != nil {
-				return nil, &cluster.HostError{Host: host.Name, Err: lack}
+			if lack := lacks[host.Name]; lack != nil {
+				return nil, lack
 			}
 			choices[i] = *ranks[i].RDMA
 		}

@@ -68,6 +68,7 @@ func (c *clusterTester) measureOnce(ctx context.Context, round []results.Pair, t
 		tests[i] = &test{Pair: &round[i], from: c.ports[l.From], to: c.ports[l.To], thorough: thorough, window: leastWindow}
 	}
 	each(tests, func(t *test) error { return c.launch(bounded, t) })
+	c.noteProvider(tests)
 	switch round[0].Purpose {
 	case results.PurposeIdle:
 		each(tests, func(t *test) error { return t.timeLatency(bounded, loadShare/2, nil) })
@@ -147,6 +148,17 @@ func (c *clusterTester) launch(ctx context.Context, t *test) (err error) {
 	return nil
 }
 
+// noteProvider saves what libfabric used in the first launch that connected, without what differs by port.
+func (c *clusterTester) noteProvider(tests []*test) {
+	for _, t := range tests {
+		if c.plan.OFI != nil && c.plan.OFI.Version == "" && t.err == nil {
+			used := *t.launch.Ranks[0].OFI
+			used.Fabric, used.Domain = "", ""
+			c.plan.OFI = &used
+		}
+	}
+}
+
 // checkPackets looks for packets that are too large, lost or damaged. Datagrams stand for a path over IP.
 // Any other path is also checked with payloads of its own.
 func (c *clusterTester) checkPackets(ctx context.Context, t *test) error {
@@ -155,7 +167,7 @@ func (c *clusterTester) checkPackets(ctx context.Context, t *test) error {
 		t.window = 0 // a stream into a black hole would only time out
 		return nil
 	}
-	if c.driver.UsesIP && t.Datagrams != nil {
+	if c.driver.UsesIP && c.driver.Provider == "" && t.Datagrams != nil {
 		return nil
 	}
 	return t.verify(ctx)

@@ -100,7 +100,7 @@ func Prepare(ctx context.Context, agents *cluster.Cluster, plan results.Plan) (*
 func (r *Run) tryDefaultPaths(ctx context.Context, nodes []*cluster.Node) error {
 	r.failedTrials = map[results.Path]error{}
 	hosts := r.Result.Hosts
-	defaults, err := paths.TryDefaultsOn(hosts, r.plan.Network, len(hosts) == 1, func(d *transport.Driver) error {
+	defaults, err := paths.TryDefaults(hosts, r.plan.Network, len(hosts) == 1, func(d *transport.Driver) error {
 		return r.tryPath(ctx, d, nodes)
 	})
 	if len(r.plan.Paths) > 0 {

@@ -49,6 +49,7 @@ func changes(before, after *results.Result, matches []match) []Change {
 	}
 	if before.Scan != nil && after.Scan != nil {
 		l.note("", "path", string(before.Scan.Path), string(after.Scan.Path))
+		l.note("", "libfabric provider", before.Scan.Provider(), after.Scan.Provider())
 		l.note("", "waiting", string(before.Scan.Wait), string(after.Scan.Wait))
 	}
 	if before.Kind != results.KindImport && after.Kind != results.KindImport {

@@ -38,7 +38,7 @@ func (c *Comparison) compareScans(before, after *results.Result) {
 		return
 	}
 	c.SingleLaunch, c.HostsCompared = true, len(sharedHosts(before, after))
-	if was, is := before.Scan.Path, after.Scan.Path; was == results.PathRDMA && is != "" && is != was {
+	if was, is := before.Scan.Path, after.Scan.Path; before.Scan.Network() == results.PathRDMA && is != "" && is != was {
 		c.VanishedPaths = append(c.VanishedPaths, was)
 	}
 	var moved []health.Change

@@ -200,7 +200,9 @@ func notTested(q *inquiry) []string {
 	note(!hasLoad, "Latency under load.")
 	note(!hasRate, "Whether all hosts are equally slow: their ports are virtual or report no rate. "+
 		"Give --min-bandwidth or --spec.")
-	note(scan.Path == results.PathRDMA, "TCP; see --path.")
+	note(scan.Network() == results.PathRDMA, "TCP; see --path.")
+	note(scan.OFI != nil && scan.Network() != results.PathRDMA && scan.Network() != "",
+		"RDMA: libfabric's "+scan.Provider()+" provider does not use it.")
 	note(scan.Path == results.PathTCP, "RDMA: "+cmp.Or(scan.WhyNotRDMA, "--path was tcp")+".")
 	note(len(scan.OtherNetworks) > 0,
 		"The hosts' other networks ("+strings.Join(scan.OtherNetworks, ", ")+"); see --interface and --device.")

@@ -37,9 +37,10 @@ type Check struct {
 }
 
 type method struct {
-	path    results.Path
-	wait    results.Wait
-	streams int
+	path     results.Path
+	provider string
+	wait     results.Wait
+	streams  int
 }
 
 // Summarize judges a check, and keeps what a trend needs of it.
@@ -50,7 +51,7 @@ func Summarize(r *results.Result) Check {
 		MedianMbit: v.BandwidthMbit, Ports: v.Ports,
 	}
 	if r.Scan != nil {
-		c.method = method{r.Scan.Path, r.Scan.Wait, r.Scan.Streams}
+		c.method = method{r.Scan.Path, r.Scan.Provider(), r.Scan.Wait, r.Scan.Streams}
 	}
 	return c
 }

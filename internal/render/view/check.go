@@ -168,7 +168,10 @@ func checkDevices(scan *results.Scan) string {
 	}
 	slices.Sort(devices)
 	text := strings.Join(slices.Compact(devices), ", ")
-	if software && scan.Path == results.PathRDMA {
+	if used := scan.OFI; used != nil {
+		text += " (" + joinKnown(" ", "libfabric", used.Version) + ", provider " + used.Provider + ")"
+	}
+	if software && scan.Network() == results.PathRDMA {
 		text += " (software RDMA: its figures say nothing about RDMA hardware)"
 	}
 	return text

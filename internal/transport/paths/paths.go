@@ -64,14 +64,9 @@ type Unusable struct {
 	Why error
 }
 
-// TryDefaults is TryDefaultsOn for hosts whose adapters are not known.
-func TryDefaults(network results.Network, oneHost bool, try func(*transport.Driver) error) (Defaults, error) {
-	return TryDefaultsOn(nil, network, oneHost, try)
-}
-
-// TryDefaultsOn calls try for each default path that suits the hosts. A default may be left out, but
+// TryDefaults calls try for each default path that suits the hosts. A default may be left out, but
 // a path that the user's settings ask for is never replaced: if that one is unusable, it fails.
-func TryDefaultsOn(
+func TryDefaults(
 	hosts []results.Host, network results.Network, oneHost bool, try func(*transport.Driver) error,
 ) (Defaults, error) {
 	var defaults Defaults

@@ -19,15 +19,15 @@ func TestADefaultFallsBackButAPathThatWasAskedForDoesNot(t *testing.T) {
 		}
 		return nil
 	}
-	all, err := TryDefaults(results.Network{}, true, func(*transport.Driver) error { return nil })
+	all, err := TryDefaults(nil, results.Network{}, true, func(*transport.Driver) error { return nil })
 	if err != nil || all.Usable[0].Path != results.PathShm || all.Best().Path != results.PathRDMA {
 		t.Errorf("with everything usable, got %+v, %v", all, err)
 	}
-	some, err := TryDefaults(results.Network{}, false, onlySockets)
+	some, err := TryDefaults(nil, results.Network{}, false, onlySockets)
 	if err != nil || len(some.Usable) != 1 || some.Best().Path != results.PathTCP || !errors.Is(some.Unusable[0].Why, noAdapter) {
 		t.Errorf("between hosts without adapters, got %+v, %v", some, err)
 	}
-	if _, err := TryDefaults(results.Network{Devices: []string{"mlx5_0"}}, false, onlySockets); !errors.Is(err, noAdapter) {
+	if _, err := TryDefaults(nil, results.Network{Devices: []string{"mlx5_0"}}, false, onlySockets); !errors.Is(err, noAdapter) {
 		t.Errorf("with --device, got %v", err)
 	}
 }

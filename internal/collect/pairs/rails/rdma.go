@@ -118,6 +118,8 @@ func rdmaCandidate(h int, host results.Host, port results.RDMAPort, choice resul
 			p.segment += fmt.Sprint(" under LID ", port.ManagerLID)
 		}
 		p.cidr = addressOf(p.iface, nil)
+	case port.Kind == results.PortEFA:
+		p.segment = port.Kind
 	case !p.cidr.IsValid():
 		p.segment = "RoCE without a routable address"
 		p.tier += 2 // it was never configured for traffic
