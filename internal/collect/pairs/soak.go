@@ -13,6 +13,8 @@ const (
 	mostCatches = 8
 	// mostFruitless is how often a link is chased that was bad in company and good alone.
 	mostFruitless = 2
+	// mostForgiven is how many good readings a chase goes on after.
+	mostForgiven = 2
 )
 
 // watcher retests a soak's bad readings at once, since the fault may last only seconds.
@@ -22,13 +24,16 @@ type watcher struct {
 	controls  []health.Link
 	// judged is how many pairs the questions were asked of.
 	judged int
-	// catches counts the bad retests of a sender, or of a receiver. Its keys have only that end.
-	catches   map[health.Link]int
-	fruitless map[health.Link]int
+	// alarms and catches count the bad readings and the bad retests of a sender, or of a receiver.
+	// Their keys have only that end.
+	alarms, catches map[health.Link]int
+	fruitless       map[health.Link]int
 }
 
 func newWatcher(s *scanner) *watcher {
-	return &watcher{scanner: s, catches: map[health.Link]int{}, fruitless: map[health.Link]int{}}
+	return &watcher{
+		scanner: s, alarms: map[health.Link]int{}, catches: map[health.Link]int{}, fruitless: map[health.Link]int{},
+	}
 }
 
 // follow looks at a round that has just ended, and chases one of its bad pairs.
@@ -47,6 +52,10 @@ func (w *watcher) follow(ctx context.Context, round []results.Pair) {
 		return // the hosts were busy, or an uplink was full
 	}
 	for _, l := range bad {
+		w.alarms[health.Link{From: l.From}]++
+		w.alarms[health.Link{To: l.To}]++
+	}
+	for _, l := range bad {
 		caught := max(w.catches[health.Link{From: l.From}], w.catches[health.Link{To: l.To}])
 		if caught < mostCatches && w.fruitless[l] < mostFruitless && !w.lost[l.From.Host] && !w.lost[l.To.Host] {
 			w.chase(ctx, l)
@@ -56,25 +65,32 @@ func (w *watcher) follow(ctx context.Context, round []results.Pair) {
 }
 
 // chase tries the sender with other peers for as long as it does badly, and if it never does, the receiver.
+// A port that keeps raising alarms is forgiven some good readings, since its fault may come and go within seconds.
 func (w *watcher) chase(ctx context.Context, l health.Link) {
 	for _, suspect := range []health.Link{{From: l.From}, {To: l.To}} {
 		before := w.catches[suspect]
-		for w.catches[suspect] < mostCatches && w.isBadAlone(ctx, w.withOtherPeer(l, suspect)) {
-			w.catches[suspect]++
-			apart := func(c health.Link) bool { return c.From != suspect.From && c.To != suspect.To }
-			w.random.Shuffle(len(w.controls), func(i, j int) {
-				w.controls[i], w.controls[j] = w.controls[j],
-					w.controls[i]
-			})
-			if i := slices.IndexFunc(w.controls, apart); i >= 0 {
-				w.control(ctx, w.controls[i])
+		for left := 1 + min(w.alarms[suspect]/2, mostForgiven); left > 0 && w.catches[suspect] < mostCatches; {
+			if !w.isBadAlone(ctx, w.withOtherPeer(l, suspect)) {
+				left--
+				continue
 			}
+			w.catches[suspect]++
+			w.controlApartFrom(ctx, suspect)
 		}
 		if w.catches[suspect] > before {
 			return
 		}
 	}
 	w.fruitless[l]++
+}
+
+func (w *watcher) controlApartFrom(ctx context.Context, suspect health.Link) {
+	for _, i := range w.random.Perm(len(w.controls)) {
+		if c := w.controls[i]; c.From != suspect.From && c.To != suspect.To {
+			w.control(ctx, c)
+			return
+		}
+	}
 }
 
 func (w *watcher) isBadAlone(ctx context.Context, l health.Link) bool {
