@@ -12,6 +12,8 @@ description: |
 contents:
   - src: bin/tree/bin/mpibench
     dst: /usr/bin/mpibench
+  - src: bin/tree/bin/mpibench-perftest
+    dst: /usr/bin/mpibench-perftest
   - src: bin/tree/share/doc/mpibench
     dst: /usr/share/doc/mpibench
     type: tree
