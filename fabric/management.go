@@ -23,10 +23,11 @@ func markManagementPorts(sys dir, ports []results.RDMAPort) {
 		}
 	}
 	for _, slot := range slots {
-		vpd := ""
+		var texts []string
 		for _, p := range slot {
-			vpd += sys.sub("class/infiniband", p.Device).text("device/vpd")
+			texts = append(texts, sys.sub("class/infiniband", p.Device).text("device/vpd"))
 		}
+		vpd := strings.Join(texts, "")
 		isOtherModel := func(p *results.RDMAPort) bool { return p.PCI.ID != connectX7 }
 		looksLikeOne := len(slot) == functions && !slices.ContainsFunc(slot, isOtherModel)
 		for _, p := range slot {

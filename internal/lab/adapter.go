@@ -11,9 +11,10 @@ import (
 )
 
 const (
-	// AdapterDevice is the name of the stand-in adapter, and AdapterPort is its port's folder on a host that has it.
+	// AdapterDevice is the name of the stand-in adapter.
 	AdapterDevice = "standin0"
-	AdapterPort   = "/sys/class/infiniband/" + AdapterDevice + "/ports/1"
+	// AdapterPort is the folder of its port, on a host that has it.
+	AdapterPort = "/sys/class/infiniband/" + AdapterDevice + "/ports/1"
 
 	adapterVariable = "ADAPTER_FOLDER"
 )

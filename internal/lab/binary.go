@@ -31,8 +31,8 @@ var build = sync.OnceValues(func() (string, error) {
 		return path, nil
 	}
 	noteSources()
-	checkout := sha256.Sum256([]byte(Source(".")))
-	path := filepath.Join(os.TempDir(), fmt.Sprintf("mpibench-test-%d-%x", os.Getuid(), checkout[:6]), "mpibench")
+	name := sha256.Sum256([]byte(Source(".")))
+	path := filepath.Join(os.TempDir(), fmt.Sprintf("mpibench-test-%d-%x", os.Getuid(), name[:6]), "mpibench")
 	cmd := exec.Command("go", "build", "-o", path, "./cmd/mpibench")
 	cmd.Dir = Source(".")
 	if output, err := cmd.CombinedOutput(); err != nil {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"testing"
 )
 
@@ -38,10 +37,20 @@ func NeedRoot(t testing.TB) {
 }
 
 // Source returns the path of a file in the checkout.
-func Source(path string) string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..", path)
-}
+func Source(path string) string { return filepath.Join(checkout, path) }
+
+// checkout is the module's folder, above the one that go test starts a test in.
+// The compiler's own record of it would be lost under -trimpath.
+var checkout = func() string {
+	folder, _ := os.Getwd() // an error leaves a path that no test will find
+	for folder != filepath.Dir(folder) {
+		if _, err := os.Stat(filepath.Join(folder, "go.mod")); err == nil {
+			break
+		}
+		folder = filepath.Dir(folder)
+	}
+	return folder
+}()
 
 // Sample returns the path of one of other people's files, which are kept beside the checkout.
 // Without that folder the test is skipped, in CI too. With it, a missing file fails the test.

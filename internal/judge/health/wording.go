@@ -113,10 +113,10 @@ func wordSlow(s *suspect) charge {
 		advice: advise(s, "Check PORT's cable and switch port, the rate that its link and PCIe slot trained to, and any traffic shaping.",
 			checkRoute, checkShared),
 	}
-	switch {
-	case s.scope == everywhere:
+	switch s.scope {
+	case everywhere:
 		c.code = BelowExpected
-	case s.scope == onePort:
+	case onePort:
 		sound := "It receives normally."
 		c.code, c.seen = SlowSender, fmt.Sprintf("%s sends at %s to %s (others: %s).", s.net.name(s.port), rate, peers(s), others)
 		if s.roles[0] == matrix.Receiver {
