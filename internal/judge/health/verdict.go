@@ -20,6 +20,7 @@ const (
 	Unreachable    = "unreachable"
 	MissingPort    = "missing-port"
 	BelowExpected  = "below-expected"
+	BadLink        = "bad-link"
 	Oversubscribed = "oversubscribed"
 	LinkErrors     = "link-errors"
 	Unconfirmed    = "unconfirmed"
