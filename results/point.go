@@ -45,6 +45,9 @@ type Series struct {
 	// Memory is "host" or "gpu".
 	Memory  string  `json:"memory"`
 	Buffers Buffers `json:"buffers,omitzero"`
+	// Variant names the conditions that set an imported curve apart from the others of its test in the same result,
+	// such as "device mlx5_2, MTU 1024".
+	Variant string `json:"variant,omitempty"`
 }
 
 // Point is one probe on one path at one size, over all launches.
@@ -58,6 +61,8 @@ type Point struct {
 	Algorithm string `json:"algorithm,omitempty"`
 	Window    int    `json:"window,omitempty"`
 	Datatype  string `json:"datatype,omitempty"`
+	// Conditions are what another tool's output says of how it ran, by name. The points of a curve may share the map.
+	Conditions map[string]string `json:"conditions,omitempty"`
 	// Messages is how many messages the figure counts in one iteration: 2 for a ping-pong,
 	// every window for a stream, and 1 for a collective.
 	Messages int `json:"messages,omitempty"`

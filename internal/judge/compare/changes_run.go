@@ -2,6 +2,7 @@ package compare
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -17,6 +18,7 @@ func (l *changeList) curve(m match) {
 	l.note("", path+" waiting", string(m.before.Wait), string(m.after.Wait))
 	l.note("", m.name+" host count", whole(m.before.Hosts), whole(m.after.Hosts))
 	points := common(m)
+	l.conditions(path, m.before.Points[0].Conditions, m.after.Points[0].Conditions)
 	for _, f := range []struct {
 		what string
 		of   func(results.Point) string
@@ -35,6 +37,15 @@ func (l *changeList) curve(m match) {
 			}
 		}
 		l.note("", f.what, strings.Join(slices.Compact(olds), ", "), strings.Join(slices.Compact(news), ", "))
+	}
+}
+
+// conditions notes how two imports' conditions differ, except those that have fields of their own.
+func (l *changeList) conditions(path string, before, after map[string]string) {
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		if !slices.Contains([]string{"device", "window", "version", "kernel", "MPI library"}, name) {
+			l.note("", path+" "+name, before[name], after[name])
+		}
 	}
 }
 

@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/mpibench/mpibench/internal/judge/curves"
 	"github.com/mpibench/mpibench/results"
 )
 
 // Results compares two results. The error says why they cannot be compared.
 func Results(before, after *results.Result, limits Limits) (*Comparison, error) {
+	before, after = curves.LineUp(before, after)
 	if hasMeanOverPairs(before) || hasMeanOverPairs(after) {
 		before, after = before.AsOSU(), after.AsOSU()
 	}

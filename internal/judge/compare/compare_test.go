@@ -325,7 +325,7 @@ func TestPlanForAnImport(t *testing.T) {
 	if diff := cmp.Diff(want, plan); err != nil || diff != "" {
 		t.Errorf("%v (-want +got):\n%s", err, diff)
 	}
-	if _, err := PlanFor(imported(point(ranked("ib_write_bw", 2), 8, 1)), results.Plan{}); err == nil {
+	if _, err := PlanFor(imported(point(ranked("ib_send_bw", 2), 8, 1)), results.Plan{}); err == nil {
 		t.Error("a plan was made for another tool's test")
 	}
 }

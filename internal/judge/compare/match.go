@@ -1,11 +1,13 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/judge/curves"
 	"github.com/mpibench/mpibench/probes"
 	"github.com/mpibench/mpibench/results"
 )
@@ -51,6 +53,7 @@ func (c *Comparison) match(before, after *results.Result) ([]match, error) {
 		}
 		series := others[i].Series
 		taken[series] = true
+		series.Variant = cmp.Or(series.Variant, old.Variant)
 		if old.Path != series.Path {
 			series.Path = "" // neither path names both sides
 		}
@@ -129,13 +132,16 @@ func checkRanks(olds, news []results.Curve) error {
 // It tries ever looser matches, and accepts the first that is unique on both sides.
 func counterpart(old results.Curve, siblings, others []results.Curve) int {
 	for _, alike := range []func(a, b results.Curve) bool{
+		func(a, b results.Curve) bool {
+			return a.Ranks == b.Ranks && a.Hosts == b.Hosts && a.Variant == b.Variant
+		},
 		func(a, b results.Curve) bool { return a.Ranks == b.Ranks && a.Hosts == b.Hosts && a.Wait == b.Wait },
 		func(a, b results.Curve) bool { return a.Ranks == b.Ranks && a.Hosts == b.Hosts },
 		func(a, b results.Curve) bool { return a.Ranks == b.Ranks },
 		func(a, b results.Curve) bool { return a.Ranks == b.Ranks || a.Ranks == 0 || b.Ranks == 0 },
 	} {
 		only := func(curves []results.Curve, to results.Curve) int {
-			fits := func(c results.Curve) bool { return difference(c, to) == "" && alike(c, to) }
+			fits := func(c results.Curve) bool { return alike(c, to) && difference(c, to) == "" }
 			i := slices.IndexFunc(curves, fits)
 			if i >= 0 && slices.ContainsFunc(curves[i+1:], fits) {
 				return -1
@@ -166,7 +172,7 @@ func difference(a, b results.Curve) string {
 	case typeA != typeB && typeA != "" && typeB != "" && strings.Contains(strings.ToLower(a.Probe), "reduce"):
 		return "sums of " + typeA + " against sums of " + typeB
 	}
-	return ""
+	return curves.VariantConflict(a, b)
 }
 
 // common returns the old and the new point at each size where both have a figure.

@@ -42,6 +42,9 @@ func whyUnmatched(curve results.Curve, others []results.Curve) string {
 		return ""
 	}
 	if slices.ContainsFunc(others, func(other results.Curve) bool { return difference(curve, other) == "" }) {
+		if curve.Variant != "" || others[0].Variant != "" {
+			return "no one curve with these ranks, hosts and conditions"
+		}
 		return "no curve with this many ranks and hosts"
 	}
 	return "another definition: " + difference(curve, others[0])

@@ -40,6 +40,7 @@ func namer(sides ...[]results.Curve) func(results.Series) string {
 				details = append(details, detail)
 			}
 		}
+		add(true, s.Variant)
 		add(s.Ranks > 2, units.Count(s.Ranks, "rank"))
 		add(hostsVary[s.Probe] && s.Hosts > 0, units.Count(s.Hosts, "host"))
 		add(s.Streams > 1, units.Count(s.Streams, "stream"))

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/mpibench/mpibench/internal/judge/curves"
 	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/probes"
 	"github.com/mpibench/mpibench/results"
@@ -14,10 +15,11 @@ import (
 // The usual plan gives the repeats and the time limits.
 func PlanFor(imported *results.Result, usual results.Plan) (results.Plan, error) {
 	plan := results.Plan{Repeats: usual.Repeats, Budget: usual.Budget, Timeout: usual.Timeout}
-	curves := slices.DeleteFunc(imported.Curves(), func(c results.Curve) bool { return !isOurs(c.Series) })
-	plan.Ranks = commonestRanks(curves)
+	ours := curves.AsProbes(imported).Curves()
+	ours = slices.DeleteFunc(ours, func(c results.Curve) bool { return !isOurs(c.Series) })
+	plan.Ranks = commonestRanks(ours)
 	sizes := map[string][]int{}
-	for _, c := range curves {
+	for _, c := range ours {
 		info, _ := probes.Describe(c.Probe)
 		if everyRank(c.Probe) && c.Ranks != 0 && c.Ranks != plan.Ranks {
 			continue

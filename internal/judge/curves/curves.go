@@ -190,9 +190,13 @@ func Labels(group []Curve, named bool) []string {
 	return labels
 }
 
-// Caveats says what makes the figures unlike a run's on real hardware. It is usually empty.
+// Caveats says what makes the figures unlike a run's on real hardware, and which variant of an import they are.
+// It is usually empty.
 func (c Curve) Caveats() string {
 	var all []string
+	if c.Variant != "" {
+		all = append(all, c.Variant)
+	}
 	if c.Software {
 		all = append(all, SoftwareLabel)
 	}

@@ -32,11 +32,13 @@ func Headlines(all []Curve, named bool) []Headline {
 		source, hosts int
 		path          results.Path
 		memory        string
+		variant       string
 	}
+	keyOf := func(c Curve) key { return key{c.Source, c.Hosts, c.Path, c.Memory, c.Variant} }
 	var headlines []Headline
 	var firsts []Curve
 	shown := slices.DeleteFunc(slices.Clone(all), func(c Curve) bool { return !c.InHeadline() })
-	for _, ofPath := range Group(shown, func(c Curve) key { return key{c.Source, c.Hosts, c.Path, c.Memory} }) {
+	for _, ofPath := range Group(shown, keyOf) {
 		rows, rewritten := splitByBuffers(ofPath)
 		for _, row := range rows {
 			h, first := Headline{Rewritten: rewritten}, row[0]

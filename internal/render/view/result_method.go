@@ -177,6 +177,9 @@ func (o overlay) carrierWords(source int, path results.Path) string {
 	}
 	devices, traits := rdmaPortWords(o.results[source], path)
 	traits = append(providerWords(o.results[source], path), traits...)
+	if o.results[source].Kind == results.KindImport { // each of its curves may have another
+		devices = page.Shorten(distinctWords(carriers, func(c results.Carrier) string { return c.Device }), 120)
+	}
 	devices = cmp.Or(devices, most.Device)
 	if devices != "" {
 		parts = append(parts, "through "+devices)
