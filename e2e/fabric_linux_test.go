@@ -123,7 +123,7 @@ func TestFabricAgreesWithIPAndEthtool(t *testing.T) {
 
 func TestFabricOfASavedTree(t *testing.T) {
 	mpibench(t, ".", "fabric", "--sysfs", lab.Sample(t, "sysfs/gpud-h100-9hca")).
-		want(t, 0, "Active fabric InfiniBand", "mlx5_9:1 InfiniBand active 400 4X NDR", "mlx5_bond_0:1 RoCE active 200")
+		want(t, 0, "Active fabric InfiniBand", "mlx5_9:1 InfiniBand active 400 400 4X NDR", "mlx5_bond_0:1 RoCE active 200")
 }
 
 // The two commands share one boot.

@@ -31,6 +31,8 @@ type Scan struct {
 	OtherNetworks []string `json:"other_networks,omitempty"`
 	// DeadPorts have an address on a network where no port has a link.
 	DeadPorts []Port `json:"dead_ports,omitempty"`
+	// Required are the ports that did not pass the check which this one repeats. None may be left untested.
+	Required []Port `json:"required_ports,omitempty"`
 	// Trouble is a failure of the coordinator's own, which ended the check. It is no host's fault.
 	Trouble string `json:"coordinator_trouble,omitempty"`
 }

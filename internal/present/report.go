@@ -28,7 +28,7 @@ func (p Presenter) Report(paths []string, spec *results.Specification, folder st
 	if err != nil {
 		return nil, err
 	}
-	if err := folder.MakeForReportOf(paths); err != nil {
+	if err := folder.MakeForReportOf(paths, spec == nil); err != nil {
 		return nil, err
 	}
 	show := func() error {

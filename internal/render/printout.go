@@ -6,6 +6,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/mpibench/mpibench/internal/render/page"
 )
@@ -40,7 +43,8 @@ func (p Printout) With(format string, write func(io.Writer) error) Printout {
 func (p Printout) Write(w io.Writer, format string) error {
 	write, ok := p.writers[format]
 	if !ok {
-		return fmt.Errorf("this output has no %s form", format)
+		return fmt.Errorf("this output has no %s form; use --format %s, or report one result at a time", format,
+			strings.Join(slices.Sorted(maps.Keys(p.writers)), ", "))
 	}
 	return write(w)
 }

@@ -33,15 +33,16 @@ func (f Folder) Make() error {
 }
 
 // MakeForReportOf creates the folder for a report of the results at the given paths, unless the folder is empty text.
-// It refuses one that holds a result, whose own report would be lost, unless the report is of that result alone.
-func (f Folder) MakeForReportOf(paths []string) error {
+// It refuses one that holds a result, whose own report would be lost, unless the report is of that result alone
+// and isJudgedAsSaved.
+func (f Folder) MakeForReportOf(paths []string, isJudgedAsSaved bool) error {
 	if f == "" {
 		return nil
 	}
 	if held, err := os.Stat(f.Path(ResultFile)); err == nil {
 		file, _ := resultpath.Find(paths[0])
 		source, err := os.Stat(file)
-		if err != nil || !os.SameFile(source, held) || len(paths) > 1 {
+		if err != nil || !os.SameFile(source, held) || len(paths) > 1 || !isJudgedAsSaved {
 			return fmt.Errorf("%s holds a result, whose own report would be lost; give --out another folder", f)
 		}
 	}

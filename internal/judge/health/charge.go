@@ -101,6 +101,8 @@ func chargeSuspect(s *suspect) charge {
 		c.evidence = append(c.evidence, fmt.Sprintf("Confirmed in %d of %[1]d retests alone.", s.retests))
 	case s.retests > 0:
 		c.evidence = append(c.evidence, fmt.Sprintf("Confirmed in %d of %[1]d retests.", s.retests))
+	case s.symptom.isUsersLimit:
+		c.evidence = append(c.evidence, "It was not retested, but its readings agree.")
 	}
 	if !n.isWholeHosts {
 		c.evidence = append(c.evidence, counterEvidence(n, s.readings(), ports))
@@ -137,6 +139,10 @@ func chargeUnconfirmed(doubted []*suspect) charge {
 	case worst.scope == onePort && worst.retests == 0 && len(n.Where(func(port matrix.ID) bool { return !n.isAccused(port) })) == 0:
 		c.evidence[0] = "No sound port was left to retest it with."
 		c.advice = "Run again with --against a host that is known to be good."
+	case !n.isOver:
+		c.advice = "Run it again."
+	case worst.stage == open && worst.symptom.isUsersLimit:
+		c.advice = "Give check itself these limits, so that it retests a suspect. If it had them, give it a larger --budget."
 	case worst.stage == givenUp:
 		c.evidence[0] = "Retests could not tell that from noise: sound pairs varied as much."
 		c.advice = "Run again when nothing else is using these hosts or the network."

@@ -56,6 +56,7 @@ func coverageOf(q *inquiry) Coverage {
 			c.Pairs += wanted * (wanted - 1)
 		}
 	}
+	c.Ports += len(missingPorts(q))
 	for _, measured := range isMeasured {
 		c.HostsMeasured += int(passes(measured))
 	}
@@ -114,7 +115,7 @@ func chargeUncovered(q *inquiry, earlier []charge) []charge {
 			charges = append(charges, charge{
 				severity: results.SeverityWarn, code: NotCovered, effect: leavesOpen, subjects: subjects,
 				advice: advice,
-				seen:   fmt.Sprintf(seen, describe(subjects, len(q.rails) > 1)),
+				seen:   fmt.Sprintf(seen, describe(subjects, len(q.rails) > 1 || !q.isTested(subjects[0]))),
 			})
 		}
 	}
@@ -140,12 +141,12 @@ func chargeUncovered(q *inquiry, earlier []charge) []charge {
 		hosts = append(hosts, n.endpoints(n.uncovered())...)
 	}
 	add(hosts, "No test shows that %s can stream on all ports at once.", advice)
-	var dead []Endpoint
-	for _, port := range q.Scan.DeadPorts {
-		dead = append(dead, Endpoint{port.Host, port.Device})
-	}
-	add(dead, "No port has a link on the network of %s, so it was not tested.",
+	add(endpointsOf(q.Scan.DeadPorts), "No port has a link on the network of %s, so it was not tested.",
 		"Check its switch. To leave it out, name the networks to test with --interface.")
+	add(bypassedFabricPorts(q), "Most hosts have a fabric that the check could not use, so %s went untested.",
+		"Check the switch, the subnet manager and the RDMA software. To test only TCP, give --path tcp.")
+	add(skippedRequiredPorts(q), "This check did not test %s, which did not pass the earlier one.",
+		"See that each has a link and its address, and a peer on its network; 'mpibench fabric' shows a host's ports.")
 	if !q.result.Complete && q.result.Kind == results.KindCheck || len(q.Hosts) == 0 {
 		charges = append(charges, charge{
 			severity: results.SeverityWarn, code: NotCovered, effect: leavesOpen, subjects: wholeHosts(q.Hosts),

@@ -37,18 +37,20 @@ func chargeLost(q *inquiry) []charge {
 
 func chargeMissing(q *inquiry) []charge {
 	var charges []charge
-	for _, port := range q.Scan.Ports {
-		if port.Missing != "" {
-			charges = append(charges, charge{
-				severity: results.SeverityFail, code: MissingPort, effect: failsPorts,
-				subjects: []Endpoint{{port.Host, port.Device}}, name: port.Host + ":" + port.Device,
-				seen: fmt.Sprintf("%s lacks the %s that its fellows have on %s: %s.", port.Host, port.Device,
-					port.Network, port.Missing),
-				cause: digits.ReplaceAllString(strings.ReplaceAll(port.Missing, port.Host, ""), ""),
-				advice: "Check that the adapter is in lspci, that its driver is loaded, " +
-					"and that it has a link and an address.",
-			})
+	for _, port := range missingPorts(q) {
+		advice := "Check that the adapter is in lspci, that its driver is loaded, and that it has a link and an address."
+		if facts, found := setup.FindPort(q.host(port.Host), port.Device); found && !facts.IsUp() {
+			advice = "Check that PORT is switched on, and then its cable, its transceivers and the switch port."
+		} else if found {
+			advice = "Compare PORT's address and settings with its fellows'; 'mpibench fabric' shows them."
 		}
+		charges = append(charges, charge{
+			severity: results.SeverityFail, code: MissingPort, effect: failsPorts,
+			subjects: []Endpoint{{port.Host, port.Device}}, name: port.Host + ":" + port.Device,
+			seen: fmt.Sprintf("%s lacks the %s that its fellows have on %s: %s.", port.Host, port.Device,
+				port.Network, port.Missing),
+			cause: digits.ReplaceAllString(strings.ReplaceAll(port.Missing, port.Host, ""), ""), advice: advice,
+		})
 	}
 	return charges
 }
@@ -100,7 +102,7 @@ func underTrouble(q *inquiry, trouble string, blames []blame) []blame {
 }
 
 // doctorCodes maps doctor's codes to those of the findings here that say the same.
-var doctorCodes = map[string]string{"port-down": MissingPort, "port-missing": MissingPort}
+var doctorCodes = map[string]string{"port-down": MissingPort, "port-missing": MissingPort, "no-address": MissingPort}
 
 // adopted returns doctor's findings and the result's warnings, without those that say again what was found.
 func adopted(q *inquiry, own []blame) []blame {

@@ -32,6 +32,8 @@ type network struct {
 	fullMbit float64
 	// namesPorts is set where a host has several ports, so that messages must say which.
 	namesPorts bool
+	// isOver is set once the check has run to its end, so that no retest will follow.
+	isOver bool
 
 	surveys  []*survey
 	suspects []*suspect
@@ -51,7 +53,7 @@ func measureUp(r *results.Result) *inquiry {
 		q.inventory[host.Name] = host
 	}
 	for _, m := range q.Matrices {
-		n := &network{Matrix: m, inventory: q.inventory, namesPorts: len(q.Matrices) > 1}
+		n := &network{Matrix: m, inventory: q.inventory, namesPorts: len(q.Matrices) > 1, isOver: r.Complete}
 		n.setWireRates()
 		q.rails = append(q.rails, n)
 	}

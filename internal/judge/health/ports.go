@@ -15,11 +15,8 @@ func portRows(q *inquiry, blames []blame) []Port {
 			byHost[row.Host] = append(byHost[row.Host], row)
 		}
 	}
-	for _, port := range q.Scan.Ports {
-		if port.Missing != "" {
-			byHost[port.Host] = append(byHost[port.Host],
-				Port{Host: port.Host, Device: port.Device, Network: port.Network})
-		}
+	for _, port := range missingPorts(q) {
+		byHost[port.Host] = append(byHost[port.Host], Port{Host: port.Host, Device: port.Device, Network: port.Network})
 	}
 	for _, host := range q.Hosts {
 		if len(byHost[host]) == 0 {
@@ -86,6 +83,7 @@ func measuredRows(n *network) []Port {
 	}
 	for i, latencies := range figuresByPort(n, matrix.Path.Latency, matrix.Roles[:]...) {
 		rows[i].LatencyMicroseconds = stats.Quantile(latencies, 0.25)
+		rows[i].HighestMicroseconds = stats.Quantile(latencies, 1)
 	}
 	return rows
 }

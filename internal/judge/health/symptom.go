@@ -35,6 +35,8 @@ type symptom struct {
 	thorough bool
 	// explains reports whether a path that has this symptom needs no later one. Nil means always.
 	explains func(matrix.Path) bool
+	// isUsersLimit is set for a limit that the user gives, which may be given only after the check.
+	isUsersLimit bool
 }
 
 const (
@@ -69,8 +71,9 @@ var (
 	}
 	underFloor = symptom{
 		health: floorHealth, portLimit: 1, pairLimit: 1, share: 1, clearsFrom: 1, required: true, sharesLinks: true,
+		isUsersLimit: true,
 	}
-	overCeiling = symptom{health: ceilingHealth, portLimit: 1, pairLimit: 1, share: 1, clearsFrom: 1}
+	overCeiling = symptom{health: ceilingHealth, portLimit: 1, pairLimit: 1, share: 1, clearsFrom: 1, isUsersLimit: true}
 
 	// railSymptoms come in the order that they explain each other: a path that loses packets is slow too.
 	railSymptoms = []*symptom{&blackHole, &lossy, &cutOff, &laggard, &slow, &underFloor, &overCeiling}

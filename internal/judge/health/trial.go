@@ -83,11 +83,23 @@ func (s *suspect) try(controls controls) {
 		s.mostAtOnce = max(slices.MinFunc(retests, byCrowd).Pair.AtOnce/2, 1)
 	}
 	switch {
-	case s.retests >= s.retestsNeeded() && steady && s.standsOut(own, beside):
+	case s.retests >= s.retestsNeeded() && steady && s.standsOut(own, beside), made == 0 && s.surveyConvicts():
 		s.stage = confirmed
 	case len(beside) >= mostRetests || made >= 2*mostRetests:
 		s.stage = givenUp
 	}
+}
+
+// surveyConvicts reports whether a finished check, which made no retest of a limit, shows without one that the limit
+// is missed: as many of its readings do as retests would have to, and shared links account for none of those.
+func (s *suspect) surveyConvicts() bool {
+	if !s.net.isOver || !s.symptom.isUsersLimit || s.scope == onePair {
+		return false
+	}
+	telling := slices.DeleteFunc(s.readings(), func(r matrix.Reading) bool {
+		return !s.survey.isBad(r) || s.survey.inTraffic(r) || s.scope == onePort && !s.hasPartner(r)
+	})
+	return len(telling) >= s.retestsNeeded()
 }
 
 func byCrowd(a, b matrix.Reading) int { return a.Pair.AtOnce - b.Pair.AtOnce }

@@ -103,6 +103,8 @@ type Port struct {
 	ReceiveMbit         float64     `json:"receive_mbit_per_s,omitempty"`
 	LatencyMicroseconds float64     `json:"latency_us,omitempty"`
 	Expected            Expectation `json:"expected,omitzero"`
+	// HighestMicroseconds is the latency of its worst path.
+	HighestMicroseconds float64 `json:"-"`
 	// Tests counts the readings in which the port sent or received. Flaps counts the times that its link went down.
 	Tests int `json:"tests"`
 	Flaps int `json:"link_flaps,omitempty"`

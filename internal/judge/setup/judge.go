@@ -5,6 +5,7 @@ package setup
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/read/spec"
@@ -36,9 +37,11 @@ type check struct {
 var checks = []check{
 	always("Reachability", checkReachability, "unreachable", NotExamined, "no-network", "network-unusable"),
 	onRequest("Specification", checkSpecification,
-		"missing-port", "port-down", "port-slow", "mtu-differs", "firmware-differs", "pcie-degraded", NotVerified),
+		"missing-port", "no-address", "port-down", "port-slow", "mtu-differs", "firmware-differs", "pcie-degraded",
+		NotVerified, "waiver-expired"),
 	onRequest("Specified limits", checkLimitsWereMeasured, NotVerified),
 	always("Name resolution", checkNames, "name-duplicate", "name-unresolved", "name-loopback", "name-wrong-address"),
+	always("Addresses", checkAddresses, "address-duplicate"),
 	always("Docker's subnets", checkDocker, "docker-subnet", "shared-address"),
 	always("Ports", checkPorts, "port-down", "port-missing", "verbs-unusable", "counter-stuck"),
 	always("Link rates", checkRates, "port-slow"),
@@ -91,7 +94,8 @@ type exam struct {
 	// hosts are those that were examined, so each has a Setup.
 	hosts []results.Host
 	// scan is what a check measured. It is nil for doctor alone.
-	scan *results.Scan
+	scan    *results.Scan
+	started time.Time
 	// spec is nil where the result has no specification, or has one that cannot be read, as specErr then says.
 	spec     *spec.Spec
 	specErr  error

@@ -96,6 +96,16 @@ func TestHealthyClustersHaveNoFindings(t *testing.T) {
 	}
 }
 
+func TestAnAddressThatEveryHostHasIsNoClash(t *testing.T) {
+	r := healthy(4)
+	for _, h := range r.Hosts {
+		h.Interfaces[3].Addresses[0] = "192.168.122.15/24"
+	}
+	if got, messages := verdict(t, r); got != "" {
+		t.Error(messages)
+	}
+}
+
 func block(h *results.Host, peer string) {
 	if i := slices.Index(h.Setup.Reached, peer); i >= 0 {
 		h.Setup.Reached = slices.Delete(h.Setup.Reached, i, i+1)
@@ -125,6 +135,7 @@ func TestOneHostsFaultIsNamed(t *testing.T) {
 		"bridge is wider":   {func(h *results.Host) { bridge(h, "10.1.0.1/15") }, "warn docker-subnet n3", "still works"},
 		"bridge is apart":   {func(h *results.Host) { bridge(h, "172.17.0.1/16") }, "", ""},
 		"Docker's default":  {func(h *results.Host) { h.Interfaces[3].Addresses[0] = "172.17.3.3/24" }, "info docker-subnet n3", "eno1"},
+		"another's address": {func(h *results.Host) { h.Interfaces[3].Addresses[0] = "10.9.0.4/16" }, "fail address-duplicate n[3-4]", "n3:eno1 and n4:eno1 have the same address, 10.9.0.4"},
 		"port waits":        {func(h *results.Host) { h.RDMAPorts[0].State = "init" }, "fail port-down n3", "mlx5_0:1 is init"},
 		"state unknown":     {func(h *results.Host) { h.RDMAPorts[0].State = "" }, "", ""},
 		"no adapter":        {func(h *results.Host) { h.RDMAPorts = nil }, "warn port-missing n3", "0 active InfiniBand ports where other hosts have 1"},

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/read/spec"
@@ -38,7 +39,8 @@ func (e *exam) specifiesMTU(h results.Host, f results.Interface) bool {
 type breach struct{ code, text string }
 
 var breachAdvice = map[string]string{
-	"missing-port":     "Check that the adapter is in lspci, that its driver is loaded, and that it has this name.",
+	"missing-port":     "Check the name against 'mpibench fabric', that the adapter is in lspci, and that its driver is loaded.",
+	"no-address":       "Give it its address. Without one it carries no traffic, and cannot be measured.",
 	"port-down":        cableAdvice,
 	"port-slow":        cableAdvice,
 	"mtu-differs":      "Set that MTU on the interface and on its switch port.",
@@ -70,6 +72,9 @@ func checkSpecification(e *exam) string {
 				port, found := FindPort(h, name)
 				checked++
 				all := breachesOf(port, found, want)
+				if hasLimits(want) && lacksAddress(h, name) {
+					all = append(all, breach{"no-address", "has no IP address, and the specification gives it limits"})
+				}
 				if !found && h.InterfacesError != "" {
 					all = []breach{{NotVerified,
 						"was not seen, since the interfaces could not be read: " + h.InterfacesError}}
@@ -91,7 +96,36 @@ func checkSpecification(e *exam) string {
 		e.add(warn, NotVerified, ungrouped, fmt.Sprintf("The specification has no group for %s.", hostList(ungrouped)),
 			"Add the hosts to a group, or remove one group's hosts so that it applies to any host.")
 	}
+	e.noteExpiredWaivers()
 	return when(checked > 0, fmt.Sprintf("%s, in %s", units.Count(checked, "port"), groups))
+}
+
+// noteExpiredWaivers tells why a fault that used to be accepted fails again.
+func (e *exam) noteExpiredWaivers() {
+	for _, w := range e.spec.Waivers {
+		hosts := e.tally(func(h results.Host) string {
+			return when(w.Expired(e.started) && (len(w.Hosts) == 0 || w.Hosts.Contains(h)), w.Code)
+		})[w.Code]
+		if len(hosts) > 0 {
+			e.add(info, "waiver-expired", hosts,
+				fmt.Sprintf("The waiver of %s ended on %s.", w.Code, w.Until.Format(time.DateOnly)),
+				"Extend it, or remove it from the specification.")
+		}
+	}
+}
+
+func hasLimits(want spec.Ports) bool { return want.MinBandwidthMbit > 0 || want.MaxLatency > 0 }
+
+// lacksAddress reports whether a host has a working interface of that name, with no address that a peer could use.
+// A member of a bond needs none, nor does an interface that carries a VLAN.
+func lacksAddress(h results.Host, name string) bool {
+	isBuiltOnIt := func(f results.Interface) bool { return f.Parent == name }
+	return !slices.ContainsFunc(h.Interfaces, isBuiltOnIt) && slices.ContainsFunc(h.Interfaces,
+		func(f results.Interface) bool {
+			isIPv4 := func(cidr string) bool { return strings.Contains(cidr, ".") }
+			return f.Name == name && f.State == results.InterfaceUp && f.Master == "" &&
+				len(subnetsOf(f)) == 0 && !slices.ContainsFunc(f.Addresses, isIPv4)
+		})
 }
 
 func (e *exam) isExcluded(port string) bool {

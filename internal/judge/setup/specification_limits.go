@@ -54,7 +54,7 @@ func (e *exam) portsWithLimits(h results.Host) (names []string) {
 	}
 	for _, want := range group.Ports {
 		for _, name := range want.Names {
-			if port, _ := FindPort(h, name); port.IsUp() && (want.MinBandwidthMbit > 0 || want.MaxLatency > 0) {
+			if port, _ := FindPort(h, name); port.IsUp() && hasLimits(want) && !lacksAddress(h, name) {
 				names = append(names, port.Name)
 			}
 		}

@@ -90,7 +90,7 @@ func TestAVerdictIsEarned(t *testing.T) {
 		"waiver expired": {testSpec + waiver, func(r *results.Result) {
 			badMTU(r)
 			r.Started = r.Started.AddDate(0, 0, 1)
-		}, Faulty, "fail mtu-differs n1"},
+		}, Faulty, "fail mtu-differs n1; info waiver-expired n1"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := specified(3, c.spec)
@@ -149,5 +149,23 @@ func TestDifferentHardwareIsJudgedApart(t *testing.T) {
 				t.Errorf("got %q:\n%s", got, messages)
 			}
 		})
+	}
+}
+
+func TestAnInterfaceWithLimitsNeedsAnAddress(t *testing.T) {
+	r := specified(2, "groups: {ports: [{name: 'eno1, eth0', min-bandwidth: 1G}]}")
+	r.Hosts[1].Interfaces[3].Addresses = []string{"fe80::1/64"}
+	if got, messages := verdict(t, r); got != "fail no-address n2" {
+		t.Errorf("got %q:\n%s", got, messages)
+	}
+}
+
+func TestAnExpiredWaiverIsNotedAndOneOfAnUntestedHostRefused(t *testing.T) {
+	const waivers = "groups: {ports: [bond0]}\nwaivers: [{reason: known, hosts: n2, "
+	if got, _ := verdict(t, specified(3, waivers+"code: port-slow, until: 2026-12-31}]")); got != "info waiver-expired n2" {
+		t.Errorf("got %q", got)
+	}
+	if _, messages := verdict(t, specified(3, waivers+"code: unreachable}]")); !strings.Contains(messages, "cannot be waived") {
+		t.Errorf("got %q", messages)
 	}
 }

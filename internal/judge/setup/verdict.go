@@ -73,7 +73,7 @@ func Checks(r *results.Result) []Check {
 	if r.Doctor == nil {
 		return nil
 	}
-	e := exam{Doctor: r.Doctor, scan: r.Scan}
+	e := exam{Doctor: r.Doctor, scan: r.Scan, started: r.Started}
 	e.hosts = slices.DeleteFunc(slices.Clone(r.Hosts), func(h results.Host) bool { return h.Setup == nil })
 	e.spec, e.specErr = spec.Parse(r.Specification)
 	skipped := func(code string) bool { return slices.Contains(r.Doctor.Skipped, code) }

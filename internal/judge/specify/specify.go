@@ -68,7 +68,8 @@ func write(w io.Writer, r *results.Result, ports []health.Port) error {
 	if len(ports) == 0 {
 		comment += "Nothing was measured, so there is no min-bandwidth or max-latency. They need two hosts or more."
 	} else {
-		comment += "min-bandwidth is that of their slowest port, and max-latency is twice their highest."
+		comment += "min-bandwidth is that of their slowest port. max-latency is twice their highest port's, " +
+			"or their worst pair's if that is more."
 	}
 	return spec.Write(w, comment, groups)
 }
@@ -134,7 +135,7 @@ func portsOf(h results.Host, rows []health.Port) []spec.Ports {
 			entry.Firmware = []string{port.Firmware}
 		}
 		if i := slices.IndexFunc(rows, func(row health.Port) bool { return row.Device == name }); i >= 0 {
-			microseconds := rounded(latencyHeadroom * rows[i].LatencyMicroseconds)
+			microseconds := rounded(max(latencyHeadroom*rows[i].LatencyMicroseconds, rows[i].HighestMicroseconds))
 			entry.MinBandwidthMbit = rounded(min(rows[i].SendMbit, rows[i].ReceiveMbit))
 			entry.MaxLatency = time.Duration(math.Round(microseconds * float64(time.Microsecond)))
 			entry.Tolerance = tolerance

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -105,9 +106,17 @@ func parseLatency(text string) (time.Duration, error) {
 	return latency, nil
 }
 
+// untestedCodes are those of the findings that say that a host was not tested, and name no fault to accept.
+var untestedCodes = []string{"unreachable", "not-examined", "not-covered", "unconfirmed", "coordinator-trouble"}
+
 func parseCode(text string, codes []string) (string, error) {
+	code := suggest.Tidy(text)
+	if slices.Contains(untestedCodes, code) {
+		return "", fmt.Errorf("%s cannot be waived, since a host would then pass untested; "+
+			"leave the host out with --exclude", code)
+	}
 	if codes == nil {
-		return suggest.Tidy(text), nil
+		return code, nil
 	}
 	return suggest.Choose("code", text, codes)
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/judge/curves"
 	"github.com/mpibench/mpibench/internal/render/page"
 	"github.com/mpibench/mpibench/results"
@@ -46,12 +47,37 @@ func Screen(r *results.Result, savedPage string) page.Screen {
 // whereMeasured names the hosts of a lone result, and the link under each path.
 func (o overlay) whereMeasured() string {
 	parts := []string{strings.TrimSuffix("Measured on "+page.Shorten(curves.Hosts(o.results[0]), 60), " on ")}
+	if pair := o.pairOfMore(); pair != "" {
+		parts = append(parts, "pairwise figures on "+pair+" alone")
+	}
 	for _, same := range curves.Group(o.curves, func(c curves.Curve) results.Path { return c.Path }) {
 		if words := o.carrierWords(0, same[0].Path); words != "" {
 			parts = append(parts, string(same[0].Path)+" "+words)
 		}
 	}
 	return strings.Join(parts, "; ")
+}
+
+// pairOfMore names the hosts of the probes that two ranks run, where the run had other hosts too.
+func (o overlay) pairOfMore() string {
+	r := o.results[0]
+	var hosts []string
+	for _, p := range r.Points {
+		for _, launch := range r.Launches {
+			if len(p.Participants) != 2 || len(p.Samples) == 0 || launch.ID != p.Samples[0].Launch {
+				continue
+			}
+			for _, rank := range p.Participants {
+				if rank < len(launch.Ranks) && !slices.Contains(hosts, launch.Ranks[rank].Host) {
+					hosts = append(hosts, launch.Ranks[rank].Host)
+				}
+			}
+		}
+	}
+	if len(hosts) >= len(r.Hosts) {
+		return ""
+	}
+	return hostlist.Compact(hosts)
 }
 
 // leadingCurves charts the first two probes that have curves worth a glance, which are latency and bandwidth

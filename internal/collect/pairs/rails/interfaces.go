@@ -3,11 +3,13 @@ package rails
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/mpibench/mpibench/fabric"
+	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/base/netname"
 	"github.com/mpibench/mpibench/results"
 )
@@ -100,18 +102,34 @@ func OverIP(hosts []results.Host, want Selectors) (Choice, error) {
 	ports = slices.DeleteFunc(ports, func(p addressed) bool { return holders[p.cidr.Addr()] > 1 })
 	for _, text := range want.named() {
 		if !slices.ContainsFunc(ports, func(p addressed) bool {
-			return Selectors{text}.selects(p.Device,
-				p.cidr.Addr())
+			return Selectors{text}.selects(p.Device, p.cidr.Addr())
 		}) {
 			return Choice{}, fmt.Errorf("--interface %s: no host has an address of its own there; "+
 				"'mpibench fabric' lists a host's interfaces", text)
 		}
 	}
-	choice := choose(hosts, bySubnet(ports, len(want.named()) > 0), len(want) > 0, whyNoInterface)
+	candidates := bySubnet(ports, len(want.named()) > 0)
+	choice := choose(hosts, candidates, len(want) > 0, whyNoInterface)
+	choice.Others = append(choice.Others, peerless(candidates)...)
 	if len(choice.Ports) == 0 {
 		return choice, errors.New("no network joins two of the hosts; name one with --interface")
 	}
 	return choice, nil
+}
+
+// peerless describes the working interfaces that share a network with no other host, and so cannot be tested.
+func peerless(candidates []candidate) []string {
+	hostsWith := map[string][]string{}
+	for _, c := range candidates {
+		if c.segment == "" && c.Missing == "" && c.tier == 0 {
+			hostsWith[c.Device] = append(hostsWith[c.Device], c.Host)
+		}
+	}
+	var texts []string
+	for _, device := range slices.Sorted(maps.Keys(hostsWith)) {
+		texts = append(texts, fmt.Sprintf("%s of %s with no peer", device, hostlist.Compact(hostsWith[device])))
+	}
+	return texts
 }
 
 // bySubnet gives each port its subnet as its segment, unless it has a route to its like in another subnet.
@@ -171,5 +189,8 @@ func whyNoInterface(host results.Host, name string) string {
 	case host.Interfaces[i].State != results.InterfaceUp:
 		return name + " is " + host.Interfaces[i].State
 	}
-	return name + " has no address on that network"
+	if own := addressOf(host.Interfaces[i], nil); own.IsValid() {
+		return name + " has no address of its own on that network, only " + own.String()
+	}
+	return name + " has no address"
 }

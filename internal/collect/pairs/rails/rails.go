@@ -227,8 +227,7 @@ func lacking(hosts []results.Host, networks []network, whyNot func(results.Host,
 	for i := range largestFirst {
 		largestFirst[i] = i
 	}
-	slices.SortStableFunc(largestFirst, func(a,
-		b int) int {
+	slices.SortStableFunc(largestFirst, func(a, b int) int {
 		return len(networks[b].members) - len(networks[a].members)
 	})
 

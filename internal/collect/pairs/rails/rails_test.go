@@ -200,3 +200,15 @@ func TestOverRDMA(t *testing.T) {
 		}
 	}
 }
+
+func TestAnInterfaceWithNoPeerIsListedAsLeftOut(t *testing.T) {
+	choice, err := OverIP(cluster(3, func(k int, h *results.Host) {
+		addInterface(h, "eth0", 10, fmt.Sprintf("10.0.0.%d/24", k))
+		if k == 1 {
+			addInterface(h, "eth1", 10, "10.0.1.1/24")
+		}
+	}), nil)
+	if err != nil || !slices.Equal(choice.Others, []string{"eth1 of n1 with no peer"}) {
+		t.Errorf("got %q, %v", choice.Others, err)
+	}
+}
