@@ -36,6 +36,8 @@ type Result struct {
 	Hosts    []Host    `json:"hosts,omitempty"`
 	Launches []Launch  `json:"launches,omitempty"`
 	Points   []Point   `json:"points,omitempty"`
+	// Pods is set where the ranks ran on Kubernetes.
+	Pods *Pods `json:"pods,omitempty"`
 	// Doctor is what doctor saw of the hosts together.
 	Doctor *Doctor `json:"doctor,omitempty"`
 	// Scan and Pairs are what check planned and measured.

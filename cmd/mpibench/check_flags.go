@@ -27,7 +27,7 @@ func (c *checkCommand) addFlags() {
 	interfaces.Usage = "`names` or subnets of the networks to test, or all (default: those of the fastest kind)"
 	parsedFlag(flags, &c.retest, "retest", "test the hosts that did not pass this saved `result`, in the same way",
 		func(path string) (*string, error) { return &path, nil })
-	c.MarkFlagsMutuallyExclusive("retest", "hosts", "hostfile", "partition")
+	c.MarkFlagsMutuallyExclusive("retest", "hosts", "hostfile", "partition", "selector")
 	flags.StringArrayVar(&c.against, "against", nil, "`list` of hosts that are known to be good, to test the others against")
 	flags.Func("min-bandwidth", "payload `rate` that every pair must reach, such as 23Gbit/s", func(text string) (err error) {
 		c.scan.MinBandwidthMbit, err = units.ParseBitRate(text)

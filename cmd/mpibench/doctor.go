@@ -41,7 +41,7 @@ With --azure-pool and no hosts, it checks only that file.`,
 	request := setup.Request{Hosts: &hosts.Request}
 	flags.BoolVar(&request.Local, "local", false,
 		"check this host alone, with no launcher (default inside a Slurm Prolog)")
-	cmd.MarkFlagsMutuallyExclusive("local", "hosts", "hostfile", "partition")
+	cmd.MarkFlagsMutuallyExclusive("local", "hosts", "hostfile", "partition", "selector")
 	addSettingFlag(cmd, &plan, "exclude-device", "RDMA `devices` to leave alone, each NAME[:PORT]")
 	addSettingFlag(cmd, &plan, "mpi-library", "the libmpi `file` to check (default: the launcher's own)")
 	addSettingFlag(cmd, &plan, "timeout", "`time` for which a host may be silent (default 10s)")

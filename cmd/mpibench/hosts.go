@@ -35,7 +35,8 @@ func addHostFlags(cmd *cobra.Command) *hostFlags {
 	flags.StringVar(&h.network, "interface", "",
 		"`name` or subnet of the network to use (default: the fastest that joins all hosts)")
 	flags.StringVar(&h.PortRange, "port-range", "", "`ports` to listen on, such as 50000-50100 (default: any)")
-	cmd.MarkFlagsMutuallyExclusive("hosts", "hostfile", "partition")
+	h.AddPodFlags(flags)
+	cmd.MarkFlagsMutuallyExclusive("hosts", "hostfile", "partition", "selector")
 	_ = cmd.RegisterFlagCompletionFunc("launcher",
 		cobra.FixedCompletions(append(launchers.Names(), "auto"), cobra.ShellCompDirectiveDefault))
 	return h

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mpibench/mpibench/internal/collect/sweep"
+	"github.com/mpibench/mpibench/internal/launch"
 	"github.com/mpibench/mpibench/internal/present"
 	"github.com/mpibench/mpibench/internal/read"
 	"github.com/mpibench/mpibench/internal/settings"
@@ -53,7 +54,8 @@ Flags override it. The result, a report and the plots are saved in --out.`,
 	c.Flags().BoolVar(&c.options.Verbose, "verbose", false,
 		"print every table in a terminal too, in place of one screen")
 	c.Flags().StringArrayVar(&c.labels, "label", nil, "`name=value` to save with the result; may be repeated")
-	c.Flags().BoolVar(&c.dryRun, "dry-run", false, "show the plan and its placement, and measure nothing")
+	c.Flags().BoolVar(&c.dryRun, "dry-run", false,
+		"show the plan and its placement, or on Kubernetes the manifests, and measure nothing")
 	c.Flags().StringVar(&c.baseline, "baseline", "", "`result` whose plan to repeat, and to compare with")
 	c.criteria = addCriteriaFlags(c.Command)
 	c.RunE = func(_ *cobra.Command, args []string) error { return c.run(strings.Join(args, "")) }
@@ -81,6 +83,9 @@ func (c *runCommand) run(scenario string) error {
 	start, err := c.hosts.resolve(plan.Hosts...)
 	if err != nil {
 		return err
+	}
+	if pods, inPods := start.Launcher.(launch.PodLauncher); inPods && c.dryRun {
+		return pods.Preview(c.OutOrStdout(), start)
 	}
 	out := store.New(*c.out, show.Notes.Note)
 	if c.dryRun {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mpibench/mpibench/internal/collect/targets"
 	"github.com/mpibench/mpibench/internal/judge/specify"
 	"github.com/mpibench/mpibench/internal/read"
 )
@@ -27,7 +28,7 @@ It checks the hosts, which loads the network, or reads a saved RESULT of check o
 	cmd.Flags().SortFlags = false
 	for name := range strings.FieldsSeq(`hosts hostfile partition exclude launcher launcher-args remote-shell interface
 		port-range budget timeout path streams wait device exclude-device gid-index service-level traffic-class
-		mpi-library skip out`) {
+		mpi-library skip out ` + targets.PodFlags) {
 		cmd.Flags().AddFlag(check.Flags().Lookup(name))
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {

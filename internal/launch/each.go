@@ -18,13 +18,13 @@ import (
 // Shell returns the command for an sh on a host, which must get our stdin and stdout unchanged.
 type Shell func(host string) child.Command
 
-// StartEach gives a shell of its own to every link that has no Conn yet, so that each fails alone.
+// StartEach gives a shell of its own to every link that has neither Conn nor Err, so that each fails alone.
 // This host needs none, unless the user chose the launcher. With a nil shell, every process starts here.
 func (g *Group) StartEach(ctx context.Context, shell Shell) error {
 	var logins, refusals atomic.Int64
 	fanOut(ctx, len(g.Links), func(i int) {
 		switch link := &g.Links[i]; {
-		case link.Conn != nil:
+		case link.Conn != nil || link.Err != nil:
 		case shell == nil || g.Spec.ByDefault && g.Spec.IsHere(link.Host):
 			link.Conn, link.Err = g.startHere(ctx)
 		default:

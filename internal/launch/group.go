@@ -14,6 +14,7 @@ import (
 	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/launch/child"
 	"github.com/mpibench/mpibench/internal/launch/stage"
+	"github.com/mpibench/mpibench/results"
 )
 
 // Link is the starter's end of a private stream to one process. It has either Conn or Err.
@@ -31,10 +32,13 @@ type Group struct {
 	// Spec is the resolved spec. Further starts that are derived from it share this group's
 	// allocation while the group is open, where they would otherwise queue behind it.
 	Spec Spec
+	// Pods describes the pods that a PodLauncher made.
+	Pods *results.Pods
 
 	copies   chan struct{} // holds a token for each copy of the binary that is under way
 	mu       sync.Mutex    // guards children while the group starts
 	children []*child.Process
+	releases []func()
 	closing  sync.Once
 }
 
@@ -112,8 +116,14 @@ func (g *Group) end(cleanup time.Duration) {
 			stopping.Go(func() { process.Stop(allStarted, cleanup) })
 		}
 		stopping.Wait()
+		for _, release := range g.releases {
+			release()
+		}
 	})
 }
+
+// AtClose is for a launcher's Start. It has release called once the processes have ended, even if Start fails.
+func (g *Group) AtClose(release func()) { g.releases = append(g.releases, release) }
 
 // spawn starts a child that Close will stop.
 func (g *Group) spawn(cmd child.Command) (*child.Process, error) {

@@ -29,6 +29,8 @@ type Traits struct {
 	Name string
 	// Programs are patterns of the programs that --launcher takes too. A launcher that has any gets Spec.Program.
 	Programs []string
+	// Program is the one to run if the user names none, where that is not Name.
+	Program string
 	// ThisHostOnly is set if it starts nothing elsewhere, and so ignores a batch job's hosts.
 	ThisHostOnly bool
 	// NeedsHosts is set if it makes no sense for this host alone.

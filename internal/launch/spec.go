@@ -39,6 +39,8 @@ type Spec struct {
 	LauncherArgs []string
 	// RemoteShell is the user's replacement for ssh.
 	RemoteShell []string
+	// Pods are the user's options for a PodLauncher.
+	Pods PodOptions
 	// Allocation is the batch job that this process runs in. JobID is a job that an earlier Start asked for.
 	Allocation hostlist.Allocation
 	JobID      string

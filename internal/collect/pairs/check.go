@@ -8,6 +8,7 @@ import (
 
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/cluster"
+	"github.com/mpibench/mpibench/internal/collect"
 	"github.com/mpibench/mpibench/internal/collect/pairs/rails"
 	"github.com/mpibench/mpibench/internal/collect/setup"
 	"github.com/mpibench/mpibench/results"
@@ -61,6 +62,7 @@ func Check(ctx context.Context, agents *cluster.Cluster, result *results.Result,
 		return err
 	}
 	result.Warnings = append(result.Warnings, tester.warnings...)
+	collect.WarnOfPods(result, max(plan.Streams, 1))
 	if len(tester.ports) > 0 {
 		options.Note(fmt.Sprintf("Checking %s of %s over %s, for at most %v.",
 			units.Count(len(tester.ports), "port"), units.Count(len(plan.Hosts), "host"), plan.Path, plan.Soak+plan.Budget))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/collect/pairs/rails"
+	"github.com/mpibench/mpibench/internal/collect/setup"
 	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/internal/judge/health"
 	"github.com/mpibench/mpibench/internal/transport"
@@ -25,6 +26,9 @@ type clusterTester struct {
 	driver *transport.Driver
 	nodes  map[string]*cluster.Node
 	ports  map[health.Endpoint]*port
+	// unstarted are the hosts that the launcher failed to start on, through no fault of theirs. The others are
+	// checked without them, and they neither pass nor fail.
+	unstarted map[string]bool
 	// wait is as the user gave it, or block where the hosts are containers that share one machine's CPUs.
 	wait   results.Wait
 	shared bool
@@ -69,6 +73,10 @@ func connect(ctx context.Context, agents *cluster.Cluster, plan *results.Scan, w
 	plan.Wait = cmp.Or(c.wait, results.WaitSpin)
 	if len(alive) < 2 {
 		return c, nil // there is nothing to measure, and the verdict says why
+	}
+	c.unstarted = map[string]bool{}
+	for name, n := range c.nodes {
+		c.unstarted[name] = setup.IsOwnTrouble(n.Err()) && !slices.Contains(alive, n)
 	}
 	choice, err := c.choosePath(ctx, alive, want)
 	if err != nil {
@@ -205,7 +213,7 @@ func (c *clusterTester) byNode() (nodes []*cluster.Node, ports map[*cluster.Node
 }
 
 func (c *clusterTester) Lost(host string) error {
-	if lost, ok := errors.AsType[*cluster.HostError](c.nodes[host].Err()); ok {
+	if lost, ok := errors.AsType[*cluster.HostError](c.nodes[host].Err()); ok && !c.unstarted[host] {
 		return lost.Err
 	}
 	return nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -48,7 +49,7 @@ var askHostname = cluster.NewTask("ask the host's name",
 
 // OwnTrouble holds the hosts to blame only if another one, which is not the coordinator's own, answers afterwards.
 func (c *clusterTester) OwnTrouble(ctx context.Context) error {
-	hosts := c.agents.Hosts()
+	hosts := slices.DeleteFunc(c.agents.Hosts(), func(n *cluster.Node) bool { return c.unstarted[n.Name] })
 	// Whatever ends all agents at once, such as the end of an allocation, does not reach them at the same instant.
 	select {
 	case <-ctx.Done():

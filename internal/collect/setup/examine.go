@@ -32,18 +32,28 @@ func Run(ctx context.Context, agents *cluster.Cluster, result *results.Result, o
 		setups: map[*cluster.Node]*results.Setup{}, failures: map[*cluster.Node]error{},
 	}
 	v.doctor.ExcludedDevices = agents.Network.ExcludedDevices
+	result.Pods = agents.Pods()
+	if result.Pods != nil { // a pod's name is made up for the run, and is known to no name server and to no Slurm
+		v.examine(ctx, result, options, v.chooseNetwork, v.connect, v.readClocks, v.hello)
+		return context.Cause(ctx)
+	}
 	// Slurm's controller is asked meanwhile, since one that is down takes long to say so.
 	slurmNodes := make(chan []sinfo.Node, 1)
 	go func() { slurmNodes <- askSlurm(ctx, len(agents.Hosts())) }()
+	v.examine(ctx, result, options, v.chooseNetwork, v.connect, v.lookUp, v.readClocks, v.hello)
+	setSlurmNodes(result.Hosts, <-slurmNodes)
+	return context.Cause(ctx)
+}
+
+// examine reads each host's setup, takes the steps while any host answers, and records what was seen.
+func (v *visit) examine(ctx context.Context, result *results.Result, options Options, steps ...func(context.Context)) {
 	v.readSetups(ctx, options)
-	for _, step := range []func(context.Context){v.chooseNetwork, v.connect, v.lookUp, v.readClocks, v.hello} {
+	for _, step := range steps {
 		if ctx.Err() == nil && len(v.hosts()) > 0 {
 			step(ctx)
 		}
 	}
 	v.record(result)
-	setSlurmNodes(result.Hosts, <-slurmNodes)
-	return context.Cause(ctx)
 }
 
 // visit is one examination. Its steps run in turn, and each writes only to the setups of its own hosts.

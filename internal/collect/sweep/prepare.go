@@ -55,7 +55,7 @@ func Prepare(ctx context.Context, agents *cluster.Cluster, plan results.Plan) (*
 	}
 	r := &Run{cluster: agents, plan: &plan, nothingToRun: errors.New("the plan has no probes")}
 	r.Result = &results.Result{Kind: results.KindRun, Tool: version.Tool(), Started: time.Now().UTC(), Plan: r.plan}
-	plan.Hosts = agents.Start.Hosts
+	plan.Hosts, r.Result.Pods = agents.Start.Hosts, agents.Pods()
 	for _, host := range agents.Hosts() {
 		r.Result.Hosts = append(r.Result.Hosts, host.Inventory)
 	}
@@ -93,6 +93,7 @@ func Prepare(ctx context.Context, agents *cluster.Cluster, plan results.Plan) (*
 	if len(r.Groups) == 0 {
 		return nil, r.nothingToRun
 	}
+	r.warnOfPods()
 	return r, nil
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/cluster"
+	"github.com/mpibench/mpibench/internal/collect"
 	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/internal/transport/paths"
 	"github.com/mpibench/mpibench/results"
@@ -32,6 +33,18 @@ func (r *Run) warnOfSlots(nodes []*cluster.Node) {
 			"There are more ranks than slots on "+hostlist.Compact(over)+".",
 			"They may compete with other jobs. Lower --ranks or --ranks-per-host.", over...)
 	}
+}
+
+func (r *Run) warnOfPods() {
+	most := 0
+	for _, g := range r.Groups {
+		threads := map[string]int{}
+		for _, rank := range g.Ranks {
+			threads[rank.Host] += max(g.Streams, 1)
+			most = max(most, threads[rank.Host])
+		}
+	}
+	collect.WarnOfPods(r.Result, most)
 }
 
 func (r *Run) warnOfLayout(g *Group) {

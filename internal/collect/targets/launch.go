@@ -20,6 +20,7 @@ import (
 type Request struct {
 	Choice
 	Launcher, LauncherArgs, RemoteShell, PortRange string
+	Pods                                           launch.PodOptions
 }
 
 // Resolve returns a spec with each host once, and no hosts for this one alone. The hosts are those of
@@ -40,9 +41,18 @@ func (r *Request) Resolve(ctx context.Context, planned []string, stderr io.Write
 	if spec.Launcher != nil {
 		traits = spec.Launcher.Traits()
 	}
-	hosts, err := r.Hosts(ctx, planned, !traits.ThisHostOnly, console.New(stderr).Note)
+	if r.Selector != nil {
+		spec, planned, err = selectHosts(ctx, spec, *r.Selector)
+		if err != nil {
+			return spec, err
+		}
+	}
+	hosts, err := r.Hosts(ctx, planned, !traits.ThisHostOnly && !spec.InPods(), console.New(stderr).Note)
 	if err != nil {
 		return spec, err
+	}
+	if len(hosts) == 0 && spec.InPods() {
+		return spec, fmt.Errorf("--launcher %s needs nodes; give --hosts, --hostfile or --selector", traits.Name)
 	}
 	if len(hosts) == 0 && traits.NeedsHosts {
 		return spec, fmt.Errorf("--launcher %s needs hosts; give --hosts or --hostfile, or run inside a batch job",
@@ -52,7 +62,7 @@ func (r *Request) Resolve(ctx context.Context, planned []string, stderr io.Write
 }
 
 func (r *Request) parse(stderr io.Writer) (launch.Spec, error) {
-	spec, err := launchers.Named(launch.Spec{Stderr: stderr}, strings.TrimSpace(r.Launcher))
+	spec, err := launchers.Named(launch.Spec{Stderr: stderr, Pods: r.Pods}, strings.TrimSpace(r.Launcher))
 	if err != nil {
 		return spec, fmt.Errorf("--launcher: %w", err)
 	}
@@ -68,5 +78,5 @@ func (r *Request) parse(stderr io.Writer) (launch.Spec, error) {
 	if err != nil {
 		return spec, fmt.Errorf("--port-range: %w", err)
 	}
-	return spec, nil
+	return spec, r.checkPodFlags(spec)
 }

@@ -17,7 +17,7 @@ import (
 // repeatedFlags decide what a check measures and expects, so a retest without them could pass a host that is not
 // mended. Flags that name a program or a library are not among them, since a saved file must not choose what is run.
 var repeatedFlags = strings.Fields(`interface device exclude-device path streams wait gid-index service-level
-	traffic-class min-bandwidth soak skip`)
+	traffic-class min-bandwidth soak skip host-network resource extra-network`)
 
 // Retest chooses the hosts that did not pass the check saved at a path, and some that did. The new check, which has
 // its own flags and command line, takes the saved one's specification and repeatedFlags where it has none.
@@ -79,6 +79,7 @@ func repeatFlags(command []string, flags *pflag.FlagSet) (repeated []string, err
 	for _, name := range repeatedFlags {
 		if !flags.Changed(name) {
 			saved.String(name, "", "")
+			saved.Lookup(name).NoOptDefVal = flags.Lookup(name).NoOptDefVal // a switch takes no value
 		}
 	}
 	err = saved.ParseAll(command, func(flag *pflag.Flag, value string) error {

@@ -14,8 +14,9 @@ import (
 // Choice is what the user said about hosts. A source that was not given is nil, and at most one is given.
 type Choice struct {
 	// Lists are host lists, File is a hostfile, and Partition names Slurm's partitions.
-	Lists           []string
-	File, Partition *string
+	// Selector holds the labels of nodes, which Request.Resolve looks up.
+	Lists                     []string
+	File, Partition, Selector *string
 	// Exclude lists hosts to leave out, whatever their source.
 	Exclude []string
 	// NoLoad is set by a command that cannot disturb jobs, so that a partition's busy nodes are used too.
@@ -23,7 +24,9 @@ type Choice struct {
 }
 
 // Named reports whether the user gave hosts. An empty value, as from an unset variable, counts.
-func (c *Choice) Named() bool { return c.Lists != nil || c.File != nil || c.Partition != nil }
+func (c *Choice) Named() bool {
+	return c.Lists != nil || c.File != nil || c.Partition != nil || c.Selector != nil
+}
 
 // Hosts returns the hosts that the user named, or else the planned ones, or else, if useJob is set, those of the
 // batch job. It returns none for this host alone. Note is told of hosts that are left out, or wrongly excluded.

@@ -12,6 +12,7 @@ import (
 	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/launch"
 	"github.com/mpibench/mpibench/internal/launch/batch"
+	"github.com/mpibench/mpibench/internal/launch/kubernetes"
 	"github.com/mpibench/mpibench/internal/launch/local"
 	"github.com/mpibench/mpibench/internal/launch/mpirun"
 	"github.com/mpibench/mpibench/internal/launch/slurm"
@@ -25,6 +26,7 @@ var all = []launch.Launcher{
 	slurm.Launcher,
 	mpirun.Launcher,
 	batch.Launcher,
+	kubernetes.Launcher,
 }
 
 // Names returns the launchers' names.
@@ -72,7 +74,7 @@ func Resolve(s launch.Spec) (launch.Spec, error) {
 		}
 	}
 	if traits := s.Launcher.Traits(); len(traits.Programs) > 0 {
-		s.Program = cmp.Or(s.Program, traits.Name)
+		s.Program = cmp.Or(s.Program, traits.Program, traits.Name)
 		path, err := exec.LookPath(s.Program)
 		if err != nil {
 			return s, fmt.Errorf("%s was not found; load its module, or name the program with --launcher", s.Program)
@@ -88,6 +90,10 @@ func ForMPI(s launch.Spec) (launch.Spec, error) {
 	s, err := Resolve(s)
 	if err != nil {
 		return s, err
+	}
+	if s.InPods() {
+		return s, fmt.Errorf("--launcher %s cannot start MPI; run mpibench under the mpirun of an MPI job instead",
+			s.Launcher.Traits().Name)
 	}
 	s.CallsMPI = true
 	if !s.Launcher.Traits().StartsMPI {

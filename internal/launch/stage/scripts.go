@@ -18,10 +18,11 @@ const CopyVariable = "MPIBENCH_STAGED"
 const (
 	// On a noexec mount, test -x is false.
 	functions = `say() { printf '\n@%s %s\n' ` + child.MarkerWord + ` "$*"; }
-installed() {
+same() {
 	[ -x "$binary" ] && [ "$(uname -sm)" = "$system" ] && [ "$(wc -c <"$binary")" -eq "$size" ] &&
 		[ "$(head -c "$hashed" "$binary" | sha256sum)" = "$digest  -" ]
 } 2>/dev/null
+installed() { same || { binary=$(command -v mpibench) && same; }; }
 lacking() { say ` + child.Lacking + ` "$1" "${SLURM_JOB_ID:--}" "$(uname -sm)"; }
 `
 	folders = `${TMPDIR:+"$TMPDIR"} /tmp /var/tmp "$HOME"`

@@ -13,8 +13,12 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-// DrainCommand returns the command that would take the failing hosts out of Slurm, or "" if Slurm has none of them.
+// DrainCommand returns the command that would take the failing hosts out of service: in Kubernetes if the check ran
+// in pods, and otherwise in Slurm. It returns "" if there are none, or Slurm has none of them.
 func DrainCommand(r *results.Result, v health.Verdict) string {
+	if r.Pods != nil && len(v.Failing) > 0 {
+		return cordonCommand(r.Pods, v.Failing)
+	}
 	nodes, _ := slurmNodes(r, v.Failing)
 	if len(nodes) == 0 {
 		return ""
@@ -31,7 +35,19 @@ func DrainCommand(r *results.Result, v health.Verdict) string {
 		shellescape.Quote(hostlist.Compact(nodes)), shellescape.Quote("mpibench: "+strings.Join(codes, ", ")))
 }
 
+// cordonCommand names the context that the check was given, since another cluster may have nodes of the same names.
+func cordonCommand(pods *results.Pods, nodes []string) string {
+	words := append([]string{"kubectl", "cordon"}, nodes...)
+	if pods.Context != "" {
+		words = append(words, "--context="+pods.Context)
+	}
+	return shellescape.QuoteCommand(words)
+}
+
 func checkDrain(r *results.Result, v health.Verdict) []page.Block {
+	if r.Pods != nil {
+		return []page.Block{page.Paragraph("To keep new pods off them:"), page.Code(DrainCommand(r, v))}
+	}
 	var blocks []page.Block
 	if command := DrainCommand(r, v); command != "" {
 		blocks = append(blocks, page.Paragraph("To drain them in Slurm:"), page.Code(command))
