@@ -7,13 +7,19 @@ TREE := bin/tree
 # The static builds go into a copy, so that the tree is still whole for "make dist install".
 STATIC_TREE := bin/static-tree
 
-.PHONY: tree install dist
+# The image's kubectl is for the CronJob.
+KUBECTL ?= $(firstword $(shell command -v kubectl) $(wildcard $(KUBERNETES)/bin/kubectl))
+
+.PHONY: tree install dist image
+
+image: build
+	packaging/make-image bin/mpibench dist/mpibench-image.tar $(KUBECTL)
 
 tree: build
 	rm -rf $(TREE)
 	mkdir -p $(addprefix $(TREE)/,bin share/man/man1 share/doc/mpibench share/bash-completion/completions share/zsh/site-functions share/fish/vendor_completions.d)
 	cp bin/mpibench packaging/mpibench-perftest $(TREE)/bin/
-	cp -r README.md docs $(TREE)/share/doc/mpibench/
+	cp -r README.md docs packaging/nightly-check.yaml $(TREE)/share/doc/mpibench/
 	go run -tags manual ./cmd/mpibench manual $(TREE)/share/man/man1
 	bin/mpibench completion bash >$(TREE)/share/bash-completion/completions/mpibench
 	bin/mpibench completion zsh >$(TREE)/share/zsh/site-functions/_mpibench

@@ -23,6 +23,8 @@ type Cluster struct {
 	Slurm       bool
 	// Debian13 runs the cluster on that system, with Slurm 24.11 and Open MPI 5, and without MPICH or a compiler.
 	Debian13 bool
+	// Kubernetes makes the hosts nodes that have the image ImageName, and sets kubectl up for them.
+	Kubernetes bool
 }
 
 // InCluster runs the calling test again inside a fresh cluster, and is true there:
@@ -48,6 +50,9 @@ func InCluster(t *testing.T, c Cluster) bool {
 			Missing(t, "the system that internal/lab/debian13 --install makes")
 		}
 		args = append([]string{script, "bash"}, args...)
+	}
+	if c.Kubernetes {
+		args = append(args, kubernetesCommand(t)...)
 	}
 	args = append(args, again(t)...)
 	if deadline, ok := t.Deadline(); ok {
