@@ -75,7 +75,7 @@ func (me Identity) Dial(ctx context.Context, network, address string, peer int) 
 func explain(err error) error {
 	timeout, isNet := errors.AsType[net.Error](err)
 	switch {
-	case errors.Is(err, syscall.ECONNREFUSED):
+	case errors.Is(err, sys.Refused):
 		return fmt.Errorf("%w (nothing listens there, or a firewall rejects it; see --port-range)",
 			syscall.ECONNREFUSED)
 	case isNet && timeout.Timeout():

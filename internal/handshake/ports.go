@@ -2,13 +2,11 @@ package handshake
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"net"
 	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/mpibench/mpibench/internal/base/sys"
 )
@@ -52,7 +50,7 @@ func (p Ports) Try(host string, bind func(address string) error) error {
 	first := rand.IntN(count) // so that ranks which start together do not race for the same ones
 	for i := range count {
 		err := bind(net.JoinHostPort(host, strconv.Itoa(p.Low+(first+i)%count)))
-		if !errors.Is(err, syscall.EADDRINUSE) {
+		if !sys.IsPortTaken(err) {
 			return err
 		}
 	}

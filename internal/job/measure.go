@@ -94,7 +94,9 @@ func (l *Launch) measure(ctx context.Context, r Request, probe *schedule.Probe, 
 	m.Iteration, m.Busy = timings[0].Wall/time.Duration(timings[0].Iterations), 1
 	m.Span = timings[0].Span
 	for _, t := range timings {
-		if t.Wall > timings[0].Wall/2 { // the target of a one-sided probe is idle
+		if t.CPU == 0 { // Windows does not tell, so the sum is unknown too
+			m.Samples[0].CPU = 0
+		} else if t.Wall > timings[0].Wall/2 { // the target of a one-sided probe is idle
 			m.Busy = min(m.Busy, float64(t.CPU)/float64(t.Wall))
 		}
 	}

@@ -2,6 +2,7 @@ package sys
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"net"
 	"os"
@@ -25,7 +26,7 @@ func SignalGroup(leader int, signal syscall.Signal) { _ = unix.Kill(-leader, sig
 
 // TakeOverStdio moves stdin and stdout to files that children do not inherit, and whose Close interrupts
 // a Read. From then on stdin is empty, and stdout goes to stderr.
-func TakeOverStdio() (in, out *os.File, err error) {
+func TakeOverStdio() (in io.ReadCloser, out io.WriteCloser, err error) {
 	null, errNull := os.Open(os.DevNull)
 	inFD, errIn := unix.FcntlInt(0, unix.F_DUPFD_CLOEXEC, 3)
 	outFD, errOut := unix.FcntlInt(1, unix.F_DUPFD_CLOEXEC, 3)

@@ -39,11 +39,11 @@ func StartSelf(self Self) (cmd *exec.Cmd, socket *os.File, shared []byte, err er
 	socket, theirs := os.NewFile(uintptr(pair[0]), "child"), os.NewFile(uintptr(pair[1]), "parent")
 	defer theirs.Close()
 	cmd = &exec.Cmd{
-		Path: "/proc/self/exe", Args: append([]string{"mpibench"}, self.Args...), Env: self.Env,
+		Path: SelfPath, Args: append([]string{"mpibench"}, self.Args...), Env: self.Env,
 		Stdin: theirs, Stdout: memory, Stderr: os.Stderr, ExtraFiles: self.Files,
 		SysProcAttr: &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL},
 	}
-	shared, err = mapFile(fd)
+	shared, err = mapFile(fd, 0)
 	if err == nil {
 		err = startWithSlack(cmd, self.TimerSlack)
 	}
@@ -74,19 +74,19 @@ func setTimerSlack(slack time.Duration) {
 func Parent() (socket io.ReadWriter, shared []byte, err error) {
 	setTimerSlack(usualSlack)
 	_ = os.WriteFile("/proc/self/comm", []byte("mpibench"), 0) // or ps would say "exe"
-	shared, err = mapFile(unix.Stdout)
+	shared, err = mapFile(unix.Stdout, 0)
 	if err != nil {
 		return nil, nil, err
 	}
 	return os.Stdin, shared, unix.Dup3(unix.Stderr, unix.Stdout, 0)
 }
 
-func mapFile(fd int) ([]byte, error) {
+func mapFile(fd, flags int) ([]byte, error) {
 	var stat unix.Stat_t
 	if err := unix.Fstat(fd, &stat); err != nil {
 		return nil, err
 	}
-	return unix.Mmap(fd, 0, int(stat.Size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	return unix.Mmap(fd, 0, int(stat.Size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED|flags)
 }
 
 // Stopped reports whether a signal or a debugger holds a process.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -33,6 +34,31 @@ func Detach(conn net.Conn) (fd int, err error) {
 	err = raw.Control(func(original uintptr) { fd, dupErr = unix.FcntlInt(original, unix.F_DUPFD_CLOEXEC, 0) })
 	return fd, errors.Join(err, dupErr)
 }
+
+// The directions of Transfer.
+const (
+	Send    Call = unix.SYS_SENDTO
+	Receive Call = unix.SYS_RECVFROM
+)
+
+// Transfer makes one call to move some of a buffer, which must not be empty, through a detached socket.
+// It never blocks. Its second result means nothing: dropping that would keep the compiler from inlining it.
+func Transfer(call Call, fd int, buffer []byte) (moved, _ uintptr, _ syscall.Errno) {
+	return unix.RawSyscall6(uintptr(call), uintptr(fd), uintptr(unsafe.Pointer(&buffer[0])), uintptr(len(buffer)),
+		unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL, 0, 0)
+}
+
+// Ring writes to a detached socket, to wake whoever sleeps on its other end. A full or closed one needs no more.
+func Ring(fd int, bell []byte) { _, _ = unix.Write(fd, bell) }
+
+// Drain discards what Ring wrote, and reports whether the other end has closed the socket.
+func Drain(fd int, scratch []byte) (ended bool) {
+	n, err := unix.Read(fd, scratch)
+	return n == 0 || err == unix.ECONNRESET
+}
+
+// CloseSocket closes a detached socket.
+func CloseSocket(fd int) { unix.Close(fd) }
 
 // CheckOpenFiles says whether so many connections can be opened. It looks at the hard limit,
 // since Go has raised the soft one to it.

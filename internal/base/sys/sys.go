@@ -1,6 +1,7 @@
 // Package sys holds the calls to the operating system that measuring needs, with a file for each system.
 //
-// Only Linux has them all. Elsewhere the package builds, and Supported says that nothing can be measured.
+// Linux and Windows have them all, and the Linux files state the contracts. Elsewhere the package builds, and
+// Supported says that nothing can be measured.
 package sys
 
 import (
@@ -9,10 +10,8 @@ import (
 	"time"
 )
 
-var epoch = time.Now()
-
-// Now reads the monotonic clock alone, at half the cost of time.Now.
-func Now() time.Duration { return time.Since(epoch) }
+// Call chooses the direction of Transfer or of Neighbour.Copy.
+type Call uintptr
 
 // Waker is a descriptor to sleep on, until it is readable or else writable.
 type Waker struct {
@@ -27,7 +26,7 @@ type Self struct {
 	SharedBytes int
 	// TimerSlack, if it is set, is how late the copy's timers may fire, except on the thread that calls Parent.
 	TimerSlack time.Duration
-	// Files are inherited as exec.Cmd's ExtraFiles are.
+	// Files are inherited as exec.Cmd's ExtraFiles are. Windows takes none.
 	Files []*os.File
 }
 
@@ -35,7 +34,8 @@ type Self struct {
 // send and receive through one interface only, whatever the routes say. An empty name binds to none.
 //
 // Where the system does not allow that, as Linux before 5.7 does not without CAP_NET_RAW, the socket
-// is left unbound. Only the interface's counters can therefore tell what carried its traffic.
+// is left unbound, as it always is on Windows. Only the interface's counters can therefore tell what carried
+// its traffic.
 func BindToDevice(name string) func(network, address string, socket syscall.RawConn) error {
 	if name == "" {
 		return nil

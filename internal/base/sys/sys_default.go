@@ -1,4 +1,4 @@
-//go:build !linux
+//go:build !linux && !windows
 
 package sys
 
@@ -8,12 +8,13 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"syscall"
 	"time"
 )
 
 // Supported says why this system cannot measure. The other calls here, which the Linux files describe, do nothing.
 func Supported() error {
-	return errors.New("measuring needs Linux; here, use report, compare, import or advise on results from there")
+	return errors.New("measuring needs Linux or Windows; here, use report, compare, import or advise on results from there")
 }
 
 type Sleeper struct{}
@@ -36,3 +37,23 @@ func PeakMemory() int64                                   { return 0 }
 func CheckOpenFiles(int) error                            { return nil }
 func ForbidFragments(*net.UDPConn, bool) (int, error)     { return 0, Supported() }
 func bindToDevice(uintptr, string) error                  { return nil }
+
+type Neighbour int
+
+const (
+	Send Call = iota
+	Receive
+	ReadAcross
+	WriteAcross
+)
+
+func Detach(net.Conn) (int, error)                                   { return -1, Supported() }
+func Transfer(Call, int, []byte) (_, _ uintptr, _ syscall.Errno)     { return 0, 0, syscall.ENOSYS }
+func Ring(int, []byte)                                               {}
+func Drain(int, []byte) bool                                         { return true }
+func CloseSocket(int)                                                {}
+func ListenForNeighbours() (net.Listener, error)                     { return nil, Supported() }
+func OfferMemory(net.Conn, int) ([]byte, error)                      { return nil, Supported() }
+func AcceptMemory(net.Conn) ([]byte, error)                          { return nil, Supported() }
+func NeighbourAt(net.Conn) (Neighbour, error)                        { return 0, Supported() }
+func (Neighbour) Copy(Call, []byte, uint64) (uintptr, syscall.Errno) { return 0, syscall.ENOSYS }

@@ -51,7 +51,7 @@ func pin(thread int, cpus []int) error {
 	return nil
 }
 
-// CPUTime returns the processor time that this process has used.
+// CPUTime returns the processor time that this process has used, or always 0 where that cannot be told finely.
 func CPUTime() time.Duration {
 	var t unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &t) // this clock always exists

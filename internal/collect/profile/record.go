@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"syscall"
 
 	"github.com/mpibench/mpibench/internal/base/interrupt"
-	"github.com/mpibench/mpibench/internal/base/sys"
 	"github.com/mpibench/mpibench/internal/render"
 	"github.com/mpibench/mpibench/internal/render/console"
 	"github.com/mpibench/mpibench/internal/store"
@@ -17,8 +17,8 @@ import (
 // Record runs the command, saves its profile in the folder, and prints the summary on the job's Stderr.
 // It returns the command's exit status, and what kept the profile from being whole.
 func (j Job) Record(ctx context.Context, folder, format string) (status int, err error) {
-	if err := sys.Supported(); err != nil {
-		return 0, err
+	if runtime.GOOS != "linux" {
+		return 0, errors.New("profile needs Linux; here, give advise a profile from there, or a --workload")
 	}
 	if len(j.Command) == 0 {
 		return 0, errors.New("give the command to profile, as in: mpibench profile -- mpirun -np 2 ./solver")

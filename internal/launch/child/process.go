@@ -18,12 +18,11 @@ import (
 	"github.com/mpibench/mpibench/internal/base/sys"
 )
 
-// SelfPath runs this very build, even after its file was removed or replaced.
-const SelfPath = "/proc/self/exe"
-
 // Command is a program to run as a child.
 type Command struct {
 	Argv []string
+	// Windows, for a remote shell that can reach a Windows host, runs cmd there where Argv runs sh.
+	Windows []string
 	// Env is added to our environment, and Omit names variables that are taken out of it.
 	Env, Omit []string
 	// Label goes before each line of its stderr. Labelled lines are shown only once the start has succeeded.
@@ -59,7 +58,7 @@ func Start(c Command, stderr io.Writer) (*Process, error) {
 	p.stderr = &stderrLog{to: stderr, label: c.Label, held: c.Label != ""}
 	cmd := exec.Command(c.Argv[0], c.Argv[1:]...)
 	if c.Self {
-		cmd.Path, cmd.Err = SelfPath, nil
+		cmd.Path, cmd.Err = sys.SelfPath, nil
 	}
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
@@ -67,8 +66,8 @@ func Start(c Command, stderr io.Writer) (*Process, error) {
 	}), c.Env...)
 	cmd.SysProcAttr = sys.ChildAttributes(c.Self)
 	cmd.WaitDelay = time.Second // an ssh ControlMaster keeps stderr open
-	input, stdin, errIn := os.Pipe()
-	stdout, output, errOut := os.Pipe()
+	input, stdin, errIn := sys.InputPipe()
+	stdout, output, errOut := sys.OutputPipe()
 	defer input.Close()
 	defer output.Close()
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = input, output, p.stderr
@@ -98,7 +97,7 @@ func (p *Process) run(cmd *exec.Cmd, started chan<- error) {
 		return
 	}
 	p.Process = cmd.Process
-	started <- nil
+	started <- sys.Adopt(cmd.Process)
 	if err := cmd.Wait(); !errors.Is(err, exec.ErrWaitDelay) {
 		p.status = err
 	}
@@ -144,6 +143,15 @@ func (p *Process) EndsWithin(limit time.Duration) bool {
 	case <-time.After(limit):
 	}
 	return p.HasEnded()
+}
+
+// EndedWith says whether the program has ended with an exit status.
+func (p *Process) EndedWith(status int) bool {
+	if !p.HasEnded() {
+		return false
+	}
+	exit, ok := errors.AsType[*exec.ExitError](p.status)
+	return ok && exit.ExitCode() == status
 }
 
 // HasEnded says whether the program has ended.

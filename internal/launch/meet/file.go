@@ -2,6 +2,7 @@ package meet
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -62,7 +63,7 @@ func (b *FileBoard) Post(_ context.Context, word string) error {
 
 // writePrivate makes the file appear whole, and never with wider permissions.
 func writePrivate(path, text string) error {
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path))
+	file, err := sys.CreatePrivate(path + rand.Text())
 	if err != nil {
 		return err
 	}

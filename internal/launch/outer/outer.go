@@ -42,7 +42,9 @@ var launchers = []launcher{
 		mpirun: true, job: "$PMIX_NAMESPACE $OMPI_MCA_orte_precondition_transports $OMPI_MCA_orte_hnp_uri",
 	},
 	{rank: "PMI_RANK", size: "PMI_SIZE", needs: "MPI_LOCALRANKID", localSize: "MPI_LOCALNRANKS", mpirun: true, job: pmiJob},
-	{rank: "PMI_ID", needs: pmiPortVariable, localSize: "MPI_LOCALNRANKS", mpirun: true}, // Hydra with -pmi-port
+	{rank: "PMI_ID", needs: pmiPortVariable, localSize: "MPI_LOCALNRANKS", mpirun: true},       // Hydra with -pmi-port
+	{rank: "PMI_RANK", size: "PMI_SIZE", needs: "PMI_SMPD_KEY", mpirun: true, job: "$PMI_KVS"}, // MS-MPI's mpiexec
+
 	{rank: "FLUX_TASK_RANK", size: "FLUX_JOB_SIZE", job: "$FLUX_JOB_ID"},
 	{rank: "MV2_COMM_WORLD_RANK", size: "MV2_COMM_WORLD_SIZE", job: "$MPIRUN_ID"},    // MVAPICH's mpirun_rsh
 	{rank: "JSM_NAMESPACE_RANK", size: "JSM_NAMESPACE_SIZE", job: "$PMIX_NAMESPACE"}, // IBM's jsrun

@@ -28,7 +28,7 @@ type Binary struct {
 
 // Own returns the binary of this process.
 var Own = sync.OnceValues(func() (*Binary, error) {
-	b, err := Open(child.SelfPath)
+	b, err := Open(sys.SelfPath)
 	if err != nil {
 		return nil, fmt.Errorf("reading this binary, to find it on other hosts: %w", err)
 	}

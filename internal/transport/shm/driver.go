@@ -7,3 +7,7 @@ import (
 
 // Driver is the shm path.
 var Driver = &transport.Driver{Path: results.PathShm, Title: "Shared memory", Default: true, SameHost: true, Open: open}
+
+func open(setup transport.Setup) (transport.Transport, error) {
+	return New(setup.Config, setup.Identity.Secret), nil
+}

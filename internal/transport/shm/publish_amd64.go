@@ -1,5 +1,3 @@
-//go:build linux
-
 package shm
 
 // publish stores a value after all earlier loads and stores. x86 keeps that order by itself,

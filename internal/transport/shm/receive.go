@@ -5,9 +5,8 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/mpibench/mpibench/internal/base/memcopy"
+	"github.com/mpibench/mpibench/internal/base/sys"
 )
 
 // pull fills queued receives for one turn, and reports whether anything moved.
@@ -38,7 +37,7 @@ func (p *peer) pull() (moved bool) {
 			place, p.taken.bytes = reserve(p.inRing, p.taken.bytes, n)
 			memcopy.Copy(rest, place)
 		case readable:
-			p.copyAcross(unix.SYS_PROCESS_VM_READV, rest, s.direct().source)
+			p.copyAcross(sys.ReadAcross, rest, s.direct().source)
 		case split:
 			if finished, stepped := p.pullHalf(rest, s.direct()); !finished {
 				return moved || stepped
@@ -67,7 +66,7 @@ func (p *peer) pullHalf(buffer []byte, d *direct) (finished, stepped bool) {
 	if stepped {
 		publish(&d.target, address(buffer))
 		p.wake()
-		p.copyAcross(unix.SYS_PROCESS_VM_READV, buffer[:firstHalf(len(buffer))], d.source)
+		p.copyAcross(sys.ReadAcross, buffer[:firstHalf(len(buffer))], d.source)
 	}
 	return atomic.LoadUint64(&d.written) != 0, stepped
 }

@@ -3,6 +3,8 @@ package shm
 import (
 	"sync/atomic"
 	"time"
+
+	"github.com/mpibench/mpibench/internal/base/sys"
 )
 
 // TimeCacheLine bounces one cache line with a peer, which must call it too, on a CPU of its own.
@@ -16,7 +18,7 @@ func (t *Transport) TimeCacheLine(rank int) float64 {
 	}
 	best := time.Hour
 	for range rounds {
-		start := time.Now()
+		start := sys.Now()
 		for range passes / 2 {
 			seen := atomic.LoadUint64(ball)
 			for seen%2 != mine {
@@ -24,7 +26,7 @@ func (t *Transport) TimeCacheLine(rank int) float64 {
 			}
 			publish(ball, seen+1)
 		}
-		best = min(best, time.Since(start))
+		best = min(best, sys.Now()-start)
 	}
 	return float64(best) / passes
 }

@@ -3,9 +3,6 @@ package tcp
 import (
 	"fmt"
 	"net"
-	"unsafe"
-
-	"golang.org/x/sys/unix"
 
 	"github.com/mpibench/mpibench/internal/base/sys"
 	"github.com/mpibench/mpibench/internal/handshake"
@@ -77,7 +74,7 @@ func (t *Transport) Send(rank int, buffer []byte) {
 	first := p.sends.Empty()
 	t.post(p, &p.sends, buffer)
 	if first {
-		t.move(p, &p.sends, unix.SYS_SENDTO)
+		t.move(p, &p.sends, sys.Send)
 	}
 }
 
@@ -102,8 +99,8 @@ func (t *Transport) post(p *peer, queue *direction, buffer []byte) {
 func (t *Transport) Poll() (transport.State, error) {
 	state, still := transport.Idle, t.busy[:0]
 	for _, p := range t.busy {
-		sent := !p.sends.Empty() && t.move(p, &p.sends, unix.SYS_SENDTO)
-		received := !p.receives.Empty() && t.move(p, &p.receives, unix.SYS_RECVFROM)
+		sent := !p.sends.Empty() && t.move(p, &p.sends, sys.Send)
+		received := !p.receives.Empty() && t.move(p, &p.receives, sys.Receive)
 		if sent || received {
 			state = transport.Moving
 		}
@@ -120,13 +117,12 @@ func (t *Transport) Poll() (transport.State, error) {
 }
 
 // move makes one call for the oldest buffer, and reports whether any of it moved.
-func (t *Transport) move(p *peer, queue *direction, call uintptr) bool {
+func (t *Transport) move(p *peer, queue *direction, call sys.Call) bool {
 	rest := queue.Oldest()[queue.Moved:]
-	n, _, errno := unix.RawSyscall6(call, uintptr(p.fd), uintptr(unsafe.Pointer(&rest[0])), uintptr(len(rest)),
-		unix.MSG_DONTWAIT|unix.MSG_NOSIGNAL, 0, 0)
+	n, _, errno := sys.Transfer(call, p.fd, rest)
 	switch {
-	case errno == unix.EAGAIN || errno == unix.EINTR:
-	case errno == unix.EPIPE || errno == unix.ECONNRESET || errno == 0 && n == 0:
+	case errno == sys.WouldBlock || errno == sys.Interrupted:
+	case errno == sys.Broken || errno == sys.Reset || errno == 0 && n == 0:
 		t.err = &transport.PeerError{Peer: p.rank, Err: transport.ErrPeerGone}
 	case errno != 0:
 		t.err = &transport.PeerError{Peer: p.rank, Err: fmt.Errorf("TCP: %w", errno)}
@@ -167,7 +163,7 @@ func (t *Transport) Close() error {
 	}
 	for _, p := range t.peers {
 		if p != nil {
-			unix.Close(p.fd)
+			sys.CloseSocket(p.fd)
 		}
 	}
 	return t.Free()

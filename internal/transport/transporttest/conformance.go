@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"syscall"
 	"testing"
 
+	"github.com/mpibench/mpibench/internal/base/sys"
 	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/results"
 )
@@ -20,6 +20,9 @@ type Open func(transport.Setup) (transport.Transport, error)
 func Run(t *testing.T, open Open) {
 	if os.Getenv(rankVariable) != "" {
 		serve(open)
+	}
+	if err := sys.Supported(); err != nil {
+		t.Skip(err)
 	}
 	test := t.Name()
 	for _, shape := range []struct {
@@ -43,12 +46,14 @@ func Run(t *testing.T, open Open) {
 func testFrozenPeer(t *testing.T, ranks job) {
 	ranks[1].freeze(t)
 	ranks[:1].pass(t, postToFrozen)
-	ranks[1].signal(t, syscall.SIGCONT)
+	ranks[1].thaw(t)
 	ranks[:2].pass(t, finishAfterThaw)
 }
 
 func testKilledPeer(t *testing.T, ranks job) {
-	ranks[1].signal(t, syscall.SIGKILL)
+	if err := ranks[1].cmd.Process.Kill(); err != nil {
+		t.Fatal(err)
+	}
 	_ = ranks[1].cmd.Wait() // reports the kill
 	ranks[0].send(t, message{Case: talkToKilled})
 	if got := ranks[0].receive(t); got.Peer != 1 || !strings.Contains(got.Error, "rank 1") {

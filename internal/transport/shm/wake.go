@@ -3,8 +3,7 @@ package shm
 import (
 	"sync/atomic"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/mpibench/mpibench/internal/base/sys"
 	"github.com/mpibench/mpibench/internal/transport"
 )
 
@@ -23,13 +22,13 @@ func (t *Transport) Arm(wakers []transport.Waker) []transport.Waker {
 // stored and that flag, so either the peer's last poll sees the store or this sees the flag.
 func (p *peer) wake() {
 	if p.sleeps && atomic.SwapUint64(&p.out.asleep.value, 0) != 0 {
-		_, _ = unix.Write(p.socket, p.bell[:1]) // a full or closed socket needs no more
+		sys.Ring(p.socket, p.bell[:1])
 	}
 }
 
 // listen empties the socket, and notes whether the peer has closed it.
 func (p *peer) listen() {
-	if n, err := unix.Read(p.socket, p.bell[:]); n == 0 || err == unix.ECONNRESET {
+	if ended := sys.Drain(p.socket, p.bell[:]); ended {
 		p.gone = true
 	}
 }

@@ -3,9 +3,8 @@ package shm
 import (
 	"sync/atomic"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/mpibench/mpibench/internal/base/memcopy"
+	"github.com/mpibench/mpibench/internal/base/sys"
 )
 
 // room reports whether the lane can take one more slot, and the ring be filled up to a count.
@@ -85,7 +84,7 @@ func (p *peer) lend(message []byte, k kind) (moved int, stepped bool) {
 		target := atomic.LoadUint64(&d.target)
 		if target != 0 {
 			half := firstHalf(len(message))
-			p.copyAcross(unix.SYS_PROCESS_VM_WRITEV, message[half:], target+uint64(half))
+			p.copyAcross(sys.WriteAcross, message[half:], target+uint64(half))
 			publish(&d.written, 1)
 		}
 		return 0, target != 0

@@ -4,8 +4,7 @@ import (
 	"fmt"
 	"unsafe"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/mpibench/mpibench/internal/base/sys"
 	"github.com/mpibench/mpibench/internal/transport"
 )
 
@@ -34,7 +33,8 @@ type peer struct {
 	lent bool
 	busy bool
 
-	rank, pid int
+	rank    int
+	process sys.Neighbour
 	// socket carries wake-ups, and ends when the peer does.
 	socket int
 	bell   [16]byte
@@ -53,15 +53,13 @@ func firstHalf(length int) int { return length / 2 &^ (lineBytes - 1) }
 func address(b []byte) uint64 { return uint64(uintptr(unsafe.Pointer(unsafe.SliceData(b)))) }
 
 // copyAcross copies between local memory and an address in the peer's process.
-func (p *peer) copyAcross(call uintptr, local []byte, remote uint64) {
+func (p *peer) copyAcross(call sys.Call, local []byte, remote uint64) {
 	for len(local) > 0 && p.err == nil {
-		here := unix.RemoteIovec{Base: uintptr(address(local)), Len: len(local)}
-		there := unix.RemoteIovec{Base: uintptr(remote), Len: len(local)}
-		n, _, errno := unix.RawSyscall6(call, uintptr(p.pid), uintptr(unsafe.Pointer(&here)), 1, uintptr(unsafe.Pointer(&there)), 1, 0)
+		n, errno := p.process.Copy(call, local, remote)
 		switch errno {
 		case 0:
 			local, remote = local[n:], remote+uint64(n)
-		case unix.ESRCH:
+		case sys.NoProcess:
 			p.err = transport.ErrPeerGone
 		default:
 			p.err = fmt.Errorf("copying between processes: %w", errno)

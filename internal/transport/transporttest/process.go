@@ -10,10 +10,10 @@ import (
 	"regexp"
 	"runtime"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/base/sys"
 	"github.com/mpibench/mpibench/internal/handshake"
 	"github.com/mpibench/mpibench/internal/rank/engine"
 	"github.com/mpibench/mpibench/internal/transport"
@@ -68,26 +68,23 @@ func start(t *testing.T, test string, ranks int, wait results.Wait) job {
 }
 
 func startProcess(t *testing.T, test string) *process {
-	answers, theirs, err := os.Pipe()
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer theirs.Close()
-	cmd := exec.CommandContext(t.Context(), "/proc/self/exe",
-		"-test.run=^"+strings.ReplaceAll(regexp.QuoteMeta(test), "/", "$/^")+"$")
-	cmd.Env = append(os.Environ(), rankVariable+"=1", "GOGC=off")
-	cmd.Stderr, cmd.ExtraFiles = os.Stderr, []*os.File{theirs}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	orders, err := cmd.StdinPipe()
-	err = errors.Join(err, cmd.Start(), answers.SetReadDeadline(time.Now().Add(hangLimit)))
+	cmd, socket, shared, err := sys.StartSelf(sys.Self{
+		Args: []string{"-test.run=^" + strings.ReplaceAll(regexp.QuoteMeta(test), "/", "$/^") + "$"},
+		Env:  append(os.Environ(), rankVariable+"=1", "GOGC=off"), SharedBytes: engine.PulseBytes,
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() {
-		_ = cmd.Wait() // the context has killed it
-		answers.Close()
+		_ = cmd.Process.Kill() // a case may have done so
+		_ = cmd.Wait()
+		socket.Close()
+		_ = sys.Unmap(shared)
 	})
-	return &process{cmd, json.NewEncoder(orders), json.NewDecoder(answers)}
+	if err := socket.SetReadDeadline(time.Now().Add(hangLimit)); err != nil {
+		t.Fatal(err)
+	}
+	return &process{cmd, json.NewEncoder(socket), json.NewDecoder(socket)}
 }
 
 func (p *process) send(t *testing.T, m message) {
@@ -101,19 +98,6 @@ func (p *process) receive(t *testing.T) (m message) {
 		t.Fatalf("a rank did not answer: %v", err)
 	}
 	return m
-}
-
-func (p *process) signal(t *testing.T, signal syscall.Signal) {
-	if err := p.cmd.Process.Signal(signal); err != nil {
-		t.Fatal(err)
-	}
-}
-
-func (p *process) freeze(t *testing.T) {
-	p.signal(t, syscall.SIGSTOP)
-	if _, err := syscall.Wait4(p.cmd.Process.Pid, nil, syscall.WUNTRACED, nil); err != nil {
-		t.Fatal(err)
-	}
 }
 
 // pass runs a case on every rank.
@@ -146,7 +130,11 @@ func (j job) succeed(t *testing.T) []message {
 // serve is a rank's whole life.
 func serve(open Open) {
 	runtime.LockOSThread()
-	orders, answers := json.NewDecoder(os.Stdin), json.NewEncoder(os.NewFile(3, "answers"))
+	test, _, err := sys.Parent()
+	if err != nil {
+		panic(err)
+	}
+	orders, answers := json.NewDecoder(test), json.NewEncoder(test)
 	var r rank
 	for step := 0; ; step++ {
 		var order, answer message

@@ -1,6 +1,6 @@
 // Package shm moves messages between the ranks of one host.
 //
-// Each pair of ranks shares one anonymous file, with a lane for each direction:
+// Each pair of ranks shares one block of memory, with a lane for each direction:
 //
 //	lane:  | taken | asleep | slot 0 | slot 1 | ... | ring ........................ |
 //	slot:  | header: sequence, kind, length | 56 bytes |

@@ -4,8 +4,7 @@ import (
 	"net"
 	"sync/atomic"
 
-	"golang.org/x/sys/unix"
-
+	"github.com/mpibench/mpibench/internal/base/sys"
 	"github.com/mpibench/mpibench/internal/handshake"
 	"github.com/mpibench/mpibench/internal/transport"
 )
@@ -171,8 +170,8 @@ func (t *Transport) Close() error {
 	}
 	for _, p := range t.peers {
 		if p != nil {
-			unix.Close(p.socket)
-			_ = unix.Munmap(p.mapping)
+			sys.CloseSocket(p.socket)
+			_ = sys.Unmap(p.mapping)
 		}
 	}
 	return t.Free()
