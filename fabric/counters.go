@@ -2,7 +2,6 @@ package fabric
 
 import (
 	"cmp"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,17 +17,8 @@ import (
 //   - "tcp" has segments_out and retransmits.
 //
 // The kernel serves a driver's RDMA counters from a cache for about 10 ms after each reading.
-func Counters(excludedDevices []string) []results.Counter {
-	table := func(name string) string {
-		text, _ := os.ReadFile(string(liveProc.sub("net", name)))
-		return string(text)
-	}
-	counters := append(interfaceCounters(table("dev")), tcpCounters(table("snmp"))...)
-	for at := range rdmaPorts(liveSys, excludedDevices) {
-		counters = append(counters, portCounters(at)...)
-	}
-	return counters
-}
+// Windows has no RDMA ports, and does not count on its loopback interface.
+func Counters(excludedDevices []string) []results.Counter { return liveCounters(excludedDevices) }
 
 // Changes returns the counters that rose, each with its rise. One that was reset or read only once is left out.
 func Changes(before, after []results.Counter) []results.Counter {

@@ -6,16 +6,12 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"slices"
 
 	"github.com/vishvananda/netlink"
 	"golang.org/x/sys/unix"
 
 	"github.com/mpibench/mpibench/results"
 )
-
-// mostRoutes keeps the inventory small on a host that has a route to every other.
-const mostRoutes = 32
 
 // liveInterfaces asks netlink and ethtool, which answer for this process's network namespace.
 // /sys/class/net may show another. With an error, it still returns what it could read.
@@ -113,13 +109,7 @@ func routesByLink(handle *netlink.Handle) (map[int][]string, error) {
 	}
 	routes := map[int][]string{}
 	for link, all := range subnets {
-		slices.SortFunc(all, func(a, b netip.Prefix) int {
-			return cmp.Or(a.Bits()-b.Bits(), a.Addr().Compare(b.Addr()))
-		})
-		all = slices.Compact(all)
-		for _, subnet := range all[:min(len(all), mostRoutes)] {
-			routes[link] = append(routes[link], subnet.String())
-		}
+		routes[link] = widestRoutes(all)
 	}
 	return routes, err
 }

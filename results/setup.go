@@ -67,9 +67,11 @@ type Setup struct {
 	PathMTUs map[string]int `json:"path_mtu_bytes,omitempty"`
 
 	// MPI is the library that a job would load. It has a Name only if the user gave one.
-	// MPIVersion is what its mpirun says of itself.
+	// MPIVersion is what its mpirun says of itself, or on Windows what the library says.
 	MPI        *File  `json:"mpi_library,omitempty"`
 	MPIVersion string `json:"mpi_version,omitempty"`
+	// LaunchService is set on a Windows host that has MS-MPI.
+	LaunchService *LaunchService `json:"mpi_launch_service,omitempty"`
 	// LibraryPath is LD_LIBRARY_PATH.
 	LibraryPath string   `json:"library_path,omitempty"`
 	Program     *Program `json:"program,omitempty"`
