@@ -27,6 +27,8 @@ type Driver struct {
 	// Library is set where a library chooses the network, waits, and supplies the collectives.
 	// Its transport is a Batcher, which gives no sign of life while it waits.
 	Library bool
+	// Refuses, if it is set, says why this build of the path cannot run an operation that its other traits allow.
+	Refuses func(schedule.Op) error
 	// NeedsCgo is set for a path that a build without cgo lacks.
 	NeedsCgo bool
 	// Within, if it is set, carries the traffic within each host, and the best default path carries the rest.
@@ -103,6 +105,9 @@ func (d *Driver) Style() schedule.Style {
 // CanRun says why the path cannot run some steps, or returns nil.
 func (d *Driver) CanRun(steps []schedule.Step) error {
 	for _, step := range steps {
+		if d.Refuses != nil && d.Refuses(step.Op) != nil {
+			return d.Refuses(step.Op)
+		}
 		switch step.Op {
 		case schedule.Write, schedule.Read, schedule.Stamp, schedule.Watch:
 			if !d.OneSided {

@@ -1,6 +1,10 @@
 package mpi
 
 import (
+	"fmt"
+	"runtime"
+	"strings"
+
 	"github.com/mpibench/mpibench/internal/launch"
 	"github.com/mpibench/mpibench/internal/launch/launchers"
 	"github.com/mpibench/mpibench/internal/transport"
@@ -9,8 +13,27 @@ import (
 
 // Driver is the mpi path.
 var Driver = &transport.Driver{
-	Path: results.PathMPI, Title: "MPI", Library: true, NeedsCgo: true,
-	Agents: agents, Open: findAndOpen, StartAdvice: StartAdvice, HangAdvice: HangAdvice,
+	Path: results.PathMPI, Title: "MPI", Library: true, NeedsCgo: !onWindows, Refuses: refuses,
+	Adapt: adapt, Agents: agents, Open: findAndOpen, StartAdvice: StartAdvice, HangAdvice: HangAdvice,
+}
+
+const onWindows = runtime.GOOS == "windows"
+
+// CanStartOn says why this host's MPI launcher cannot start ranks on some hosts, or returns nil.
+func CanStartOn(hosts []results.Host) error {
+	for _, h := range hosts {
+		if isKnown := h.Arch != ""; isKnown && strings.HasPrefix(h.Kernel, "Windows") != onWindows {
+			return fmt.Errorf("MPI cannot span Linux and Windows, and %s runs another system than this host; "+
+				"run mpibench on one of the hosts, with hosts of its system only", h.Name)
+		}
+	}
+	return nil
+}
+
+func adapt(d *transport.Driver, hosts []results.Host, _ results.Network) {
+	if err := CanStartOn(hosts); err != nil {
+		d.Agents = func(*launch.Spec, results.Network, bool) error { return err }
+	}
 }
 
 // agents turns a way of starting processes into one for ranks that call MPI_Init, or says why there is none.

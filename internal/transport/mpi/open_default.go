@@ -1,10 +1,11 @@
-//go:build !linux || !cgo
+//go:build !windows && (!linux || !cgo)
 
 package mpi
 
 import (
 	"errors"
 
+	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/results"
 )
@@ -14,6 +15,8 @@ func Available() error {
 	return errors.New("this mpibench was built without the mpi path, which needs Linux and cgo; " +
 		"build it there with CGO_ENABLED=1")
 }
+
+func refuses(schedule.Op) error { return nil }
 
 // Open fails in this build.
 func Open(transport.Config, string) (transport.Transport, results.MPI, error) {

@@ -11,7 +11,6 @@ package mpi
 import "C"
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -19,26 +18,26 @@ import (
 	"unsafe"
 
 	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/results"
 )
 
 // world is this rank's place in MPI_COMM_WORLD.
 type world struct {
+	batchOnly
 	ranks int
 	// block is what libc gave, and memory its page-aligned part.
 	block  unsafe.Pointer
 	memory []byte
-	// failure is final.
-	failure error
-	closed  bool
+	closed bool
 }
-
-// opened guards against a second MPI_Init, which would abort the process.
-var opened bool
 
 // Available says why this build cannot measure MPI, or returns nil.
 func Available() error { return nil }
+
+// refuses returns nil, since the loop in C has every function.
+func refuses(schedule.Op) error { return nil }
 
 // Open loads the library and starts MPI, which every rank of the launcher's job must do, once.
 // The transport is a transport.Batcher, and moves data only through Run.
@@ -48,7 +47,7 @@ func Available() error { return nil }
 func Open(cfg transport.Config, library string) (transport.Transport, results.MPI, error) {
 	about := results.MPI{Library: library, Variables: variables(os.Environ())}
 	if opened {
-		return nil, about, errors.New("MPI can start only once in a process")
+		return nil, about, errOpened
 	}
 	path := C.CString(library)
 	defer C.free(unsafe.Pointer(path))
@@ -69,9 +68,7 @@ func Open(cfg transport.Config, library string) (transport.Transport, results.MP
 		if ranks == 1 {
 			C.mpibench_finalize() // Open MPI has started a daemon for this lone rank
 		}
-		return nil, about, fmt.Errorf("%s (%s) does not match the launcher: "+
-			"it sees rank %d of %d, where the launcher started rank %d of %d; %s",
-			about.Version, library, rank, ranks, cfg.Rank, cfg.Ranks, matchAdvice)
+		return nil, about, mismatch(about, int(rank), int(ranks), cfg)
 	}
 	about.Dependencies = dependencies()
 	return &world{ranks: cfg.Ranks}, about, nil
@@ -99,17 +96,6 @@ func (w *world) Allocate(size int) ([]byte, error) {
 	w.memory = transport.Aligned(unsafe.Slice((*byte)(w.block), padded), size)
 	return w.memory, nil
 }
-
-// Offer and Connect have nothing to do: the library makes its own connections.
-func (*world) Offer([]int) (map[int]transport.Address, error) { return nil, nil }
-func (*world) Connect(map[int]transport.Address) error        { return nil }
-
-var errNotBatched = errors.New("the mpi transport moves data only in batches")
-
-func (w *world) Send(int, []byte)                             { w.failure = errNotBatched }
-func (w *world) Receive(int, []byte)                          { w.failure = errNotBatched }
-func (w *world) Poll() (transport.State, error)               { return transport.Done, w.failure }
-func (*world) Arm(wakers []transport.Waker) []transport.Waker { return wakers }
 
 // Close finalises MPI, which waits for all other ranks to do the same. After a failure they
 // never might, and the library may still hold buffers, so all is left to the end of the process.

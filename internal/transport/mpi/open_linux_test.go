@@ -213,7 +213,7 @@ func TestSchedulesBecomeOSUsCalls(t *testing.T) {
 		}
 		var names []string
 		for _, call := range p.calls {
-			names = append(names, strings.TrimPrefix(functionNames[call.function], "MPI_"))
+			names = append(names, strings.TrimPrefix(string(call.function), "MPI_"))
 		}
 		if got := strings.Join(names, " "); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.probe, got, c.want)
