@@ -35,6 +35,18 @@ type Profile struct {
 	WorldSize int               `json:"world_size,omitempty"`
 	Warnings  []results.Finding `json:"warnings,omitempty"`
 	Ranks     []Rank            `json:"ranks"`
+	// Networks has an entry for each host whose counters show what carried its ranks' messages to other hosts.
+	Networks []Network `json:"networks,omitempty"`
+}
+
+// Network is the port that carried most of a host's traffic.
+type Network struct {
+	Host string `json:"host"`
+	// Path is tcp or rdma, and Device an interface or an RDMA port as NAME:PORT.
+	Path   results.Path `json:"path"`
+	Device string       `json:"device"`
+	// RateMbit is its line rate, where it has a wire of its own.
+	RateMbit int `json:"line_rate_mbit_per_s,omitempty"`
 }
 
 // Rank is what one process did.
@@ -44,6 +56,11 @@ type Rank struct {
 	Wall time.Duration `json:"wall_ns"`
 	// MPI is the time in Calls. Where several threads were in MPI at once, it is capped at Wall.
 	MPI time.Duration `json:"mpi_ns"`
+	// CPU is the time that its threads ran for, and Queued the time for which its main thread was ready to run and
+	// had no CPU. CPUs are those that it was allowed. A profile of the first release has none of the three.
+	CPU    time.Duration `json:"cpu_ns,omitempty"`
+	Queued time.Duration `json:"queued_ns,omitempty"`
+	CPUs   []int         `json:"cpus,omitempty"`
 	// Threads counts those that called MPI.
 	Threads int `json:"threads"`
 	// Rounds counts the sets of messages that were posted together, with no wait between them.
@@ -52,6 +69,18 @@ type Rank struct {
 	// Sent holds this rank's messages and collectives, and Received the messages that others sent it.
 	Sent     []Traffic `json:"sent"`
 	Received []Traffic `json:"received"`
+	// Peers divides the messages in Sent by their receiver. Collectives are not among them.
+	Peers []Peer `json:"peers,omitempty"`
+	// Unsized names the functions that moved data of a size that is not in Sent. It is nil in a profile of the
+	// first release, which did not say.
+	Unsized []string `json:"unsized_calls"`
+}
+
+// Peer totals the messages that a rank sent to one other.
+type Peer struct {
+	Rank  int   `json:"rank"`
+	Count int64 `json:"count"`
+	Bytes int64 `json:"total_bytes"`
 }
 
 // Call totals one MPI function.
