@@ -18,6 +18,8 @@ type Host struct {
 	RDMAPorts  []RDMAPort  `json:"rdma_ports,omitempty"`
 	// InterfacesError says why Interfaces is empty, or lacks addresses or routes.
 	InterfacesError string `json:"interfaces_error,omitempty"`
+	// LLDPError says why lldpd, which runs on the host, could not be asked for the interfaces' switch ports.
+	LLDPError string `json:"lldp_error,omitempty"`
 	// SlurmNode is Slurm's name for the host. Where Slurm could not be asked, it is the name that Slurm would most
 	// likely use. It is absent for a host that Slurm does not have.
 	SlurmNode string `json:"slurm_node,omitempty"`
@@ -70,6 +72,8 @@ type Interface struct {
 	IPoIBMode   string   `json:"ipoib_mode,omitempty"`
 	// Pause is the direction of Ethernet flow control: "off", "rx", "tx" or "rx+tx".
 	Pause string `json:"pause,omitempty"`
+	// SwitchPort is read by check and fabric, where lldpd runs.
+	SwitchPort SwitchPort `json:"switch_port,omitzero"`
 }
 
 // RDMAPort is one port of an RDMA device.

@@ -33,6 +33,8 @@ type Scan struct {
 	DeadPorts []Port `json:"dead_ports,omitempty"`
 	// Required are the ports that did not pass the check which this one repeats. None may be left untested.
 	Required []Port `json:"required_ports,omitempty"`
+	// Cabling is what was learnt of the switches between the hosts.
+	Cabling *Cabling `json:"cabling,omitempty"`
 	// Trouble is a failure of the coordinator's own, which ended the check. It is no host's fault.
 	Trouble string `json:"coordinator_trouble,omitempty"`
 }

@@ -15,8 +15,13 @@ import (
 // Advice is the answer of advise.
 func Advice(a *advise.Advice) Printout { return New(view.Advice(a), a, view.AdviceRows(a)) }
 
-// Fabric is the answer of fabric.
-func Fabric(s view.Survey) Printout { return New(view.Fabric(s), s, view.FabricRows(s.Host)) }
+// Fabric is the answer of fabric. Its rows are the cables of any subnets that were read, or else the host's ports.
+func Fabric(s view.Survey) Printout {
+	if s.Cabling != nil {
+		return New(view.Fabric(s), s, view.CableRows(s))
+	}
+	return New(view.Fabric(s), s, view.FabricRows(s.Host))
+}
 
 // Profile is the summary of a profile that is saved in the folder. Its JSON is the saved file.
 func Profile(p *profile.Profile, folder store.Folder) Printout {

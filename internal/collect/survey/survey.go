@@ -2,13 +2,17 @@
 package survey
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"runtime"
 	"slices"
+	"time"
 
 	"github.com/mpibench/mpibench/fabric"
+	"github.com/mpibench/mpibench/internal/collect/switches"
+	"github.com/mpibench/mpibench/internal/judge/cabling"
 	"github.com/mpibench/mpibench/internal/judge/setup"
 	"github.com/mpibench/mpibench/internal/render/view"
 	"github.com/mpibench/mpibench/internal/transport/rdma"
@@ -23,18 +27,63 @@ type Request struct {
 	// Device is an RDMA device as NAME[:PORT], or empty to choose one.
 	Device  string
 	Network results.Network
+	// Switches says what to read of the network beyond the host. Its counters are read twice, Watch apart.
+	Switches switches.Request
+	Watch    time.Duration
+	// Timeout is how long a program that asks the switches may take.
+	Timeout time.Duration
 }
 
 // Take makes the survey.
-func (r Request) Take() (view.Survey, error) {
-	host, err := readHost(r.Saved, r.Tree, r.Network.ExcludedDevices)
-	if err != nil {
-		return view.Survey{}, err
+func (r Request) Take(ctx context.Context) (view.Survey, error) {
+	isHere := !r.Saved && runtime.GOOS == "linux"
+	s := view.Survey{}
+	if isHere || r.Saved || r.Switches.Live || !r.Switches.WantsSubnets() { // a saved subnet can be read anywhere
+		host, err := readHost(r.Saved, r.Tree, r.Network.ExcludedDevices)
+		if err != nil {
+			return s, err
+		}
+		s = surveyHost(host, r.Saved, r.Device, r.Network)
 	}
-	return surveyHost(host, r.Saved, r.Device, r.Network), nil
+	look := switches.Look{IsHere: isHere, Device: r.Device, Watch: r.Watch, Limit: r.Timeout}
+	saved, problems := r.Switches.Survey(ctx, &s.Host, look)
+	addCabling(&s, saved, problems)
+	return s, context.Cause(ctx)
 }
 
-// Unmet returns what a run would fail with: a device or an interface was asked for by name, and cannot be had.
+func addCabling(s *view.Survey, saved *results.Cabling, problems []results.Finding) {
+	site := cabling.Of([]results.Host{s.Host}, saved)
+	s.Findings = append([]results.Finding{}, slices.Concat(s.Findings, site.Findings(s.Host), problems)...)
+	if len(saved.Subnets) > 0 {
+		s.Cabling = saved
+	}
+	for _, subnet := range site.Subnets {
+		m := subnet.Map(true)
+		m.Finish(s.Findings)
+		s.Subnets, s.Maps = append(s.Subnets, subnet.Summary()), append(s.Maps, m)
+	}
+	s.SwitchPorts = map[string]string{}
+	note := func(name string) {
+		if plug := site.Plug(s.Host.Name, name); plug.IsSeen() {
+			s.SwitchPorts[name] = plug.Label
+		}
+	}
+	for _, p := range s.Host.RDMAPorts {
+		note(p.Name())
+	}
+	for _, f := range s.Host.Interfaces {
+		note(f.Name)
+	}
+}
+
+// HasBadSwitches reports whether a survey found a cable or a switch to be at fault.
+func HasBadSwitches(s view.Survey) bool {
+	return slices.ContainsFunc(s.Findings, func(f results.Finding) bool {
+		return f.Severity == results.SeverityFail && (f.Code == cabling.BadLink || f.Code == cabling.SilentSwitch)
+	})
+}
+
+// Unmet returns an error if a device, an interface or the switches were asked for, and cannot be had.
 func (r Request) Unmet(s view.Survey) error {
 	switch {
 	case s.Host.InterfacesError != "":
@@ -43,9 +92,13 @@ func (r Request) Unmet(s view.Survey) error {
 		return errors.New(s.RDMAProblem)
 	case r.Network.Interface != "" && s.TCP == nil && !r.Saved:
 		return errors.New(s.TCPProblem)
+	case r.Switches.Live && !HasBadSwitches(s) && (s.Cabling == nil || slices.ContainsFunc(s.Cabling.Subnets, isUnwatched)):
+		return errors.New("--switches: the subnet could not be read in full; the findings say why")
 	}
 	return nil
 }
+
+func isUnwatched(s results.Subnet) bool { return !s.FromFile && s.Watched == 0 }
 
 func readHost(saved bool, tree string, excluded []string) (results.Host, error) {
 	if saved {

@@ -50,7 +50,7 @@ type charge struct {
 
 // blames returns all of an inquiry's findings, the worst first.
 func (q *inquiry) blames() []blame {
-	trouble := ownTrouble(q)
+	trouble, cables := ownTrouble(q), q.blameCabling()
 	charges := chargeMissing(q)
 	if trouble == "" {
 		charges = append(chargeLost(q), charges...)
@@ -71,8 +71,9 @@ func (q *inquiry) blames() []blame {
 	for i := range charges {
 		charges[i].waive(q)
 	}
-	blames := grouped(charges)
+	blames := append(cables, grouped(charges)...)
 	blames = append(blames, adopted(q, blames)...)
+	q.locate(blames)
 	if trouble != "" {
 		blames = underTrouble(q, trouble, blames)
 	}

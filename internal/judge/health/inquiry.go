@@ -3,6 +3,7 @@ package health
 import (
 	"slices"
 
+	"github.com/mpibench/mpibench/internal/judge/cabling"
 	"github.com/mpibench/mpibench/internal/judge/health/matrix"
 	"github.com/mpibench/mpibench/internal/judge/health/topology"
 	"github.com/mpibench/mpibench/internal/read/spec"
@@ -15,6 +16,7 @@ type inquiry struct {
 	result    *results.Result
 	spec      *spec.Spec
 	inventory map[string]results.Host
+	site      *cabling.Site
 	// rails are the real networks. In each of wholeHosts, a port stands for all of a host's ports at once.
 	rails, wholeHosts []*network
 }
@@ -24,6 +26,8 @@ type network struct {
 	*matrix.Matrix
 	layout *topology.Layout
 	limits []limits
+	// plugs says where each port is plugged in.
+	plugs []cabling.Plug
 	// inventory has the hosts by name.
 	inventory map[string]results.Host
 	// isWholeHosts is set where each port stands for all of a host's.
@@ -67,6 +71,7 @@ func measureUp(r *results.Result) *inquiry {
 
 func inquire(r *results.Result) *inquiry {
 	q := measureUp(r)
+	q.plugIn()
 	for _, n := range q.rails {
 		n.layout = topology.Infer(n.Matrix)
 	}

@@ -30,6 +30,7 @@ func Judge(r *results.Result) Verdict {
 	}
 	v.sortHosts(q.Hosts)
 	v.addFigures(q.rails)
+	v.addCabling(q)
 	v.Hosts, v.Cells = cellsOf(q)
 	return v
 }

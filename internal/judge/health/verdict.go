@@ -1,6 +1,7 @@
 package health
 
 import (
+	"github.com/mpibench/mpibench/internal/judge/cabling"
 	"github.com/mpibench/mpibench/internal/judge/health/topology"
 	"github.com/mpibench/mpibench/internal/judge/setup"
 	"github.com/mpibench/mpibench/results"
@@ -32,6 +33,8 @@ const (
 var Codes = []string{
 	SlowSender, SlowReceiver, SlowPair, SlowTogether, HighLatency, PacketLoss, PathMTU, WrongData, Intermittent,
 	Unreachable, MissingPort, BelowExpected, Oversubscribed, LinkErrors, Unconfirmed, NotCovered, OwnTrouble,
+	cabling.Miscabled,
+	BadLink,
 }
 
 // Outcome is a verdict in one word.
@@ -66,11 +69,14 @@ type Verdict struct {
 	Groups              *topology.Groups    `json:"groups,omitempty"`
 	Bisection           *topology.Bisection `json:"bisection,omitempty"`
 	Load                *topology.Load      `json:"latency_under_load,omitempty"`
+	Subnets             []cabling.Summary   `json:"subnets,omitempty"`
 	NotTested           []string            `json:"not_tested"`
 
 	// Hosts and Cells are the matrix, with each group's hosts side by side.
 	Hosts []string `json:"-"`
 	Cells []Cell   `json:"-"`
+	// Maps are the switches that were found, with the hosts under each.
+	Maps []*cabling.Map `json:"-"`
 	// NormalMbit and NormalMicroseconds are what a sound cell shows, however many are not sound.
 	NormalMbit, NormalMicroseconds float64 `json:"-"`
 }
@@ -96,6 +102,8 @@ type Port struct {
 	Device  string    `json:"port,omitempty"`
 	Network string    `json:"network,omitempty"`
 	State   PortState `json:"state"`
+	// SwitchPort is SWITCH:PORT, as LLDP or the InfiniBand subnet gives it. A bond has a list.
+	SwitchPort string `json:"switch_port,omitempty"`
 	// Codes are those of the findings that kept it from passing, or that were waived.
 	Codes []string `json:"codes,omitempty"`
 	// The figures are what the port does with its better peers, so that one bad peer does not move them.

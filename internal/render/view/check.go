@@ -24,7 +24,7 @@ func Check(r *results.Result, v health.Verdict) page.Document {
 			doc.Add(checkDrain(r, v)...)
 		}
 	}
-	doc.Add(checkRecord(r, v), page.Full{page.Heading("Pairs")})
+	doc.Add(checkRecord(r, v), checkTopology(v), page.Full{page.Heading("Pairs")})
 	doc.Add(checkHeatMaps(v)...)
 	doc.Add(page.Heading("Measured"), checkFacts(r, v))
 	if v.Groups != nil {
@@ -186,8 +186,12 @@ func checkGroups(groups *topology.Groups) []page.Block {
 			units.Number(groups.WithinMicroseconds), units.Number(groups.BetweenMicroseconds))
 	}
 	var list page.List
-	for _, hosts := range groups.Hosts {
+	for i, hosts := range groups.Hosts {
 		list = append(list, hostlist.Compact(hosts))
+		if groups.Switches != nil {
+			list[i] = groups.Switches[i] + ": " + list[i]
+			text = fmt.Sprintf("%s, from %s.", units.Count(len(groups.Hosts), "switch"), groups.InferredFrom)
+		}
 	}
 	blocks := []page.Block{page.Heading("Groups"), page.Paragraph(text), list[:min(shown, len(list))]}
 	if len(list) > shown {

@@ -175,6 +175,7 @@ func portTables(which string, rows []portRow) []page.Block {
 		textColumn("Findings", func(p portRow) string { return strings.Join(p.Codes, ", ") }),
 	)
 	hardware := tabulate("Hardware of "+which, rows, host, port,
+		textColumn("Cabled to", func(p portRow) string { return p.SwitchPort }),
 		textColumn("GUID or MAC", func(p portRow) string { return p.facts.Address }),
 		textColumn("Adapter", func(p portRow) string { return cmp.Or(p.facts.Model, p.facts.Driver) }),
 		textColumn("Firmware", func(p portRow) string { return p.facts.Firmware }),

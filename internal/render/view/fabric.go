@@ -10,6 +10,7 @@ import (
 
 	"github.com/mpibench/mpibench/fabric"
 	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/judge/cabling"
 	"github.com/mpibench/mpibench/internal/render/page"
 	"github.com/mpibench/mpibench/results"
 )
@@ -24,13 +25,22 @@ type Survey struct {
 	TCPProblem  string              `json:"tcp_problem,omitempty"`
 	// Ceilings has the ports and interfaces whose rate is known.
 	Ceilings map[string]results.Ceiling `json:"ceilings,omitempty"`
-	Findings []results.Finding          `json:"findings,omitempty"`
-	Host     results.Host               `json:"host"`
+	Findings []results.Finding          `json:"findings"`
+	// SwitchPorts has the ports and interfaces whose switch is known, with SWITCH:PORT for each.
+	SwitchPorts map[string]string `json:"switch_ports,omitempty"`
+	Subnets     []cabling.Summary `json:"subnets,omitempty"`
+	Host        results.Host      `json:"host"`
+	// Cabling holds the subnets in full, and Maps what is drawn of them.
+	Cabling *results.Cabling `json:"cabling,omitempty"`
+	Maps    []*cabling.Map   `json:"-"`
 }
 
 // Fabric shows a survey.
 func Fabric(s Survey) page.Document {
 	doc := page.Document{Title: "Fabric of " + s.Host.Name}
+	if s.Host.Name == "" && s.Cabling != nil { // a saved subnet, on a system whose own hardware cannot be read
+		return page.Document{Title: "Fabric", Blocks: append(Findings(s.Findings), fabricSwitches(s)...)}
+	}
 	rdma, tcp := "none: "+s.RDMAProblem, "none: "+s.TCPProblem
 	if s.RDMA != nil {
 		rdma = fmt.Sprintf("%s (%s)", s.RDMA.Name(), s.RDMA.Reason)
@@ -47,6 +57,7 @@ func Fabric(s Survey) page.Document {
 		doc.Add(page.Paragraph("A run takes a network that all of its hosts share. On one host, TCP uses loopback."))
 	}
 	doc.Add(Findings(s.Findings)...)
+	doc.Add(fabricSwitches(s)...)
 	doc.Add(rdmaPortTable(s.Host), gidTable(s), interfaceTable(s.Host), adapterTable(s.Host))
 	return doc
 }

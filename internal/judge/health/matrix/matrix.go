@@ -21,6 +21,8 @@ type Port struct {
 	// The judge sets both.
 	Class      int
 	NormalMbit float64
+	// Switch is the one that it is plugged into, where that is known. The judge sets it.
+	Switch string
 }
 
 // Matrix is the ports of one network, and the readings between them.
@@ -31,6 +33,9 @@ type Matrix struct {
 	Imported bool
 	// Ports has at most one for each host.
 	Ports []Port
+	// SwitchesFrom says how the ports' switches are known. SwitchesAreSeen is set where the network itself said so.
+	SwitchesFrom    string
+	SwitchesAreSeen bool
 	// Readings are in the order that they were made, unless they were imported.
 	Readings []Reading
 	// byPath holds the readings that describe a path, sorted by their ends and then by time.

@@ -123,6 +123,14 @@ func (s *Set) matrixOf(network string) *Matrix {
 	return m
 }
 
+// DeviceOf returns the name of a host's first port, or "".
+func (s *Set) DeviceOf(host string) string {
+	if at, found := s.places[portName{host, ""}]; found {
+		return at.matrix.Ports[at.id].Device
+	}
+	return ""
+}
+
 // Locate returns a pair's place, and adds any port that the scan does not list.
 // It returns false unless the pair is two ports of one network.
 func (s *Set) Locate(pair *results.Pair) (*Matrix, Ends, bool) {

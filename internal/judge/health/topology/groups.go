@@ -10,9 +10,11 @@ import (
 
 // Groups are hosts that are nearer to each other than to the rest, such as those of a switch or a site.
 type Groups struct {
-	// InferredFrom is "latency" or "bandwidth".
+	// InferredFrom is "latency" or "bandwidth", or for known switches "LLDP", "InfiniBand" or "topology.conf".
 	InferredFrom string     `json:"inferred_from"`
 	Hosts        [][]string `json:"hosts"`
+	// Switches names each group's, where they are known.
+	Switches []string `json:"switches,omitempty"`
 	// The latencies are those of the median pair within a group, and between two.
 	WithinMicroseconds  float64 `json:"within_latency_us,omitempty"`
 	BetweenMicroseconds float64 `json:"between_latency_us,omitempty"`
@@ -28,7 +30,12 @@ func (l *Layout) Groups() *Groups {
 		InferredFrom: "latency", Hosts: groups.hosts(l.m),
 		WithinMicroseconds: medianLatency(l.m, groups.within), BetweenMicroseconds: medianLatency(l.m, groups.across),
 	}
-	if l.nearby == nil {
+	if l.cabled != nil {
+		described.InferredFrom = l.m.SwitchesFrom
+		for _, ports := range groups.members() {
+			described.Switches = append(described.Switches, l.m.Ports[ports[0]].Switch)
+		}
+	} else if l.nearby == nil {
 		described.InferredFrom = "bandwidth"
 	}
 	return described

@@ -1,4 +1,4 @@
-// Package topology infers from readings alone how the ports of one network are joined: which are near each other,
+// Package topology infers from readings, and from any known switches, how the ports of one network are joined: which are near each other,
 // what latency to expect between them, and which share a thin uplink.
 package topology
 
@@ -12,16 +12,19 @@ import (
 // Layout is what a network's readings show of its shape.
 type Layout struct {
 	m *matrix.Matrix
-	// nearby holds the groups that latency shows.
-	nearby    partition
-	latencies latencyLevels
-	uplinks   uplinks
+	// nearby holds the groups that latency shows, and cabled those of the switches that the ports are known to be on.
+	nearby, cabled partition
+	latencies      latencyLevels
+	uplinks        uplinks
 }
 
 // Infer finds the layout of a matrix whose ports have their Class and NormalMbit.
 func Infer(m *matrix.Matrix) *Layout {
 	nearby := findGroups(m)
-	return &Layout{m: m, nearby: nearby, latencies: findLatencyLevels(m, nearby), uplinks: findUplinks(m, nearby)}
+	return &Layout{
+		m: m, nearby: nearby, cabled: bySwitch(m, nearby),
+		latencies: findLatencyLevels(m, nearby), uplinks: findUplinks(m, nearby),
+	}
 }
 
 // ExpectedLatency returns the latency of like pairs in microseconds, or zero if none was measured.
@@ -31,10 +34,15 @@ func (l *Layout) ExpectedLatency(e matrix.Ends) float64 { return l.latencies.exp
 func (l *Layout) UplinkLimit(e matrix.Ends) (mbit float64, thin bool) { return l.uplinks.limit(e) }
 
 // Apart reports whether two ports are known to be in different groups.
-func (l *Layout) Apart(e matrix.Ends) bool { return l.nearby.across(e) || l.uplinks.groups.across(e) }
+func (l *Layout) Apart(e matrix.Ends) bool {
+	return l.cabled.across(e) || l.nearby.across(e) || l.uplinks.groups.across(e)
+}
 
-// groups prefers what latency shows, which finds any number of groups.
+// groups prefers known switches, and then what latency shows, which finds any number of groups.
 func (l *Layout) groups() partition {
+	if l.cabled != nil {
+		return l.cabled
+	}
 	if l.nearby != nil {
 		return l.nearby
 	}

@@ -21,19 +21,20 @@ func splitsOf(m *matrix.Matrix) []int {
 	return numbers
 }
 
-// NextSplit returns groups of the sound ports whose links to each other are worth loading: those that
-// latency shows, those that best explain the slow pairs so far, or at first the two halves.
+// NextSplit returns groups of the sound ports whose links to each other are worth loading: those of the
+// switches, those that latency shows, those that best explain the slow pairs so far, or at first the two halves.
 func (l *Layout) NextSplit(sound []matrix.ID, ceiling Ceiling) (results.Split, bool) {
 	m, earlier := l.m, splitsOf(l.m)
 	if len(sound) < 2 || len(earlier) >= mostSplits || m.Ports[sound[0]].NormalMbit == 0 {
 		return results.Split{}, false
 	}
 	cut := fitCut(m, ceiling)
-	nearby, fitted, halves := ungrouped(m), ungrouped(m), ungrouped(m)
+	cabled, nearby, fitted, halves := ungrouped(m), ungrouped(m), ungrouped(m), ungrouped(m)
 	for i, port := range sound {
+		cabled[port] = l.cabled.of(port)
 		nearby[port], fitted[port], halves[port] = l.nearby.of(port), cut.of(port), 2*i/len(sound)
 	}
-	candidates := []partition{nearby.renumbered(), fitted.renumbered()}
+	candidates := []partition{cabled.renumbered(), nearby.renumbered(), fitted.renumbered()}
 	if len(earlier) == 0 {
 		candidates = append(candidates, halves)
 	}

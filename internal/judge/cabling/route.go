@@ -1,0 +1,71 @@
+package cabling
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/mpibench/mpibench/results"
+)
+
+// Route follows the forwarding tables from one adapter's port to another's. It returns nil if they do not lead
+// there, and then the switch whose table has not been read, if that is why.
+func Route(from, to *End) (route []*End, unread *results.SubnetPort) {
+	const mostHops = 64 // the limit of a directed route
+	for at := from; at != nil && to != nil && len(route) < mostHops; {
+		route = append(route, at)
+		next := at.far.node
+		switch {
+		case at.far == to:
+			return route, nil
+		case next.isSwitch() && next.Routes == nil:
+			return nil, at.far.SubnetPort
+		case to.LID <= 0 || to.LID >= len(next.Routes):
+			return nil, nil
+		}
+		at = next.byPort[int(next.Routes[to.LID])]
+	}
+	return nil, nil
+}
+
+// Reached returns the GUIDs of the nodes that a walk from the origin finds, if it cannot leave by some ports.
+func (s *Subnet) Reached(closed []results.SubnetPort) map[string]bool {
+	isClosed := map[*End]bool{}
+	for _, p := range closed {
+		isClosed[s.endAt(p)] = true
+	}
+	origin, reached := s.nodes[s.Origin], map[string]bool{s.Origin: true}
+	if origin == nil {
+		return reached
+	}
+	for queue := []*node{origin}; len(queue) > 0; queue = queue[1:] {
+		for _, e := range queue[0].ends {
+			if next := e.far.node; !isClosed[e] && !reached[next.GUID] {
+				reached[next.GUID] = true
+				if next.isSwitch() {
+					queue = append(queue, next)
+				}
+			}
+		}
+	}
+	return reached
+}
+
+// UnreadOn returns a port of each switch whose forwarding table the routes of some pairs need next.
+func (s *Subnet) UnreadOn(site *Site, pairs []results.Pair) []results.SubnetPort {
+	ends, unread := map[hostPort]*End{}, map[string]results.SubnetPort{}
+	endOf := func(at hostPort) *End {
+		if _, known := ends[at]; !known {
+			ends[at] = nil
+			if plug := site.Plug(at.host, at.device); plug.Subnet == s {
+				ends[at] = plug.End
+			}
+		}
+		return ends[at]
+	}
+	for _, p := range pairs {
+		if _, port := Route(endOf(hostPort{p.From, p.FromPort}), endOf(hostPort{p.To, p.ToPort})); port != nil {
+			unread[port.Node] = *port
+		}
+	}
+	return slices.Collect(maps.Values(unread))
+}
