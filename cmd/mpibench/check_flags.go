@@ -56,6 +56,8 @@ func (c *checkCommand) addFlags() {
 	}
 	add("mpi-library", "the libmpi `file` for doctor to check (default: the launcher's own)")
 	parsedFlag(flags, &c.options.Doctor.Program, "program", "have doctor check this executable `file` too", program.Locate)
+	c.options.Switches.AddFlags(flags)
+	c.MarkFlagsMutuallyExclusive("switches", "ibnetdiscover")
 	specFlag(c.Command, &c.result.Specification)
 	skipFlag(c.Command, &c.result.Doctor.Skipped)
 	c.failOn, c.out, c.format = failOnFlag(c.Command), outFlag(c.Command), formatFlag(c.Command, verdictFormats...)

@@ -11,6 +11,7 @@ import (
 	"github.com/mpibench/mpibench/internal/collect"
 	"github.com/mpibench/mpibench/internal/collect/pairs/rails"
 	"github.com/mpibench/mpibench/internal/collect/setup"
+	"github.com/mpibench/mpibench/internal/collect/switches"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -20,6 +21,7 @@ type Options struct {
 	Devices    []string
 	Interfaces rails.Selectors
 	Doctor     setup.Options
+	Switches   switches.Request
 	// OneHostWillDo lets a lone host be examined as doctor does. The result is then of doctor's kind.
 	OneHostWillDo bool
 	// Note is given a line about what is being checked.
@@ -67,7 +69,10 @@ func Check(ctx context.Context, agents *cluster.Cluster, result *results.Result,
 		options.Note(fmt.Sprintf("Checking %s of %s over %s, for at most %v.",
 			units.Count(len(tester.ports), "port"), units.Count(len(plan.Hosts), "host"), plan.Path, plan.Soak+plan.Budget))
 	}
-	return Run(ctx, tester, result, options.Observer)
+	if options.Switches.Live {
+		options.Observer(0, "reading the switches")
+	}
+	return options.Switches.Around(ctx, agents, result, func() error { return Run(ctx, tester, result, options.Observer) })
 }
 
 // ErrOneHost refuses a check that has no pair to measure.

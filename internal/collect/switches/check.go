@@ -44,7 +44,7 @@ func (r Request) around(
 	ctx context.Context, result *results.Result, measure func() error, places func() (near, wanted []vantage),
 ) error {
 	w := r.newWatch(result.Hosts)
-	if r.Live {
+	if r.Live && len(r.given.Subnets) == 0 { // --retest may have repeated --switches beside a file
 		near, wanted := places()
 		w.discover(ctx, near, wanted)
 		w.begin(ctx)

@@ -17,7 +17,7 @@ import (
 // repeatedFlags decide what a check measures and expects, so a retest without them could pass a host that is not
 // mended. Flags that name a program or a library are not among them, since a saved file must not choose what is run.
 var repeatedFlags = strings.Fields(`interface device exclude-device path streams wait gid-index service-level
-	traffic-class min-bandwidth soak skip host-network resource extra-network`)
+	traffic-class min-bandwidth soak skip switches host-network resource extra-network`)
 
 // Retest chooses the hosts that did not pass the check saved at a path, and some that did. The new check, which has
 // its own flags and command line, takes the saved one's specification and repeatedFlags where it has none.
