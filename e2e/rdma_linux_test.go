@@ -165,17 +165,23 @@ func TestRDMABetweenGuests(t *testing.T) {
 	if !lab.InGuestPair(t) {
 		return
 	}
-	for path, flags := range map[string]string{"rdma": "", "auto": "--ranks-per-host 2"} {
-		t.Run(path, func(t *testing.T) {
+	for name, flags := range map[string]string{
+		"rdma": "--path rdma", "auto": "--path auto --ranks-per-host 2", "rdma_cm": "--path rdma --rdma-cm",
+	} {
+		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()
 			t.Log(mpibench(t, dir, strings.Fields("run --hosts g1,g2 --out out --probe latency,bandwidth,allreduce --sizes 8,64KiB "+
-				"--repeats 1 --iterations 3 --window 4 --budget 2s --wait block --timeout 1m --path "+path+" "+flags)...).want(t, 0, "software").stdout)
+				"--repeats 1 --iterations 3 --window 4 --budget 2s --wait block --timeout 1m "+flags)...).want(t, 0, "software").stdout)
 			r := saved(t, dir, "out")
 			rdmaMeasured(t, r, "latency", "bandwidth", "allreduce")
 			for _, p := range r.Points {
 				if p.Hosts != 2 || p.Carrier.Network != results.PathRDMA {
 					t.Errorf("%s ran on %d hosts, over %+v", p.Probe, p.Hosts, p.Carrier)
 				}
+			}
+			if used := r.Launches[0].Ranks[0].RDMA; used.Tuning.ConnectionManager != (name == "rdma_cm") ||
+				used.MTU != 4096 || used.GIDType != "RoCE v2" || used.Tuning.TrafficClass != 106 {
+				t.Errorf("saved %+v", used)
 			}
 			const leastPackets = 3 * 4 * 64 / 4 // the timed bandwidth at 64 KiB, in packets of 4 KiB
 			if sent, received := rdmaCounted(r, "g1", "rxe0:1", "sent_pkts"), rdmaCounted(r, "g2", "rxe0:1", "rcvd_pkts"); min(sent, received) < leastPackets {

@@ -12,7 +12,7 @@ import (
 
 // ChooseRDMA picks a port, GID and P_Key for each rank, so that all ranks can connect. Names and indexes may differ.
 // hosts has an entry for each rank. devices is empty, or has for each rank NAME[:PORT] or "".
-// Of network it reads ExcludedDevices, GIDIndex and, as a preference, Interface.
+// Of network it reads ExcludedDevices, GIDIndex, RDMA.ConnectionManager and, as a preference, Interface.
 func ChooseRDMA(hosts []results.Host, devices []string, network results.Network) ([]results.RDMAChoice, error) {
 	if len(devices) == 0 {
 		devices = make([]string, len(hosts))

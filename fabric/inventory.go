@@ -62,7 +62,11 @@ func readSys(host *results.Host, sys dir, excluded []string) {
 	host.CPUs = len(cpuList(sys.text("devices/system/cpu/online")))
 	host.Governor = sys.text("devices/system/cpu/cpu0/cpufreq/scaling_governor")
 	for at := range rdmaPorts(sys, excluded) {
-		host.RDMAPorts = append(host.RDMAPorts, readPort(sys, at))
+		port := readPort(sys, at)
+		if isIWARP(port) && port.Interface == "" {
+			port.Interface = iwarpInterface(at.port, host.Interfaces)
+		}
+		host.RDMAPorts = append(host.RDMAPorts, port)
 	}
 	markManagementPorts(sys, host.RDMAPorts)
 	for i, p := range host.RDMAPorts {

@@ -29,7 +29,7 @@ func optionsOf(host results.Host, ports []results.RDMAPort, network results.Netw
 	var options []option
 	addresses := addressesOf(host)
 	for i := range ports {
-		for _, gid := range usableGIDs(ports[i], network) {
+		for _, gid := range usableGIDs(host, ports[i], network) {
 			o := option{port: &ports[i], gid: gid}
 			ip := gidAddress(gid).Unmap()
 			iface := cmp.Or(gid.Interface, o.port.Interface)
@@ -42,6 +42,9 @@ func optionsOf(host results.Host, ports []results.RDMAPort, network results.Netw
 				continue
 			}
 			o.protocol = cmp.Or(gid.Type, "RoCE") + " over " + family(ip)
+			if isIWARP(ports[i]) {
+				o.protocol = results.PortIWARP + " over " + family(ip)
+			}
 			k := slices.IndexFunc(addresses, func(a address) bool { return a.cidr.Addr() == ip })
 			if k >= 0 && ip.IsGlobalUnicast() {
 				o.segment = addresses[k].cidr.Masked().String()
@@ -94,8 +97,12 @@ func (o option) limited() bool { return o.pkey.Key != 0 && o.pkey.Key&fullMember
 // tier puts InfiniBand before RoCE at any rate. Many Ethernet adapters are RDMA devices whether
 // or not their network carries RoCE, while an active InfiniBand port was cabled on purpose.
 func (o option) tier() int {
+	kind := o.port.Kind
+	if kind == results.PortIWARP {
+		kind = results.PortRoCE
+	}
 	return slices.Index([]string{results.PortInfiniBand, results.PortOmniPath, results.PortRoCE, results.PortSoftware},
-		o.port.Kind)
+		kind)
 }
 
 // gidRank is lowest for the best GID: routable, then RoCE v2, then IPv4.
@@ -118,7 +125,7 @@ func (o option) choice(named bool, otherPorts int) results.RDMAChoice {
 	}
 	kind := o.port.Kind
 	if c.Software {
-		kind = "software RoCE"
+		kind = "software " + cmp.Or(o.port.Emulates, results.PortRoCE)
 	} else if o.port.SpeedMbit > 0 {
 		kind += " at " + units.BitRate(float64(o.port.SpeedMbit))
 	}
@@ -131,7 +138,13 @@ func (o option) choice(named bool, otherPorts int) results.RDMAChoice {
 		c.Reason = fmt.Sprintf("%s, the best of %d usable ports by link layer, rate and shared subnet", kind,
 			otherPorts+1)
 	}
-	if o.port.LinkLayer == ethernet {
+	if isIWARP(*o.port) {
+		c.IWARP, c.Address, c.GID = true, c.GID, ""
+		c.Reason += "; it connects through rdma_cm"
+		if c.Address != "" {
+			c.Reason += ", at " + c.Address
+		}
+	} else if o.port.LinkLayer == ethernet {
 		c.Reason += fmt.Sprintf("; GID %d is %s", o.gid.Index, o.protocol)
 	}
 	if o.pkey.Key != 0 {

@@ -1,6 +1,7 @@
 package fabric
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,7 +19,7 @@ func usablePorts(host results.Host, device string, network results.Network) ([]r
 		if device != "" && !isNamed(port, device) {
 			continue
 		}
-		if err := portProblem(port, network); err != nil {
+		if err := portProblem(host, port, network); err != nil {
 			problems = append(problems, err.Error())
 		} else {
 			usable = append(usable, port)
@@ -45,7 +46,7 @@ func usablePorts(host results.Host, device string, network results.Network) ([]r
 }
 
 // portProblem says what keeps a port from carrying a reliable connection, and the fix.
-func portProblem(port results.RDMAPort, network results.Network) error {
+func portProblem(host results.Host, port results.RDMAPort, network results.Network) error {
 	var problem string
 	switch {
 	case isNamed(port, network.ExcludedDevices...):
@@ -54,8 +55,10 @@ func portProblem(port results.RDMAPort, network results.Network) error {
 		problem = "manages an NVSwitch inside the host, and reaches no other host"
 	case port.Kind == results.PortEFA || port.Kind == results.PortUSNIC:
 		problem = "is " + port.Kind + ", which has no reliable-connection (RC) queue pairs; measure it with --path ofi or mpi"
-	case port.Kind == results.PortIWARP || port.Emulates == results.PortIWARP:
-		problem = "is iWARP, which connects only through rdma_cm; measure it with --path mpi"
+	case isIWARP(port) && network.GIDIndex != nil:
+		problem = "is iWARP, which is addressed by IP alone; leave out --gid-index"
+	case network.RDMA.ConnectionManager && port.LinkLayer == infiniBand:
+		problem = "is " + port.Kind + "; leave out --rdma-cm, which is for RoCE"
 	case port.State == "init" || port.State == "armed":
 		problem = "has a link but is not active (" + port.State + "); start a subnet manager, such as opensm"
 	case port.State != results.PortActive && port.State != "":
@@ -65,7 +68,7 @@ func portProblem(port results.RDMAPort, network results.Network) error {
 		}
 	case port.LinkLayer == "":
 		problem = "has a link layer that is neither InfiniBand nor Ethernet; measure it with --path mpi"
-	case len(usableGIDs(port, network)) == 0:
+	case len(usableGIDs(host, port, network)) == 0:
 		problem = gidProblem(port, network)
 	default:
 		return nil
@@ -74,6 +77,13 @@ func portProblem(port results.RDMAPort, network results.Network) error {
 }
 
 func gidProblem(port results.RDMAPort, network results.Network) string {
+	if isIWARP(port) || network.RDMA.ConnectionManager && network.GIDIndex == nil {
+		return "connects through rdma_cm, and has no IP address; give " + cmp.Or(port.Interface, "its interface") +
+			" one, in this network namespace"
+	}
+	if network.RDMA.ConnectionManager {
+		return fmt.Sprintf("has no IP address at GID %d, which rdma_cm needs; leave out --gid-index", *network.GIDIndex)
+	}
 	if len(port.GIDs) == 0 {
 		return "has no usable GID; give its interface an IP address, in this network namespace"
 	}
@@ -85,13 +95,16 @@ func gidProblem(port results.RDMAPort, network results.Network) string {
 		*network.GIDIndex, strings.Trim(fmt.Sprint(indexes), "[]"))
 }
 
-func usableGIDs(port results.RDMAPort, network results.Network) []results.GID {
+func usableGIDs(host results.Host, port results.RDMAPort, network results.Network) []results.GID {
+	if isIWARP(port) {
+		return iwarpAddresses(host, port)
+	}
 	gids := port.GIDs
 	if len(gids) == 0 && port.LinkLayer == infiniBand {
 		gids = []results.GID{{Index: 0}} // every InfiniBand port has this one, readable or not
 	}
-	if network.GIDIndex == nil {
-		return gids
-	}
-	return slices.DeleteFunc(slices.Clone(gids), func(gid results.GID) bool { return gid.Index != *network.GIDIndex })
+	return slices.DeleteFunc(slices.Clone(gids), func(gid results.GID) bool {
+		return network.GIDIndex != nil && gid.Index != *network.GIDIndex ||
+			network.RDMA.ConnectionManager && !gidAddress(gid).Unmap().IsGlobalUnicast()
+	})
 }

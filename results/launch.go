@@ -49,6 +49,9 @@ type RDMAChoice struct {
 	GIDType   string `json:"gid_type,omitempty"`
 	PKeyIndex int    `json:"pkey_index"`
 	PKey      string `json:"pkey,omitempty"`
+	// IWARP is set for an iWARP port, which has the IP address Address in place of a GID, and no path MTU.
+	IWARP   bool   `json:"iwarp,omitempty"`
+	Address string `json:"address,omitempty"`
 	// MTU is the path MTU. It and Tuning are known once the rank has connected.
 	MTU    int        `json:"mtu_bytes,omitempty"`
 	Tuning RDMATuning `json:"tuning,omitzero"`

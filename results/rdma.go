@@ -10,6 +10,8 @@ type RDMASettings struct {
 	PKey            int   `json:"pkey,omitempty"`
 	FlowLabel       int   `json:"flow_label,omitempty"`
 	RelaxedOrdering *bool `json:"relaxed_ordering,omitempty"`
+	// ConnectionManager has RoCE connect through rdma_cm, as iWARP always does.
+	ConnectionManager bool `json:"rdma_cm,omitempty"`
 	// ZeroTrafficClass is set where a Network's TrafficClass of 0 was asked for, and so is not the default.
 	ZeroTrafficClass bool `json:"zero_traffic_class,omitempty"`
 }
@@ -27,4 +29,6 @@ type RDMATuning struct {
 	Atomics bool `json:"atomics"`
 	// OrderedWrites is set if a peer could write to this rank so that the last byte landed last.
 	OrderedWrites bool `json:"ordered_writes"`
+	// ConnectionManager is set if they were made through rdma_cm.
+	ConnectionManager bool `json:"rdma_cm,omitempty"`
 }

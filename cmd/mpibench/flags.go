@@ -86,20 +86,25 @@ func positiveFlag[T ~float64 | ~int64](
 // addPlanFlags adds the flags that override a scenario. A list may be given in several flags.
 func addPlanFlags(cmd *cobra.Command) settings.Overrides {
 	given := settings.Overrides{}
-	add := func(name, usage string, list bool, words []string) {
-		cmd.Flags().Func(name, usage, func(text string) error {
-			if earlier, again := given[name]; again && list {
+	add := func(s settings.Setting) {
+		declare(cmd, s)(s.Flag, s.Usage, func(text string) error {
+			if earlier, again := given[s.Flag]; again && s.List {
 				text = earlier + "," + text
 			}
-			given[name] = text
+			given[s.Flag] = text
 			return nil
 		})
-		complete(cmd, name, words)
+		complete(cmd, s.Flag, s.Words)
 	}
-	add(settings.ProbeFlag, "`probes` to run: "+strings.Join(probes.Names(), ", "), true, probes.Names())
-	add(settings.SizesFlag, "message `sizes`, such as 8,1KiB:1MiB; a range doubles", true, nil)
+	names := probes.Names()
+	add(settings.Setting{
+		Flag: settings.ProbeFlag, Usage: "`probes` to run: " + strings.Join(names, ", "), List: true, Words: names,
+	})
+	add(settings.Setting{
+		Flag: settings.SizesFlag, Usage: "message `sizes`, such as 8,1KiB:1MiB; a range doubles", List: true,
+	})
 	for _, s := range settings.All {
-		add(s.Flag, s.Usage, s.List, s.Words)
+		add(s)
 	}
 	return given
 }

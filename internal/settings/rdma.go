@@ -12,8 +12,9 @@ import (
 )
 
 var (
-	pathMTUs = []int{256, 512, 1024, 2048, 4096}
-	onOrOff  = []string{"on", "off"}
+	pathMTUs    = []int{256, 512, 1024, 2048, 4096}
+	onOrOff     = []string{"on", "off"}
+	trueOrFalse = []string{"true", "false"}
 )
 
 func setTrafficClass(p *results.Plan, text string) (err error) {
@@ -84,4 +85,17 @@ func getRelaxedOrdering(p *results.Plan) []string {
 		return typed("on")
 	}
 	return typed("off")
+}
+
+func setConnectionManager(p *results.Plan, text string) error {
+	word, err := suggest.Choose("value", text, trueOrFalse)
+	p.Network.RDMA.ConnectionManager = word == "true"
+	return err
+}
+
+func getConnectionManager(p *results.Plan) []string {
+	if !p.Network.RDMA.ConnectionManager {
+		return nil
+	}
+	return typed("true")
 }

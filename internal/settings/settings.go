@@ -23,6 +23,8 @@ type Setting struct {
 	Usage string
 	// List is set for a setting that takes several values, separated by commas.
 	List bool
+	// Switch is set for one that is true or false, and whose flag needs no value.
+	Switch bool
 	// Words are all the values that it takes, if they are few.
 	Words []string
 	// Set reads typed text into a plan.
@@ -125,6 +127,11 @@ var All = []Setting{
 		Flag: "relaxed-ordering", Key: "relaxed-ordering", Words: onOrOff,
 		Usage: "`state` of PCIe relaxed ordering for RDMA: on or off (default: on where it can be had)",
 		Set:   setRelaxedOrdering, get: getRelaxedOrdering,
+	},
+	{
+		Flag: "rdma-cm", Key: "rdma-cm", Switch: true, Words: trueOrFalse,
+		Usage: "connect RoCE through rdma_cm, as iWARP always does",
+		Set:   setConnectionManager, get: getConnectionManager,
 	},
 	{
 		Flag: "provider", Key: "provider",

@@ -72,6 +72,12 @@ type OneSided interface {
 	Read(peer int, local []byte, remote int)
 }
 
+// Flusher is a OneSided transport whose writes may end before they have landed.
+type Flusher interface {
+	// Flush posts an operation that ends only once the earlier writes to the peer have landed.
+	Flush(peer int)
+}
+
 // Atomic is a transport with atomic operations on 8 aligned bytes of a peer's memory. Both post, like Read, and
 // fetch the bytes into local. Their operands are zero, so the bytes keep their value and can be checked.
 type Atomic interface {

@@ -115,7 +115,7 @@ func (s scope) bestPath() results.Path {
 	switch {
 	case !s.between:
 		return results.PathShm
-	case s.haveRDMA(results.PortInfiniBand, results.PortRoCE, results.PortSoftware):
+	case s.haveRDMA(results.PortInfiniBand, results.PortRoCE, results.PortIWARP, results.PortSoftware):
 		return results.PathRDMA
 	}
 	return results.PathTCP

@@ -20,6 +20,7 @@ func (l *changeList) rdmaTuning(a, b results.Launch) {
 		{"RDMA traffic class", func(t tuning) string { return strconv.Itoa(t.TrafficClass) }},
 		{"RDMA flow label", func(t tuning) string { return strconv.Itoa(t.FlowLabel) }},
 		{"PCIe relaxed ordering", func(t tuning) string { return onOrOff[t.RelaxedOrdering] }},
+		{"rdma_cm", func(t tuning) string { return onOrOff[t.ConnectionManager] }},
 	} {
 		recorded := func(p results.Placement) string {
 			if t := rdmaOf(p).Tuning; t != (tuning{}) {

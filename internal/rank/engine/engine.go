@@ -2,6 +2,7 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 	"unsafe"
@@ -19,6 +20,7 @@ type Engine struct {
 	memory   []byte
 	oneSided transport.OneSided
 	atomic   transport.Atomic
+	flusher  transport.Flusher
 	batcher  transport.Batcher
 }
 
@@ -27,6 +29,7 @@ func New(t transport.Transport, memory []byte, wait results.Wait, pulse *Pulse) 
 	e := &Engine{waiter: newWaiter(t, wait, pulse), memory: memory}
 	e.oneSided, _ = t.(transport.OneSided)
 	e.atomic, _ = t.(transport.Atomic)
+	e.flusher, _ = t.(transport.Flusher)
 	e.batcher, _ = t.(transport.Batcher)
 	return e
 }
@@ -35,6 +38,8 @@ func New(t transport.Transport, memory []byte, wait results.Wait, pulse *Pulse) 
 type Program struct {
 	schedule.Schedule
 	instructions []instruction
+	// unanswered lists the peers that are written to with no answer to show that the writes have landed.
+	unanswered []int
 }
 
 type instruction struct {
@@ -72,7 +77,22 @@ func (e *Engine) Load(s schedule.Schedule) (*Program, error) {
 		}
 		p.instructions = append(p.instructions, in)
 	}
+	if e.flusher != nil {
+		p.unanswered = unansweredPeers(s.Steps)
+	}
 	return p, nil
+}
+
+func unansweredPeers(steps []schedule.Step) (peers []int) {
+	for _, step := range steps {
+		if step.Op == schedule.Watch {
+			return nil
+		}
+		if step.Op == schedule.Write && !slices.Contains(peers, step.Peer) {
+			peers = append(peers, step.Peer)
+		}
+	}
+	return peers
 }
 
 // Run times iterations of a program as one batch.
@@ -86,6 +106,12 @@ func (e *Engine) Run(p *Program, iterations int) (time.Duration, error) {
 	}
 	start := sys.Now()
 	err := run(p.instructions, iterations)
+	if err == nil && p.unanswered != nil {
+		for _, peer := range p.unanswered {
+			e.flusher.Flush(peer)
+		}
+		err = e.wait(0)
+	}
 	return sys.Now() - start, err
 }
 

@@ -224,7 +224,12 @@ func rdmaPortWords(r *results.Result, path results.Path) (ports string, traits [
 			}
 		}
 	}
-	kinds := distinctWords(chosen, func(c results.RDMAChoice) string { return cmp.Or(c.GIDType, c.LinkLayer) })
+	kinds := distinctWords(chosen, func(c results.RDMAChoice) string {
+		if c.IWARP {
+			return results.PortIWARP
+		}
+		return cmp.Or(c.GIDType, c.LinkLayer)
+	})
 	if kinds != "" {
 		traits = append(traits, kinds)
 	}
@@ -233,6 +238,9 @@ func rdmaPortWords(r *results.Result, path results.Path) (ports string, traits [
 	}
 	if len(chosen) > 0 && chosen[0].Tuning.QueuePairs > 1 {
 		traits = append(traits, strconv.Itoa(chosen[0].Tuning.QueuePairs)+" queue pairs")
+	}
+	if len(chosen) > 0 && chosen[0].Tuning.ConnectionManager {
+		traits = append(traits, "rdma_cm")
 	}
 	class := func(c results.RDMAChoice) string { return unlessZero(c.Tuning.TrafficClass) }
 	if classes := distinctWords(chosen, class); classes != "" {

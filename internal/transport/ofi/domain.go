@@ -96,7 +96,7 @@ func (p provider) servesPort(list []libfabric.Info, port results.RDMAChoice) fun
 	}
 	onDevice := func(info libfabric.Info) bool { return strings.HasPrefix(info.Domain+"-", port.Device+"-") }
 	// A domain is a whole device. Only its address tells one port from another, and RoCE's GID is that address.
-	gid, _ := netip.ParseAddr(port.GID)
+	gid, _ := netip.ParseAddr(cmp.Or(port.Address, port.GID))
 	onPort := func(info libfabric.Info) bool { return onDevice(info) && gid.IsValid() && info.Address == gid.Unmap() }
 	if port.Port > 1 || slices.ContainsFunc(list, onPort) {
 		return onPort

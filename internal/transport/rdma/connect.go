@@ -4,6 +4,7 @@ package rdma
 
 import (
 	"cmp"
+	cryptorand "crypto/rand"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/internal/transport/rdma/verbs"
+	"github.com/mpibench/mpibench/results"
 )
 
 // maxReads is the largest power of two that the 8-bit counts of reads can hold.
@@ -22,9 +24,13 @@ const maxReads = 128
 type connectionInfo struct {
 	Name string // DEVICE:PORT
 	verbs.Port
-	GID                 netip.Addr
+	IWARP               bool
+	Address             netip.Addr
 	QueuePair, Sequence uint32
 	ReadsServed         int
+	// ListenPort and Token are for rdma_cm.
+	ListenPort uint16      `json:",omitempty"`
+	Token      verbs.Token `json:",omitzero"`
 
 	Memory, Buffers                   uint64
 	StrictKey, RelaxedKey, BuffersKey uint32
@@ -32,9 +38,19 @@ type connectionInfo struct {
 
 func (c connectionInfo) String() string {
 	if c.Ethernet {
-		return fmt.Sprintf("%s (%s)", c.Name, c.GID)
+		return fmt.Sprintf("%s (%s)", c.Name, c.Address)
 	}
 	return fmt.Sprintf("%s (LID %d)", c.Name, c.LID)
+}
+
+func (c connectionInfo) kind() string {
+	switch {
+	case c.IWARP:
+		return results.PortIWARP
+	case c.Ethernet:
+		return results.PortRoCE
+	}
+	return results.PortInfiniBand
 }
 
 func (e *endpoint) Offer(peers []int) (map[int]transport.Address, error) {
@@ -42,15 +58,23 @@ func (e *endpoint) Offer(peers []int) (map[int]transport.Address, error) {
 		return nil, e.explainSetup(err)
 	}
 	e.choice.Tuning = e.tuning()
+	listenPort, err := e.prepareManager(peers)
+	if err != nil {
+		return nil, err
+	}
 	offers := make(map[int]transport.Address, len(peers))
 	for links := range slices.Chunk(e.links, e.queuePairs()) {
 		var infos []connectionInfo
 		for _, l := range links {
 			l.local = connectionInfo{
-				Name: e.name, Port: e.port, GID: e.gid, ReadsServed: e.device.ReadsServed,
+				Name: e.name, Port: e.port, IWARP: e.device.IWARP, Address: e.address, ReadsServed: e.device.ReadsServed,
 				QueuePair: l.qp.Number, Sequence: rand.Uint32N(1 << 24),
 				Memory: verbs.Address(e.memory), StrictKey: e.strictKeys.Remote, RelaxedKey: e.keys.Remote,
 				Buffers: verbs.Address(l.buffers), BuffersKey: e.linkKeys.Remote,
+			}
+			if e.manager != nil {
+				l.local.ListenPort = listenPort
+				_, _ = cryptorand.Read(l.local.Token[:]) // it never fails
 			}
 			infos = append(infos, l.local)
 		}
@@ -63,9 +87,26 @@ func (e *endpoint) Offer(peers []int) (map[int]transport.Address, error) {
 	return offers, nil
 }
 
+// prepareManager opens rdma_cm if the links need it, and listens if a peer will dial.
+func (e *endpoint) prepareManager(peers []int) (listenPort uint16, err error) {
+	if !e.usesManager() {
+		return 0, nil
+	}
+	if err := e.openManager(); err != nil {
+		return 0, err
+	}
+	if !slices.ContainsFunc(peers, func(peer int) bool { return peer > e.cfg.Rank }) {
+		return 0, nil
+	}
+	return e.listen()
+}
+
 // prepare makes the links of each peer, side by side in e.links, with all their slots posted.
 func (e *endpoint) prepare(peers []int) (err error) {
 	count := len(peers) * e.queuePairs()
+	if e.device.IWARP {
+		e.rewritten = make([]verbs.SendRequest, 0, e.sendQueueDepth())
+	}
 	if err := e.pinLinks(count); err != nil {
 		return err
 	}
@@ -77,7 +118,7 @@ func (e *endpoint) prepare(peers []int) (err error) {
 	}
 	e.byRank, e.active = make([]turns, e.cfg.Ranks), make([]*link, 0, count)
 	// A completion queue can hold every request of its links, so it cannot overflow.
-	const perLink = sendDepth + slots
+	perLink := e.sendQueueDepth() + slots
 	linksPerQueue := max(e.device.MaxCompletions/perLink, 1)
 	for i := range count {
 		if i%linksPerQueue == 0 {
@@ -105,13 +146,30 @@ func (e *endpoint) prepare(peers []int) (err error) {
 	return cmp.Or(e.err, e.pinMemory())
 }
 
-// Connect sends nothing. A packet for a peer that has yet to connect would be dropped and sent
+// Connect sends no data. A packet for a peer that has yet to connect would be dropped and sent
 // again, and show in the port's error counters.
-func (e *endpoint) Connect(peers map[int]transport.Address) error {
+func (e *endpoint) Connect(peers map[int]transport.Address) (err error) {
 	if err := e.readOffers(peers); err != nil {
 		return err
 	}
-	started, mtu := time.Now(), e.port.MTU
+	e.choice.MTU = e.port.MTU
+	for _, l := range e.links {
+		if l.route, err = e.route(l.local, l.remote); err != nil {
+			return &transport.PeerError{Peer: l.peer, Err: err}
+		}
+		e.choice.MTU = min(e.choice.MTU, l.route.MTU)
+	}
+	if e.usesManager() {
+		err = e.meet()
+	} else {
+		err = e.connectDirectly()
+	}
+	e.connected = err == nil
+	return err
+}
+
+func (e *endpoint) connectDirectly() error {
+	started := time.Now()
 	for i, l := range e.links {
 		if e.cfg.Timeout > 0 && time.Since(started) > e.cfg.Timeout {
 			return fmt.Errorf("%s connected only %d of %d queue pairs in %v: raise --timeout", e.name, i, len(e.links),
@@ -120,9 +178,7 @@ func (e *endpoint) Connect(peers map[int]transport.Address) error {
 		if err := l.connect(); err != nil {
 			return &transport.PeerError{Peer: l.peer, Err: err}
 		}
-		mtu = min(mtu, l.remote.MTU)
 	}
-	e.choice.MTU, e.connected = mtu, true
 	return nil
 }
 
@@ -145,11 +201,7 @@ func (e *endpoint) readOffers(peers map[int]transport.Address) error {
 }
 
 func (l *link) connect() error {
-	route, err := l.owner.route(l.local, l.remote)
-	if err != nil {
-		return err
-	}
-	if err := l.qp.Connect(route); err != nil {
+	if err := l.qp.Connect(l.route); err != nil {
 		return fmt.Errorf("%v cannot connect to %v (%w): %s", l.local, l.remote, err, l.pathAdvice())
 	}
 	return nil
@@ -157,19 +209,19 @@ func (l *link) connect() error {
 
 // route chooses the queue pair's attributes. Both ends compute the same ones.
 func (e *endpoint) route(local, remote connectionInfo) (verbs.Route, error) {
-	if local.Ethernet != remote.Ethernet {
-		return verbs.Route{}, fmt.Errorf("%v cannot connect to %v, since one is InfiniBand and the other RoCE: "+
-			"choose ports of one kind with --device", local, remote)
+	if local.kind() != remote.kind() {
+		return verbs.Route{}, fmt.Errorf("%v cannot connect to %v, since one is %s and the other %s: "+
+			"choose ports of one kind with --device", local, remote, local.kind(), remote.kind())
 	}
-	if local.GID.Is4() != remote.GID.Is4() {
-		return verbs.Route{}, fmt.Errorf("%v cannot connect to %v, since one GID is IPv4 and the other IPv6: "+
+	if local.Address.Is4() != remote.Address.Is4() {
+		return verbs.Route{}, fmt.Errorf("%v cannot connect to %v, since one address is IPv4 and the other IPv6: "+
 			"leave out --gid-index, or give both interfaces an address of one family", local, remote)
 	}
-	sameSubnet := netip.PrefixFrom(local.GID, 64).Contains(remote.GID)
+	sameSubnet := netip.PrefixFrom(local.Address, 64).Contains(remote.Address)
 	tuning := e.choice.Tuning
 	byHand := e.network.GIDIndex != nil || tuning.TrafficClass != 0 || tuning.FlowLabel != 0
 	return verbs.Route{
-		QueuePair: remote.QueuePair, LID: remote.LID, GID: remote.GID.As16(), GIDIndex: uint8(e.choice.GIDIndex),
+		QueuePair: remote.QueuePair, LID: remote.LID, GID: remote.Address.As16(), GIDIndex: uint8(e.choice.GIDIndex),
 		Global:       local.Ethernet || local.NeedsGRH || remote.NeedsGRH || !sameSubnet || byHand,
 		ServiceLevel: uint8(tuning.ServiceLevel), TrafficClass: uint8(tuning.TrafficClass),
 		FlowLabel:    uint32(tuning.FlowLabel),

@@ -19,13 +19,13 @@ import (
 
 // explainDevice adds the fix to why a device would not open.
 func explainDevice(name string, err error) error {
-	if !errors.Is(err, verbs.ErrNoRC) && !errors.Is(err, verbs.ErrIWARP) {
+	if !errors.Is(err, verbs.ErrNoRC) {
 		err = cmp.Or(deniedNode(name), err)
 	}
 	fix := "see what `ibv_devinfo` and the kernel log say about it"
 	switch {
-	case errors.Is(err, verbs.ErrNoRC), errors.Is(err, verbs.ErrIWARP):
-		fix = "measure it through an MPI library, with --path mpi"
+	case errors.Is(err, verbs.ErrNoRC):
+		fix = "measure it with --path ofi or --path mpi"
 	case errors.Is(err, fs.ErrPermission):
 		fix = "let this user read and write /dev/infiniband/uverbs*, as rdma-core's udev rules do; " +
 			"a container must be given those devices"
@@ -105,6 +105,10 @@ func roundedUp(bytes uint64) string {
 }
 
 func (l *link) pathAdvice() string {
+	if l.local.IWARP {
+		return "check the link, that the two addresses can ping each other, and that no firewall drops TCP " +
+			"between them; see --port-range"
+	}
 	if l.local.Ethernet {
 		return fmt.Sprintf("check the link, that the two addresses can ping each other, and that the switches "+
 			"pass UDP port 4791 in traffic class %d at the interfaces' MTU", l.owner.choice.Tuning.TrafficClass)
@@ -155,6 +159,10 @@ func (l *link) describe(status verbs.Status, vendor uint32) error {
 		return fmt.Errorf("%v got no answer from %v for %v (transport retry counter exceeded): "+
 			"unless the peer has died, %s",
 			l.local, l.remote, retryTime(ackTimeout(l.owner.cfg.Timeout)).Round(100*time.Millisecond), l.pathAdvice())
+	}
+	if status == verbs.Flushed && l.local.IWARP { // all that iWARP says of a TCP connection's end
+		return fmt.Errorf("from %v to %v, %w: unless the peer has died, %s",
+			l.local, l.remote, transport.ErrPeerGone, l.pathAdvice())
 	}
 	failure, known := failures[status]
 	if !known {

@@ -44,6 +44,7 @@ func TestInGuest(t *testing.T) {
 	t.Run("many peers", testManyPeers)
 	t.Run("no peers and no memory", func(t *testing.T) { must(t, newStar(t, 1, 0, 0).finish(t)) })
 	t.Run("close", testClose)
+	t.Run("rdma_cm", testManager)
 	t.Run("no receiver was ever unready", func(t *testing.T) {
 		if n := counter(t, "send_rnr_err"); n != 0 {
 			t.Errorf("%d RNR answers", n)

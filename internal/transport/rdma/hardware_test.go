@@ -18,11 +18,11 @@ import (
 // These tests cover what Soft-RoCE cannot show.
 
 func infiniBand(gid string, lid uint16) connectionInfo {
-	return connectionInfo{Name: "mlx5_0:1", Port: verbs.Port{LID: lid, MTU: 4096}, GID: netip.MustParseAddr(gid), ReadsServed: 16}
+	return connectionInfo{Name: "mlx5_0:1", Port: verbs.Port{LID: lid, MTU: 4096}, Address: netip.MustParseAddr(gid), ReadsServed: 16}
 }
 
 func roce(gid string, mtu int) connectionInfo {
-	return connectionInfo{Name: "mlx5_1:1", Port: verbs.Port{Ethernet: true, MTU: mtu}, GID: netip.MustParseAddr(gid), ReadsServed: 16}
+	return connectionInfo{Name: "mlx5_1:1", Port: verbs.Port{Ethernet: true, MTU: mtu}, Address: netip.MustParseAddr(gid), ReadsServed: 16}
 }
 
 func routeBetween(local, remote connectionInfo, network results.Network) (verbs.Route, error) {
@@ -48,7 +48,7 @@ func TestWhenPacketsAreAddressedByGID(t *testing.T) {
 		"RoCE":                    {roce("192.0.2.1", 1024), roce("198.51.100.1", 1024), results.Network{}, true},
 	} {
 		r, err := routeBetween(c.local, c.remote, c.network)
-		if err != nil || r.Global != c.global || r.LID != c.remote.LID || r.GID != c.remote.GID.As16() || r.GIDIndex != 3 ||
+		if err != nil || r.Global != c.global || r.LID != c.remote.LID || r.GID != c.remote.Address.As16() || r.GIDIndex != 3 ||
 			int(r.ServiceLevel) != c.network.ServiceLevel || int(r.TrafficClass) != c.network.TrafficClass {
 			t.Errorf("%s: got %+v, %v", name, r, err)
 		}
@@ -70,6 +70,10 @@ func TestBothEndsKeepToTheLowerLimits(t *testing.T) {
 func TestPortsThatCannotMeet(t *testing.T) {
 	_, err := routeBetween(infiniBand("fe80::1", 7), roce("192.0.2.2", 1024), results.Network{})
 	wantError(t, err, "mlx5_0:1 (LID 7)", "mlx5_1:1 (192.0.2.2)", "--device")
+	iwarp := roce("192.0.2.1", 0)
+	iwarp.IWARP = true
+	_, err = routeBetween(iwarp, roce("192.0.2.2", 1024), results.Network{})
+	wantError(t, err, "one is iWARP and the other RoCE")
 	_, err = routeBetween(roce("2001:db8::1", 1024), roce("192.0.2.2", 1024), results.Network{})
 	wantError(t, err, "IPv4", "--gid-index")
 }
@@ -89,7 +93,6 @@ func TestSettingsOutOfRange(t *testing.T) {
 
 func TestErrorsGiveTheFix(t *testing.T) {
 	wantError(t, explainDevice("rdmap16s27", verbs.ErrNoRC), "rdmap16s27", "RC", "--path mpi")
-	wantError(t, explainDevice("irdma0", verbs.ErrIWARP), "iWARP", "--path mpi")
 	wantError(t, explainDevice("mlx5_0", os.NewSyscallError("ibv_open_device", syscall.EACCES)), "permission denied", "/dev/infiniband")
 	if advice := explainState(verbs.Port{State: verbs.PortInit}); !strings.Contains(advice, "subnet manager") {
 		t.Errorf("a port without a LID %s", advice)

@@ -3,7 +3,9 @@
 package rdma
 
 import (
+	"errors"
 	"fmt"
+	"syscall"
 
 	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/internal/transport/rdma/verbs"
@@ -29,11 +31,14 @@ type link struct {
 	next    *link // in the ring of the peer's links
 	id      requestID
 	qp      *verbs.QueuePair
-	buffers []byte // linkBytes of registered memory
+	buffers []byte // registered memory, laid out as in wire.go
 	local   connectionInfo
 	remote  connectionInfo
+	route   verbs.Route
 	// Up to inline bytes are sent inline. Up to copied bytes are known to have left their buffer once posted.
 	inline, copied int
+
+	trailers *trailers // only on iWARP
 
 	sender
 	receiver
@@ -48,7 +53,7 @@ func newLink(owner *endpoint, peer, index int, qp *verbs.QueuePair) *link {
 	if owner.driverIsOneOf(copiesInline) {
 		l.copied = l.inline
 	}
-	l.buffers = owner.linkMemory[index*linkBytes:][:linkBytes]
+	l.buffers = owner.linkMemory[index*owner.bytesPerLink():][:owner.bytesPerLink()]
 	l.sender = sender{
 		sends:       newFifo[operation](queueRoom),
 		invitations: newFifo[invitation](invitationCredits),
@@ -56,6 +61,10 @@ func newLink(owner *endpoint, peer, index int, qp *verbs.QueuePair) *link {
 		room:        sendDepth,
 	}
 	l.receiver = receiver{receives: newFifo[[]byte](queueRoom), arrivals: newFifo[arrival](slots)}
+	l.slots, l.slotRoom = l.buffers[slotsAt:], slotBytes
+	if owner.device.IWARP {
+		l.useTrailers()
+	}
 	for slot := range uint16(slots) {
 		l.emptySlots = append(l.emptySlots, slot)
 	}
@@ -109,7 +118,12 @@ func (l *link) fail(err error) {
 	}
 }
 
-func (l *link) failPost(err error) { l.fail(fmt.Errorf("%s: %w", l.owner.name, err)) }
+func (l *link) failPost(err error) {
+	// iWARP refuses requests once the peer has closed. Its goodbye or the flushed receives, still to be polled, tell why.
+	if l.trailers == nil || !errors.Is(err, syscall.ENOTCONN) {
+		l.fail(fmt.Errorf("%s: %w", l.owner.name, err))
+	}
+}
 
 func (l *link) failLength(sent, expected int) {
 	l.fail(fmt.Errorf("%s: a message of %d bytes met a receive of %d", l.owner.name, sent, expected))

@@ -46,13 +46,18 @@ func (e *endpoint) probeSilentPeers() {
 	e.checkAdapter()
 	for _, l := range e.links {
 		if l.waiting() && !l.completedLately && !l.closed && !l.expectsCompletion() {
-			request, _ := l.request(verbs.Write, nil, 0)
-			request.SetRemote(l.remote.Buffers, l.remote.BuffersKey)
-			l.signal(probeFlag)
-			l.post()
+			l.probe()
 		}
 		l.completedLately = false
 	}
+}
+
+// probe posts an empty write, which the peer's rank never sees.
+func (l *link) probe() {
+	request, _ := l.request(verbs.Write, nil, 0)
+	request.SetRemote(l.remote.Buffers, l.remote.BuffersKey)
+	l.signal(probeFlag)
+	l.post()
 }
 
 func (l *link) expectsCompletion() bool { return l.room+l.unsignalled < sendDepth }
@@ -86,11 +91,14 @@ func sleepBriefly() {
 
 // postGoodbye posts the goodbye, and is false if that must wait for room.
 func (l *link) postGoodbye() bool {
-	if l.closed || l.room == 0 {
+	if l.closed || l.room < 2 {
 		return l.closed
 	}
 	l.owed = credits{} // their slots will not be posted again
 	l.announce(leaving, nil)
+	if l.trailers != nil {
+		l.readBack()
+	}
 	l.signal(0)
 	l.post()
 	return true

@@ -43,7 +43,7 @@ func (e *endpoint) Allocate(size int) (_ []byte, err error) {
 
 // pinLinks registers the links' own buffers. Only completions announce what lands there, so any ordering will do.
 func (e *endpoint) pinLinks(links int) (err error) {
-	e.linkMemory, err = e.linkPages.Allocate(max(links*linkBytes, 1))
+	e.linkMemory, err = e.linkPages.Allocate(max(links*e.bytesPerLink(), 1))
 	if err != nil {
 		return err
 	}

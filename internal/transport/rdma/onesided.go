@@ -50,7 +50,7 @@ func (e *endpoint) Pending() int { return e.pending }
 // stream queues a one-sided operation. Once enough are queued it posts them, so that the adapter does not wait for
 // the caller's Poll. The newest stays behind, since it may be the last of its run.
 func (l *link) stream(opcode verbs.Opcode, local []byte, remote int) {
-	l.enqueue(operation{local, l.remote.Memory + uint64(remote), opcode})
+	l.enqueue(operation{buffer: local, remote: l.remote.Memory + uint64(remote), opcode: opcode})
 	if l.sends.size > doorbellEvery && l.owner.requested == 0 && len(l.emptySlots) < spareSlots && !l.closed {
 		l.transmit(1)
 		l.post()

@@ -23,7 +23,11 @@ type endpoint struct {
 	name    string // DEVICE:PORT
 	device  *verbs.Device
 	port    verbs.Port
-	gid     netip.Addr
+	// address is the GID, or on iWARP the IP address.
+	address netip.Addr
+	// manager is set where the links connect through rdma_cm, and listener where a peer dials this rank.
+	manager  *verbs.Manager
+	listener *verbs.ID
 
 	pinned
 	queues    []verbs.CompletionQueue
@@ -45,6 +49,7 @@ type endpoint struct {
 
 	requested int
 	*scratch
+	rewritten []verbs.SendRequest // on iWARP, the requests that are really posted
 }
 
 // scratch is what the library reads and writes. It stands apart, since C may see no Go pointer.
@@ -57,6 +62,7 @@ type scratch struct {
 var _ interface {
 	transport.OneSided
 	transport.Atomic
+	transport.Flusher
 	transport.Pipelined
 } = (*endpoint)(nil)
 
@@ -113,16 +119,36 @@ func (e *endpoint) readPort() (err error) {
 	if e.port.State != verbs.PortActive {
 		return fmt.Errorf("%s %s", e.name, explainState(e.port))
 	}
-	e.gid = netip.AddrFrom16(e.device.GID(uint8(e.choice.Port), uint8(e.choice.GIDIndex))).Unmap()
-	if e.gid.IsUnspecified() {
+	if e.usesManager() {
+		if err := e.checkManager(); err != nil {
+			return err
+		}
+	}
+	if e.device.IWARP {
+		return e.readAddress()
+	}
+	return errors.Join(e.readGID(), e.limitMTU())
+}
+
+func (e *endpoint) readAddress() (err error) {
+	e.port.MTU = 0 // TCP's segments follow the interface's
+	if e.address, err = netip.ParseAddr(e.choice.Address); err != nil {
+		return fmt.Errorf("%s is iWARP, and has no IP address: give its interface one", e.name)
+	}
+	return nil
+}
+
+func (e *endpoint) readGID() error {
+	e.address = netip.AddrFrom16(e.device.GID(uint8(e.choice.Port), uint8(e.choice.GIDIndex))).Unmap()
+	if e.address.IsUnspecified() {
 		return fmt.Errorf("%s has no GID at index %d: "+
 			"leave out --gid-index, or take one that `mpibench fabric` lists; "+
 			"on RoCE, the interface needs an IP address", e.name, e.choice.GIDIndex)
 	}
-	if chosen, err := netip.ParseAddr(e.choice.GID); err == nil && chosen.Unmap() != e.gid {
+	if chosen, err := netip.ParseAddr(e.choice.GID); err == nil && chosen.Unmap() != e.address {
 		return fmt.Errorf("GID %d of %s changed from %s to %s during the run, "+
 			"as it does when addresses are added or removed: run again",
-			e.choice.GIDIndex, e.name, chosen.Unmap(), e.gid)
+			e.choice.GIDIndex, e.name, chosen.Unmap(), e.address)
 	}
-	return e.limitMTU()
+	return nil
 }

@@ -3,6 +3,7 @@
 package rdma
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -17,8 +18,13 @@ import (
 // hangLimit is far beyond any honest exchange, on however busy a machine.
 const hangLimit = 2 * time.Minute
 
-// guestPort puts even ranks on rxe0 and odd ones on rxe1, at their IPv4 GIDs.
+// guestPort puts even ranks on the guest's first device and odd ones on its second, at their IPv4 addresses.
 func guestPort(rank int) *results.RDMAChoice {
+	if _, err := os.Stat("/sys/class/infiniband/siw0"); err == nil {
+		return &results.RDMAChoice{
+			Device: fmt.Sprintf("siw%d", rank%2), Port: 1, Driver: "siw", IWARP: true, Address: fmt.Sprint("192.0.2.", 1+rank%2),
+		}
+	}
 	return &results.RDMAChoice{Device: fmt.Sprintf("rxe%d", rank%2), Port: 1, GIDIndex: 1, Driver: "rdma_rxe"}
 }
 
@@ -53,13 +59,19 @@ func starOf(t *testing.T, ranks, memory int, open func(transport.Config) (transp
 		offers[rank], err = opened.Offer(peers)
 		must(t, err)
 	}
+	connected := make(chan error, ranks)
 	for rank, e := range s {
 		addresses := map[int]transport.Address{}
 		for peer := range offers[rank] {
 			addresses[peer] = offers[peer][rank]
 		}
-		must(t, e.Connect(addresses))
+		go func() { connected <- e.Connect(addresses) }()
 	}
+	var err error
+	for range s {
+		err = errors.Join(err, <-connected)
+	}
+	must(t, err)
 	return s
 }
 

@@ -13,4 +13,7 @@
 // Every request but a one-sided one carries a header in its immediate word, and uses up a slot.
 // The sender holds credits for slots, cells and invitations, so it never finds the receiver
 // unready. Credits return in the headers of other traffic, or alone once half are owed.
+//
+// Queue pairs connect directly, from what the ranks offered each other, or through rdma_cm (meeting.go).
+// iWARP needs the latter, and carries its headers in another way (iwarp.go).
 package rdma

@@ -13,6 +13,8 @@ type receiver struct {
 	considered uint64 // the number of the first receive that invite has not dealt with
 	owed       credits
 	emptySlots []uint16 // to be posted again
+	slots      []byte
+	slotRoom   int // in each
 
 	cellsEmptied, invitationsSent uint
 }
@@ -69,6 +71,9 @@ func sameBuffer(a, b []byte) bool { return len(a) == len(b) && verbs.Address(a) 
 
 // arrive takes the completion of a slot.
 func (l *link) arrive(slot uint16, c *verbs.Completion) {
+	if l.trailers != nil && !l.readTrailer(slot, c) {
+		return
+	}
 	k, returned := unpackHeader(c.Immediate())
 	l.credits.add(returned)
 	switch k {
@@ -110,7 +115,7 @@ func (l *link) deliver(a arrival, buffer []byte) {
 	l.owner.moved = true
 }
 
-func (l *link) slot(slot uint16) []byte { return l.buffers[slotsAt+int(slot)*slotBytes:][:slotBytes] }
+func (l *link) slot(slot uint16) []byte { return l.slots[int(slot)*l.slotRoom:][:l.slotRoom] }
 
 // repost gives the empty slots back to the adapter.
 func (l *link) repost() {

@@ -56,7 +56,11 @@ func (l *link) post() {
 	if l.borrowedUnsignalled > 0 {
 		l.signal(0)
 	}
-	if err := l.qp.PostSends(e.sendRequests[:e.requested]); err != nil {
+	requests := e.sendRequests[:e.requested]
+	if l.trailers != nil {
+		requests = l.writeTrailers(requests)
+	}
+	if err := l.qp.PostSends(requests); err != nil {
 		l.failPost(err)
 	}
 	e.requested = 0

@@ -24,6 +24,8 @@ type operation struct {
 	remote uint64
 	// opcode is SendImmediate for a message until its way is chosen.
 	opcode verbs.Opcode
+	// flushes is set for the read that Flush adds, which is between the links' own buffers.
+	flushes bool
 }
 
 func (e *endpoint) Send(peer int, buffer []byte) {
@@ -31,7 +33,7 @@ func (e *endpoint) Send(peer int, buffer []byte) {
 	l := turn.send
 	turn.send = l.next
 	if len(buffer) > min(slotBytes, l.copied) || !l.canSkipQueue() {
-		l.enqueue(operation{buffer, 0, verbs.SendImmediate})
+		l.enqueue(operation{buffer: buffer, opcode: verbs.SendImmediate})
 		return
 	}
 	request, _ := l.request(verbs.SendImmediate, buffer, e.keys.Local)
@@ -74,6 +76,11 @@ func (l *link) transmit(keep int) {
 			l.post()
 		}
 		op := l.sends.at(0)
+		if op.flushes {
+			l.readBack()
+			l.finish(true)
+			continue
+		}
 		if op.opcode != verbs.SendImmediate {
 			l.transfer(op)
 			continue

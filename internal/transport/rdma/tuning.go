@@ -41,7 +41,7 @@ func (e *endpoint) newQueuePair(completions verbs.CompletionQueue) (*verbs.Queue
 		sizes = inlineSizes
 	}
 	qp, err := e.device.NewQueuePair(verbs.QueuePairConfig{
-		Completions: completions, SendDepth: sendDepth, ReceiveDepth: slots, InlineSizes: sizes,
+		Completions: completions, SendDepth: e.sendQueueDepth(), ReceiveDepth: slots, InlineSizes: sizes,
 		Port: uint8(e.choice.Port), PKeyIndex: uint16(e.choice.PKeyIndex),
 	})
 	if err == nil && asked != nil && qp.MaxInline < *asked {
@@ -90,6 +90,7 @@ func (e *endpoint) tuning() results.RDMATuning {
 	t := results.RDMATuning{
 		QueuePairs: e.queuePairs(), ServiceLevel: e.network.ServiceLevel, TrafficClass: e.trafficClass(),
 		FlowLabel: e.network.RDMA.FlowLabel, RelaxedOrdering: e.relaxed, Atomics: e.device.Atomics,
+		ConnectionManager: e.usesManager(),
 	}
 	if len(e.links) > 0 {
 		t.Inline, t.OrderedWrites = e.links[0].qp.MaxInline, e.strict && e.links[0].qp.WritesInOrder()

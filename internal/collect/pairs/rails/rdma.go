@@ -105,10 +105,14 @@ func rdmaCandidate(h int, host results.Host, port results.RDMAPort, choice resul
 	if port.PCI.Address != "" {
 		p.slot = fmt.Sprint(port.PCI.Address, " ", port.Port)
 	}
-	gid, _ := netip.ParseAddr(choice.GID)
+	gid, _ := netip.ParseAddr(cmp.Or(choice.Address, choice.GID))
 	p.iface = interfaceOf(host, port.Interface)
 	if i := slices.IndexFunc(port.GIDs, func(g results.GID) bool { return g.Index == choice.GIDIndex && g.Interface != "" }); i >= 0 {
 		p.iface = interfaceOf(host, port.GIDs[i].Interface)
+	}
+	hasAddress := func(iface results.Interface) bool { return addressOf(iface, Selectors{choice.Address}).IsValid() }
+	if i := slices.IndexFunc(host.Interfaces, hasAddress); choice.IWARP && i >= 0 {
+		p.iface = host.Interfaces[i] // it may be a VLAN
 	}
 	p.cidr = addressOf(p.iface, Selectors{gid.Unmap().String()})
 	switch {

@@ -69,6 +69,11 @@ func (c *Completion) Length() int { return int(c.byte_len) }
 // Immediate is the word that came with them.
 func (c *Completion) Immediate() uint32 { return uint32(c.imm_data) }
 
+// SetArrival replaces Length and Immediate.
+func (c *Completion) SetArrival(length, immediate uint32) {
+	c.byte_len, c.imm_data = C.uint32_t(length), C.uint32_t(immediate)
+}
+
 // CompletionQueue gathers the completions of some queue pairs.
 type CompletionQueue struct {
 	handle *C.struct_abi_cq

@@ -17,7 +17,6 @@ import (
 // Why a device cannot be opened, besides an errno.
 var (
 	ErrNotListed = errors.New("libibverbs does not list it")
-	ErrIWARP     = errors.New("it is an iWARP adapter, which connects only through rdma_cm")
 	ErrNoRC      = errors.New("it has no reliable-connected (RC) queue pairs")
 )
 
@@ -29,11 +28,15 @@ type Device struct {
 	ReadsIssued, ReadsServed int
 	// Atomics is set if it has fetch-and-add and compare-and-swap.
 	Atomics bool
+	// IWARP is set if it connects only through a Manager, and has no immediate words.
+	IWARP bool
 
 	context *C.struct_abi_context
 	domain  *C.struct_abi_pd
 	channel *C.struct_abi_comp_channel
 	undo    []func() error
+	// abandoned is set once a call has been left behind in the kernel. Closing would wait for it.
+	abandoned bool
 }
 
 // Open opens a device by name.
@@ -61,7 +64,7 @@ func (d *Device) open(listed *C.struct_abi_device) (errno error) {
 	switch listed.transport_type {
 	case C.ABI_TRANSPORT_IB: // RoCE too
 	case C.ABI_TRANSPORT_IWARP:
-		return ErrIWARP
+		d.IWARP = true
 	default: // EFA and usNIC
 		return ErrNoRC
 	}
@@ -87,6 +90,9 @@ func (d *Device) onClose(undo func() error) { d.undo = append(d.undo, undo) }
 
 // Close destroys all that was made from the device, newest first, and then closes it.
 func (d *Device) Close() (err error) {
+	if d.abandoned {
+		return nil
+	}
 	for _, undo := range slices.Backward(d.undo) {
 		err = errors.Join(err, undo())
 	}
@@ -130,10 +136,12 @@ func (d *Device) Port(number uint8) (Port, error) {
 		Ethernet:   attr.link_layer == C.ABI_LINK_LAYER_ETHERNET,
 		NeedsGRH:   attr.flags&C.ABI_QPF_GRH_REQUIRED != 0,
 		LID:        uint16(attr.lid),
-		MTU:        256 << max(attr.active_mtu-C.ABI_MTU_256, 0),
+		MTU:        mtuBytes(attr.active_mtu),
 		MaxMessage: cmp.Or(int(attr.max_msg_sz), usualMaxMessage),
 	}, nil
 }
+
+func mtuBytes(code C.int) int { return 256 << max(code-C.ABI_MTU_256, 0) }
 
 // GID returns an entry of a port's table. One that is empty or absent is all zeros.
 func (d *Device) GID(port, index uint8) (gid [16]byte) {

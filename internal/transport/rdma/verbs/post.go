@@ -14,8 +14,9 @@ import (
 // Opcode is what a request on the send queue does.
 type Opcode int32
 
-// The operations. Those with an immediate word use up one of the peer's receives.
+// The operations. Sends, and writes with an immediate word, use up one of the peer's receives.
 const (
+	Send           Opcode = C.ABI_WR_SEND
 	SendImmediate  Opcode = C.ABI_WR_SEND_WITH_IMM
 	Write          Opcode = C.ABI_WR_RDMA_WRITE
 	WriteImmediate Opcode = C.ABI_WR_RDMA_WRITE_WITH_IMM
@@ -45,6 +46,26 @@ func (r *SendRequest) Set(id uint64, op Opcode, buffer []byte, key uint32) {
 
 // ID is what the request's completion will carry.
 func (r *SendRequest) ID() uint64 { return uint64(r.wr.wr_id) }
+
+// Opcode is what the request does.
+func (r *SendRequest) Opcode() Opcode { return Opcode(r.wr.opcode) }
+
+// Buffer is what Set was given.
+func (r *SendRequest) Buffer() []byte {
+	return unsafe.Slice(*(**byte)(unsafe.Pointer(&r.sge.addr)), r.sge.length)
+}
+
+// Immediate is what SetImmediate was given.
+func (r *SendRequest) Immediate() uint32 { return uint32(r.wr.imm_data) }
+
+// Signalled reports whether Signal was called.
+func (r *SendRequest) Signalled() bool { return r.wr.send_flags&C.ABI_SEND_SIGNALED != 0 }
+
+// MakePlainWrite turns a write with an immediate word into one that has none, and completes only if it fails.
+func (r *SendRequest) MakePlainWrite() {
+	r.wr.opcode = C.int(Write)
+	r.wr.send_flags &^= C.ABI_SEND_SIGNALED
+}
 
 // SetRemote gives the place in the peer's memory that a write or a read uses.
 func (r *SendRequest) SetRemote(address uint64, key uint32) {

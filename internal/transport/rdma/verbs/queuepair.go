@@ -58,10 +58,14 @@ func (d *Device) NewQueuePair(cfg QueuePairConfig) (*QueuePair, error) {
 	}
 	d.onClose(func() error { return check("ibv_destroy_qp", C.verbs_destroy_qp(qp.handle)) })
 	qp.Number = uint32(qp.handle.qp_num)
+	mask := C.int(C.ABI_QP_STATE | C.ABI_QP_PORT | C.ABI_QP_ACCESS_FLAGS)
+	if !d.IWARP {
+		mask |= C.ABI_QP_PKEY_INDEX
+	}
 	return qp, check("ibv_modify_qp to INIT", C.verbs_modify_qp(qp.handle, &C.struct_abi_qp_attr{
 		qp_state: C.ABI_QPS_INIT, port_num: C.uint8_t(cfg.Port), pkey_index: C.uint16_t(cfg.PKeyIndex),
 		qp_access_flags: d.remoteAccess(),
-	}, C.ABI_QP_STATE|C.ABI_QP_PORT|C.ABI_QP_PKEY_INDEX|C.ABI_QP_ACCESS_FLAGS))
+	}, mask))
 }
 
 // Route is the way to another queue pair, and the terms that both ends keep to.
