@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/mpibench/mpibench/internal/collect/pairs"
 	"github.com/mpibench/mpibench/internal/collect/switches"
@@ -20,6 +19,7 @@ import (
 // traffic makes up the readings that no simulated subnet carries. Which cables a pair crosses is the word of
 // ibtracert, which shares no code with the routes under test.
 type traffic struct {
+	idle
 	t *testing.T
 	// slow are the ports, such as leaf2:5 and n3:1, whose cable carries a quarter of the rate.
 	slow   []string
@@ -54,19 +54,9 @@ func (f *traffic) Measure(_ context.Context, round []results.Pair, _ bool) error
 	return nil
 }
 
-func (*traffic) Lost(string) error                          { return nil }
-func (*traffic) OwnTrouble(context.Context) error           { return nil }
-func (*traffic) CountFlaps(context.Context, []results.Port) {}
-
 func (f *traffic) check(t *testing.T, hosts string) (health.Verdict, string) {
 	f.t = t
-	scan := &results.Scan{Hosts: strings.Fields(hosts), Path: results.PathRDMA, Budget: time.Minute}
-	result := &results.Result{Kind: results.KindCheck, Complete: true, Scan: scan}
-	for _, host := range scan.Hosts {
-		port := results.RDMAPort{Device: "mlx5_0", Port: 1, Kind: results.PortInfiniBand, State: results.PortActive}
-		result.Hosts = append(result.Hosts, results.Host{Name: host, RDMAPorts: []results.RDMAPort{port}})
-		scan.Ports = append(scan.Ports, results.Port{Host: host, Device: port.Name(), Network: "ib"})
-	}
+	result := newCheck(strings.Fields(hosts))
 	err := switches.Request{Live: true}.AroundFromHere(t.Context(), result, func() error {
 		return pairs.Run(t.Context(), f, result, func(float64, string) {})
 	})

@@ -69,3 +69,27 @@ func (s *Subnet) UnreadOn(site *Site, pairs []results.Pair) []results.SubnetPort
 	}
 	return slices.Collect(maps.Values(unread))
 }
+
+// RatedMbit returns the rate that the subnet was built to give one stream between the site's hosts: that of the
+// slowest switch on the way, going by its best cable to another. It is zero if that is not known.
+func (s *Subnet) RatedMbit() int {
+	var rates []int
+	for _, n := range s.order {
+		if !n.isSwitch() || n.hasHosts() && !slices.ContainsFunc(n.ends, func(e *End) bool { return e.far.node.isOurs }) {
+			continue
+		}
+		best := 0
+		for _, e := range n.ends {
+			if e.Cable.JoinsSwitches() {
+				best = max(best, e.Cable.Mbit())
+			}
+		}
+		if best > 0 {
+			rates = append(rates, best)
+		}
+	}
+	if rates == nil {
+		return 0
+	}
+	return slices.Min(rates)
+}

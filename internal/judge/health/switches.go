@@ -21,6 +21,9 @@ func (q *inquiry) plugIn() {
 		for i, port := range n.Ports {
 			n.plugs[i] = q.site.Plug(port.Host, port.Device)
 		}
+		if i := slices.IndexFunc(n.plugs, func(p cabling.Plug) bool { return p.Subnet != nil }); i >= 0 {
+			n.RatedMbit = slowLimit * float64(n.plugs[i].Subnet.RatedMbit())
+		}
 		isSeen := slices.ContainsFunc(n.plugs, cabling.Plug.IsSeen)
 		for i, plug := range n.plugs {
 			if plug.IsSeen() == isSeen && plug.Switch != "" {

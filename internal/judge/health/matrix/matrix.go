@@ -36,6 +36,8 @@ type Matrix struct {
 	// SwitchesFrom says how the ports' switches are known. SwitchesAreSeen is set where the network itself said so.
 	SwitchesFrom    string
 	SwitchesAreSeen bool
+	// RatedMbit is what the cables between the switches must let one pair carry, where their rates are known.
+	RatedMbit float64
 	// Readings are in the order that they were made, unless they were imported.
 	Readings []Reading
 	// byPath holds the readings that describe a path, sorted by their ends and then by time.

@@ -31,7 +31,11 @@ func Infer(m *matrix.Matrix) *Layout {
 func (l *Layout) ExpectedLatency(e matrix.Ends) float64 { return l.latencies.expected(e) }
 
 // UplinkLimit returns the most that a thin uplink lets a pair carry, and false if the pair crosses none.
-func (l *Layout) UplinkLimit(e matrix.Ends) (mbit float64, thin bool) { return l.uplinks.limit(e) }
+// An uplink that carries less than its cables are rated for is no excuse.
+func (l *Layout) UplinkLimit(e matrix.Ends) (mbit float64, thin bool) {
+	mbit, thin = l.uplinks.limit(e)
+	return max(mbit, l.m.RatedMbit), thin
+}
 
 // Apart reports whether two ports are known to be in different groups.
 func (l *Layout) Apart(e matrix.Ends) bool {
