@@ -15,28 +15,12 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-const (
-	liveSys  dir = "/sys"
-	liveProc dir = "/proc"
-)
-
 // Inventory describes this host. It leaves out the excluded RDMA devices, each NAME or NAME:PORT.
 // If the interfaces cannot be listed in full, the host's InterfacesError says why.
 func Inventory(excludedDevices []string) results.Host {
-	host := results.Host{
-		Kernel:   liveProc.text("sys/kernel/osrelease"),
-		Arch:     runtime.GOARCH,
-		CPUModel: field(liveProc.text("cpuinfo"), "model name", ":"),
-		Memory:   int64(integer(firstWord(field(liveProc.text("meminfo"), "MemTotal", ":")))) * 1024,
-	}
+	host := liveHost(excludedDevices)
+	host.Arch = runtime.GOARCH
 	host.Name, _ = os.Hostname()
-	var err error
-	host.Interfaces, err = liveInterfaces()
-	if err != nil {
-		host.InterfacesError = fmt.Sprintf("%v; a sandbox must allow AF_NETLINK sockets, "+
-			"and ulimit -n must leave room for one", err)
-	}
-	readSys(&host, liveSys, excludedDevices)
 	return host
 }
 

@@ -17,6 +17,7 @@ import (
 func liveHost([]string) results.Host {
 	host := results.Host{
 		Kernel: windowsVersion(), CPUModel: processorName(), CPUs: len(slices.Concat(sys.Cores()...)),
+		Windows: &results.Windows{NetworkDirect: networkDirectProviders(winsockCatalog())},
 	}
 	host.Memory, _ = sys.HostMemory()
 	var err error

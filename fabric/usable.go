@@ -42,6 +42,9 @@ func usablePorts(host results.Host, device string, network results.Network) ([]r
 	case len(network.ExcludedDevices) > 0:
 		return nil, fmt.Errorf("%s has no RDMA device that is not excluded", host.Name)
 	}
+	if host.Windows != nil {
+		return nil, fmt.Errorf("%s runs Windows, where --path mpi measures RDMA through NetworkDirect", host.Name)
+	}
 	return nil, fmt.Errorf("%s has no RDMA device; if it has an adapter, load its driver and ib_uverbs", host.Name)
 }
 

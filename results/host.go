@@ -23,6 +23,8 @@ type Host struct {
 	// SlurmNode is Slurm's name for the host. Where Slurm could not be asked, it is the name that Slurm would most
 	// likely use. It is absent for a host that Slurm does not have.
 	SlurmNode string `json:"slurm_node,omitempty"`
+	// Windows is set on a host that runs Windows, and on no other.
+	Windows *Windows `json:"windows,omitempty"`
 	// Setup is what doctor saw from inside a rank.
 	Setup *Setup `json:"setup,omitempty"`
 }

@@ -37,6 +37,9 @@ func (l *Launch) watchCarrier(ctx context.Context, ranks []int) func(*results.Po
 		if slices.ContainsFunc(before, func(read []results.Counter) bool { return len(read) == 0 }) {
 			return results.Carrier{} // counters that cannot be read are not quiet ones
 		}
+		if hosts[0].Windows != nil && l.Record.MPI != nil {
+			return traffic.TellMSMPI(p, p.Samples[0], hosts, changes, l.Record.MPI.Variables)
+		}
 		return traffic.Tell(p, p.Samples[0], hosts, changes)
 	}
 }

@@ -20,7 +20,9 @@ func Version(paths, lacking []string) Printout {
 	}{version.Tool(), runtime.GOOS + "/" + runtime.GOARCH, paths}
 	pathWords := strings.Join(paths, ", ")
 	if len(paths) == 0 {
-		pathWords = "none: measuring needs Linux, so this build only reads results"
+		pathWords = "none: measuring needs Linux or Windows, so this build only reads results"
+	} else if len(lacking) > 0 && runtime.GOOS != "linux" {
+		pathWords += "; " + strings.Join(lacking, " and ") + " need Linux"
 	} else if len(lacking) > 0 {
 		pathWords += "; " + strings.Join(lacking, " and ") + " need a build with cgo"
 	}

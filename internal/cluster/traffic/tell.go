@@ -25,16 +25,12 @@ const (
 func Tell(
 	point *results.Point, sample results.Sample, hosts []results.Host, changes []results.Counter,
 ) results.Carrier {
-	messages := float64(sample.Iterations) * float64(point.Messages)
-	sent := messages * float64(point.Size+envelopeBytes)
-	if len(hosts) == 0 || messages < leastMessages && sent < leastBytes {
+	least, isEnough := leastTraffic(point, sample)
+	if len(hosts) == 0 || !isEnough {
 		return results.Carrier{}
 	}
+	messages, sent, segments := least.messages, least.bytes, least.segments
 	seen := gather(hosts, changes)
-	segments := sent / tcpPacketBytes
-	if point.Window == 0 {
-		segments = max(segments, messages) // only the messages of a window can share a segment
-	}
 	tcp, rdma := seen.interfaces, seen.ports
 	if len(hosts) == 1 {
 		tcp = seen.loopback // a host reaches all of its own addresses through it
@@ -54,6 +50,20 @@ func Tell(
 		return results.Carrier{Network: results.PathShm}
 	}
 	return results.Carrier{}
+}
+
+// footprint is the least that a sample must have sent. segments holds if it went as TCP.
+type footprint struct{ messages, bytes, segments float64 }
+
+// leastTraffic also says whether that is enough to stand out from other programs' packets.
+func leastTraffic(point *results.Point, sample results.Sample) (f footprint, isEnough bool) {
+	f.messages = float64(sample.Iterations) * float64(point.Messages)
+	f.bytes = f.messages * float64(point.Size+envelopeBytes)
+	f.segments = f.bytes / tcpPacketBytes
+	if point.Window == 0 {
+		f.segments = max(f.segments, f.messages) // only the messages of a window can share a segment
+	}
+	return f, f.messages >= leastMessages || f.bytes >= leastBytes
 }
 
 // evidence is what all hosts sent, by kind of network.

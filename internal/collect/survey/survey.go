@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/mpibench/mpibench/fabric"
+	"github.com/mpibench/mpibench/internal/base/sys"
 	"github.com/mpibench/mpibench/internal/collect/switches"
 	"github.com/mpibench/mpibench/internal/judge/cabling"
 	"github.com/mpibench/mpibench/internal/judge/setup"
@@ -108,8 +109,8 @@ func readHost(saved bool, tree string, excluded []string) (results.Host, error) 
 		}
 		return host, nil
 	}
-	if runtime.GOOS != "linux" {
-		return results.Host{}, errors.New("only a Linux host can be read; give --sysfs a tree that was saved on one")
+	if sys.Supported() != nil {
+		return results.Host{}, errors.New("only Linux and Windows hosts can be read; give --sysfs a saved tree")
 	}
 	return fabric.Inventory(excluded), nil
 }

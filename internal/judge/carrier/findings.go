@@ -81,11 +81,16 @@ func (s scope) finding() results.Finding {
 	overTCP := used.Network == results.PathTCP
 	share, compared := s.bandwidthShare(results.PathRDMA)
 	switch {
+	case overTCP && s.between && s.haveNetworkDirect():
+		f.Code = "mpi-tcp-fallback"
+		f.Message += " These hosts have a NetworkDirect provider, which MS-MPI did not use."
+		f.Advice = "Check that Get-NetAdapterRdma shows the adapter as enabled, that MSMPI_DISABLE_ND is not set, " +
+			"and that MPICH_NETMASK does not leave out its subnet."
 	case overTCP && !s.between:
 		f.Code = "mpi-no-shared-memory"
 		f.Message += " Ranks on one host should use shared memory."
 		f.Advice = "Look for a setting that leaves it out (OMPI_MCA_btl or --mca btl, UCX_TLS, I_MPI_FABRICS, " +
-			"MPIR_CVAR_NOLOCAL), and check that /dev/shm has room."
+			"MPIR_CVAR_NOLOCAL, MSMPI_DISABLE_SHM), and check that /dev/shm has room."
 	case overTCP && s.haveRDMA():
 		f.Code = "mpi-tcp-fallback"
 		f.Message += " These hosts have active RDMA ports, which MPI did not use."
@@ -132,6 +137,11 @@ func (s scope) haveRDMA(kinds ...string) bool {
 		}
 	}
 	return len(s.hosts) > 0
+}
+
+func (s scope) haveNetworkDirect() bool {
+	lacks := func(h results.Host) bool { return h.Windows == nil || len(h.Windows.NetworkDirect) == 0 }
+	return len(s.hosts) > 0 && !slices.ContainsFunc(s.hosts, lacks)
 }
 
 // acceleratesEthernet recognises Azure's Ethernet adapter, which shows as an RDMA device and carries no RDMA.

@@ -53,6 +53,7 @@ func Fabric(s Survey) page.Document {
 		{Name: "RDMA would use", Value: rdma},
 		{Name: "TCP would use", Value: tcp},
 	})
+	doc.Add(networkDirect(s.Host)...)
 	if s.TCP != nil {
 		doc.Add(page.Paragraph("A run takes a network that all of its hosts share. On one host, TCP uses loopback."))
 	}

@@ -3,7 +3,6 @@ package mpi
 import (
 	"fmt"
 	"runtime"
-	"strings"
 
 	"github.com/mpibench/mpibench/internal/launch"
 	"github.com/mpibench/mpibench/internal/launch/launchers"
@@ -22,7 +21,7 @@ const onWindows = runtime.GOOS == "windows"
 // CanStartOn says why this host's MPI launcher cannot start ranks on some hosts, or returns nil.
 func CanStartOn(hosts []results.Host) error {
 	for _, h := range hosts {
-		if isKnown := h.Arch != ""; isKnown && strings.HasPrefix(h.Kernel, "Windows") != onWindows {
+		if isKnown := h.Arch != ""; isKnown && (h.Windows != nil) != onWindows {
 			return fmt.Errorf("MPI cannot span Linux and Windows, and %s runs another system than this host; "+
 				"run mpibench on one of the hosts, with hosts of its system only", h.Name)
 		}

@@ -13,7 +13,7 @@ import (
 // Available says what this build lacks.
 func Available() error {
 	if runtime.GOOS != "linux" {
-		return errors.New("RDMA can be measured only on Linux")
+		return errors.New("the rdma path needs Linux")
 	}
 	return errors.New("this mpibench was built with CGO_ENABLED=0, so it cannot load libibverbs: use a build with cgo")
 }
