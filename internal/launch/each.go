@@ -56,28 +56,36 @@ func (g *Group) startHere(ctx context.Context) (io.ReadWriteCloser, error) {
 var hostFailure = regexp.MustCompile(`connect to host|Could not resolve|timed out|Connection (closed|reset)|No route|` +
 	stage.LoaderFailure)
 
-// startThere needs one login, with or without a copy of the binary.
+// startThere needs one login, with or without a copy of the binary, and a second one on Windows.
 // refused says that the remote shell did not run, or ended by itself without blaming the host.
 func (g *Group) startThere(ctx context.Context, cmd child.Command) (conn io.ReadWriteCloser, refused bool, err error) {
 	binary, err := stage.Own()
 	if err != nil {
 		return nil, true, err
 	}
+	var mayBeWindows bool
 	conn, err = g.converse(ctx, cmd, g.Spec.Timeout, func(shell child.Conversation) error {
 		said, err := shell.Ask(binary.StartScript(g.Spec.Args, g.Spec.Env), child.Ready, child.Lacking)
 		if err != nil {
 			refused = shell.HasEnded() && !hostFailure.MatchString(err.Error())
+			mayBeWindows = refused && !shell.EndedWith(sshFailure)
 			return err
 		}
 		if said[0] == child.Ready {
 			return nil
 		}
 		if err := binary.Fits(said); err != nil {
+			mayBeWindows = stage.IsOnWindows(said)
 			return err
 		}
 		defer g.awaitTurn()()
 		return binary.Supply(shell)
 	})
+	if mayBeWindows && cmd.Windows != nil {
+		if conn, isWindows, err := g.startOnWindows(ctx, cmd, binary); isWindows {
+			return conn, false, err
+		}
+	}
 	return conn, refused || errors.As(err, new(*LauncherError)), err
 }
 

@@ -26,7 +26,8 @@ type Together struct {
 	RankVariable string
 	// Order gives the index of the link for each of those numbers. Nil means that they are in order.
 	Order []int
-	// Shell reaches a host in the way that the launcher does, to copy the binary there.
+	// Shell reaches a host in the way that the launcher does, to copy the binary there. It is nil where the hosts
+	// have no sh. They must then have the binary at the same path, and Command must pass on the spec's Env.
 	Shell Shell
 	// AllOrNothing is set if it starts no process until it has reached every host, and may not say which it awaits.
 	AllOrNothing bool
@@ -61,7 +62,11 @@ func (g *Group) StartTogether(ctx context.Context, how Together) error {
 	call := &rollCall{Group: g, Together: how, binary: binary, folder: folder}
 	call.secret, call.copyName = handshake.NewSecret(), stage.CopyName()
 	script := binary.RankScript(g.Spec.Args, g.Spec.Env, how.RankVariable, call.copyName)
-	cmd := how.Command([]string{"sh", "-c", script}, saveFile)
+	program := []string{"sh", "-c", script}
+	if how.Shell == nil {
+		program = append([]string{binary.Path()}, g.Spec.Args...)
+	}
+	cmd := how.Command(program, saveFile)
 	if errSave != nil {
 		return fmt.Errorf("writing a hostfile for %s: %w; set TMPDIR", cmd.Name(), errSave)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 
 	"github.com/google/shlex"
@@ -66,11 +67,11 @@ func (r *Request) parse(stderr io.Writer) (launch.Spec, error) {
 	if err != nil {
 		return spec, fmt.Errorf("--launcher: %w", err)
 	}
-	spec.RemoteShell, err = shlex.Split(r.RemoteShell)
+	spec.RemoteShell, err = splitWords(r.RemoteShell)
 	if err != nil {
 		return spec, fmt.Errorf("--remote-shell: %w", err)
 	}
-	spec.LauncherArgs, err = shlex.Split(r.LauncherArgs)
+	spec.LauncherArgs, err = splitWords(r.LauncherArgs)
 	if err != nil {
 		return spec, fmt.Errorf("--launcher-args: %w", err)
 	}
@@ -79,4 +80,12 @@ func (r *Request) parse(stderr io.Writer) (launch.Spec, error) {
 		return spec, fmt.Errorf("--port-range: %w", err)
 	}
 	return spec, r.checkPodFlags(spec)
+}
+
+// splitWords splits as sh does, except that on Windows a backslash belongs to a path.
+func splitWords(text string) ([]string, error) {
+	if filepath.Separator == '\\' {
+		text = strings.ReplaceAll(text, `\`, `\\`)
+	}
+	return shlex.Split(text)
 }

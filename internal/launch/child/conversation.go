@@ -25,6 +25,7 @@ const (
 	Listening = "listening" // RANK SLURM_JOB ENDPOINT
 	Lacking   = "lacking"   // RANK SLURM_JOB SYSTEM MACHINE: this host does not have the binary
 	Failed    = "failed"    // RANK SLURM_JOB REASON...
+	InCmd     = "cmd"       // Windows' cmd is reading the script
 	Send      = "send"      // there is a place for the copy
 	Staged    = "staged"    // the copy is complete
 	Nowhere   = "nowhere"   // FOLDER...: none of these can take the copy

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/mpibench/mpibench/internal/launch"
 	"github.com/mpibench/mpibench/internal/launch/child"
@@ -45,6 +46,7 @@ func Command(s launch.Spec) []string {
 }
 
 // Shell logs in and runs sh, which reads its script from stdin. So a login shell such as csh has nothing to parse.
+// On Windows, where the login shell may be PowerShell, cmd takes the place of sh.
 func Shell(s launch.Spec) launch.Shell {
 	return func(host string) child.Command {
 		argv, login := slices.Clone(Command(s)), s.Logins[host]
@@ -54,12 +56,15 @@ func Shell(s launch.Spec) launch.Shell {
 		if login.Port != 0 {
 			argv = append(argv, "-p", strconv.Itoa(login.Port))
 		}
-		if filepath.Base(argv[0]) == "ssh" {
+		if strings.TrimSuffix(filepath.Base(argv[0]), ".exe") == "ssh" {
 			// ssh keeps the first value of an option, so the user's own win. It gives up just before we
 			// do, since it can say at which step.
 			timeout := fmt.Sprint("ConnectTimeout=", max(1, int(0.9*s.Timeout.Seconds())))
 			argv = append(argv, "-T", "-x", "-o", "BatchMode=yes", "-o", timeout, "--")
 		}
-		return child.Command{Argv: append(argv, host, "sh"), Label: host + ": "}
+		return child.Command{
+			Argv: slices.Concat(argv, []string{host, "sh"}), Windows: slices.Concat(argv, []string{host, "cmd", "/d", "/q"}),
+			Label: host + ": ",
+		}
 	}
 }

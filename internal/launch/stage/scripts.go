@@ -105,6 +105,9 @@ func invocation(args, env []string) string {
 
 // StartScript is for a shell's stdin. It answers child.Ready, or child.Lacking to ask for Supply.
 func (b *Binary) StartScript(args, env []string) string {
+	if b.isForWindows() {
+		return installedScript(args, env)
+	}
 	return "{\n" + b.preamble(CopyName()) + receive + invocation(args, env) + startBody + "}\n"
 }
 

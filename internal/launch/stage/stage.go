@@ -62,9 +62,21 @@ func Open(path string) (*Binary, error) {
 	return b, err
 }
 
+// Path is where this host has the binary.
+func (b *Binary) Path() string { return b.path }
+
+// systemOf returns the end of a child.Lacking line, which is what uname -sm printed.
+func systemOf(lacking []string) string { return strings.Join(lacking[min(3, len(lacking)):], " ") }
+
 // Fits checks, from a host's child.Lacking line, that a copy could run there.
 func (b *Binary) Fits(lacking []string) error {
-	if system := strings.Join(lacking[min(3, len(lacking)):], " "); system != b.system {
+	switch system := systemOf(lacking); {
+	case IsOnWindows(lacking):
+		return NeedsWindowsBuild()
+	case b.isForWindows():
+		return fmt.Errorf("it runs %s, and needs the build for that system; put %s of this version on its PATH",
+			system, programName())
+	case system != b.system:
 		return fmt.Errorf("its architecture is %s, and this build is for %s; run on hosts of one kind", system, b.system)
 	}
 	return nil
