@@ -40,7 +40,7 @@ func Run(ctx context.Context, agents *cluster.Cluster, result *results.Result, o
 	// Slurm's controller is asked meanwhile, since one that is down takes long to say so.
 	slurmNodes := make(chan []sinfo.Node, 1)
 	go func() { slurmNodes <- askSlurm(ctx, len(agents.Hosts())) }()
-	v.examine(ctx, result, options, v.chooseNetwork, v.connect, v.lookUp, v.readClocks, v.hello)
+	v.examine(ctx, result, options, v.chooseNetwork, v.connect, v.tryLaunchServices, v.lookUp, v.readClocks, v.hello)
 	setSlurmNodes(result.Hosts, <-slurmNodes)
 	return context.Cause(ctx)
 }

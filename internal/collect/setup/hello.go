@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -64,9 +65,10 @@ func (v *visit) whyNoHello(ranks []*cluster.Node) error {
 	unfit := func(n *cluster.Node) bool {
 		return n.Err() != nil || v.setups[n] != nil && v.setups[n].MPI.Problem != ""
 	}
+	if err := cmp.Or(mpi.Available(), mpi.CanStartOn(cluster.Inventories(v.Hosts()))); err != nil {
+		return err
+	}
 	switch {
-	case mpi.Available() != nil:
-		return mpi.Available()
 	case v.doctor.NetworkError != "" || slices.ContainsFunc(v.hosts(), cutOff):
 		return errors.New("the hosts cannot all reach each other")
 	case !v.Outer:

@@ -46,6 +46,7 @@ func readOwnSetup(ctx context.Context, r setupRequest) results.Setup {
 	}
 	if r.FindMPI {
 		s.MPI, s.MPIVersion = findMPI(ctx, r)
+		readMSMPI(&s)
 	}
 	if r.Program != "" {
 		s.Program = new(program.Inspect(ctx, r.Program))

@@ -56,8 +56,8 @@ func (e *exam) checkPool(pool results.BatchPool) {
 				`'mpibench advise' tells whether it would pay.`)
 	}
 	if pool.Windows {
-		e.add(info, "azure-windows", nil, name+" runs Windows, where mpibench cannot measure.",
-			"To measure the network, make a Linux pool of the same size. These checks of the settings hold for both.")
+		e.add(info, "azure-windows", nil, name+" runs Windows, where ranks start through MS-MPI.",
+			"Install MS-MPI in the pool's start task, and start smpd in the task's coordination command.")
 	}
 	for _, text := range pool.Ranges {
 		if subnet, err := netip.ParsePrefix(text); err == nil && subnet.Overlaps(dockerDefault) {

@@ -18,7 +18,7 @@ type Check struct {
 	// Seen sums up the facts. It is empty where there were none to judge.
 	Seen     string
 	Findings []results.Finding
-	// OnRequest is set for a check of a file that the user names.
+	// OnRequest is set for a check of a file that the user names, or of a system that the hosts may not run.
 	OnRequest bool
 	// Skipped is set where the user left out all of the check's codes.
 	Skipped bool
@@ -47,17 +47,18 @@ var checks = []check{
 	always("Link rates", checkRates, "port-slow"),
 	always("MTU", checkMTU, "mtu-differs", "path-mtu-small"),
 	always("PCIe links", checkPCIe, "pcie-degraded", "pcie-ceiling"),
-	always("Kernel", checkKernel, "kernel-differs"),
+	always("Kernel", bySystem(checkKernel), "kernel-differs"),
 	always("Drivers", checkDrivers, "driver-differs"),
 	always("Firmware", checkFirmware, "firmware-differs"),
 	always("Locked memory", checkMemlock, "memlock-low"),
 	always("Open files", checkOpenFiles, "open-files-low"),
 	always("/dev/shm", checkSharedMemory, "shm-small"),
 	always("Clocks", checkClocks, "clock-offset"),
-	always("Library path", checkLibraryPath, "library-path-differs"),
-	always("MPI library", checkMPI, "mpi-missing", "mpi-differs"),
+	always("Library path", bySystem(checkLibraryPath), "library-path-differs"),
+	always("MPI library", bySystem(checkMPI), "mpi-missing", "mpi-differs"),
+	onRequest("MPI launch service", checkLaunchService, "mpi-launch-service"),
 	always("MPI hello world", checkHello, "mpi-hello"),
-	onRequest("Program", checkProgram, "program-missing", "program-differs", "program-unchecked",
+	onRequest("Program", bySystem(checkProgram), "program-missing", "program-differs", "program-unchecked",
 		"runtime-missing", "runtime-differs", "library-missing", "library-differs"),
 	onRequest("Azure Batch pool", checkPools,
 		"azure-internode-off", "azure-task-slots", "azure-no-rdma", "azure-windows", "azure-unchecked",

@@ -86,7 +86,7 @@ func TestHealthyClustersHaveNoFindings(t *testing.T) {
 			t.Errorf("%d hosts: %s", count, messages)
 		}
 		for _, check := range Checks(r) {
-			if count > 1 && check.Seen == "" && check.Name != "Azure Batch pool" && !strings.HasPrefix(check.Name, "Specifi") {
+			if count > 1 && check.Seen == "" && (!check.OnRequest || check.Name == "Program") {
 				t.Errorf("%d hosts: %s saw nothing", count, check.Name)
 			}
 		}

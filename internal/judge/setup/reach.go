@@ -9,9 +9,6 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-const firewallAdvice = "MPI connects on random ports. Let the firewall pass all traffic between these hosts, " +
-	"and check their routes, cables and switch ports."
-
 // attempt is one trial connection. It has no error if it was made.
 type attempt struct{ from, to, err string }
 
@@ -89,7 +86,7 @@ func (e *exam) blameConnections(attempts, failed []attempt) {
 		for _, h := range e.hosts {
 			if example := examples[h.Name]; example != "" {
 				e.add(fail, "unreachable", []string{h.Name}, fmt.Sprintf("%s %s on %s. For example, %s.",
-					h.Name, describeIsolation(sends[h.Name], receives[h.Name]), e.Network, example), firewallAdvice)
+					h.Name, describeIsolation(sends[h.Name], receives[h.Name]), e.Network, example), e.firewallAdvice())
 			}
 		}
 	}
@@ -103,7 +100,7 @@ func (e *exam) blameConnections(attempts, failed []attempt) {
 	}
 	e.add(fail, "unreachable", distinct(hosts),
 		fmt.Sprintf("Connections failed on %s, with no one host to blame: %s. The first: %s.",
-			e.Network, joinFirst(pairs, ", "), failed[0].err), firewallAdvice)
+			e.Network, joinFirst(pairs, ", "), failed[0].err), e.firewallAdvice())
 }
 
 func describeIsolation(sends, receives bool) string {

@@ -38,9 +38,7 @@ func (p *inspection) dotnet(ctx context.Context, path string) {
 			}
 		}
 		for _, name := range a.assemblies {
-			own := firstFile(slices.Concat(glob(folder, "runtimes/linux*/lib/*", name+".dll"),
-				glob(folder, "runtimes/unix/lib/*", name+".dll"),
-				[]string{filepath.Join(folder, name+".dll"), filepath.Join(folder, name+".exe")})...)
+			own := ownAssembly(folder, name)
 			found := cmp.Or(own, rt.assembly(name))
 			switch {
 			case found == "" && direct && rt.complete():
@@ -63,11 +61,28 @@ func (p *inspection) dotnet(ctx context.Context, path string) {
 	follow(path, main, true)
 }
 
+// ownAssembly returns the path of an assembly that comes with the program in a folder, or "".
+func ownAssembly(folder, name string) string {
+	systems := []string{"linux*", "unix"}
+	if onWindows {
+		systems = []string{"win*"}
+	}
+	var paths []string
+	for _, system := range systems {
+		paths = append(paths, glob(folder, "runtimes", system, "lib/*", name+".dll")...)
+	}
+	return firstFile(append(paths, filepath.Join(folder, name+".dll"), filepath.Join(folder, name+".exe"))...)
+}
+
 var dllMap = regexp.MustCompile(`<dllmap\s[^>]*>`)
 
 // addModule looks for a native library under the names that the runtime tries.
 // MPI.NET calls msmpi.dll, which its Linux build maps to the real library in MPI.dll.config.
 func (p *inspection) addModule(ctx context.Context, module, caller string, isMono bool) {
+	if onWindows {
+		p.addDLL(module, caller, "System32")
+		return
+	}
 	name := module
 	if isMono { // only Mono reads such maps
 		for _, entry := range dllMap.FindAllString(string(readHead(caller+".config", 1<<20)), -1) {

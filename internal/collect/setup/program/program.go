@@ -28,16 +28,18 @@ func Locate(name string) (string, error) {
 	if name == "" {
 		return "", errors.New("it is empty; give your executable")
 	}
-	if _, err := os.Stat(name); err == nil || strings.Contains(name, "/") {
+	if _, err := os.Stat(name); err == nil || hasFolder(name) {
 		return filepath.Abs(name)
 	}
 	return name, nil
 }
 
+func hasFolder(name string) bool { return strings.ContainsAny(name, "/"+string(filepath.Separator)) }
+
 // Inspect looks at a program as a job on this host would find it. A name with no slash is sought on PATH.
 func Inspect(ctx context.Context, name string) results.Program {
 	path := name
-	if !strings.Contains(name, "/") {
+	if !hasFolder(name) {
 		found, err := exec.LookPath(name)
 		if err != nil {
 			return results.Program{File: results.File{Name: name, Problem: "is not on PATH"}}
@@ -49,6 +51,8 @@ func Inspect(ctx context.Context, name string) results.Program {
 		return p.Program
 	}
 	switch head := readHead(p.Path, 256); {
+	case onWindows:
+		p.forWindows(ctx)
 	case bytes.HasPrefix(head, []byte(elf.ELFMAG)):
 		p.Format = "native"
 		p.needExecutable()

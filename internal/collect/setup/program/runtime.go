@@ -19,6 +19,8 @@ type managedRuntime struct {
 	isMono bool
 	// folders hold its own assemblies. Mono's also hold its global cache.
 	folders []string
+	// caches are the folders of the .NET Framework's global cache.
+	caches []string
 }
 
 func (rt managedRuntime) complete() bool {
@@ -37,6 +39,11 @@ func (rt managedRuntime) assembly(name string) string {
 			return path
 		}
 	}
+	for _, cache := range rt.caches {
+		if path := firstFile(glob(cache, name, "*", name+".dll")...); path != "" {
+			return path
+		}
+	}
 	return ""
 }
 
@@ -46,12 +53,17 @@ type framework struct{ Name, Version, RollForward string }
 // findRuntime takes an assembly with no runtimeconfig.json to be for the .NET Framework, which on Linux is Mono.
 func findRuntime(path string) (rt managedRuntime) {
 	configPath := strings.TrimSuffix(path, filepath.Ext(path)) + ".runtimeconfig.json"
+	if !exists(configPath) && onWindows {
+		return netFramework()
+	}
 	if !exists(configPath) {
 		mono := command("mono")
 		if mono.Problem != "" {
 			mono.Problem += ", and an assembly without a " + filepath.Base(configPath) + " needs it"
 		}
-		return managedRuntime{[]results.File{mono}, true, []string{filepath.Join(mono.Path, "../../lib/mono")}}
+		return managedRuntime{
+			files: []results.File{mono}, isMono: true, folders: []string{filepath.Join(mono.Path, "../../lib/mono")},
+		}
 	}
 	var config struct {
 		RuntimeOptions struct {
@@ -86,6 +98,7 @@ func dotnetRoot() string {
 	for _, root := range []string{
 		os.Getenv("DOTNET_ROOT"), filepath.Dir(command("dotnet").Path), registered,
 		"/usr/share/dotnet", "/usr/lib/dotnet", "/usr/lib64/dotnet",
+		filepath.Join(os.Getenv("ProgramFiles"), "dotnet"),
 	} {
 		if filepath.IsAbs(root) && len(glob(root, "shared")) > 0 {
 			return root
