@@ -9,6 +9,7 @@ bench: bench-programs
 	$(PEERS)
 
 bench-programs: build bin/peers bin/peer-openmpi bin/peer-mpich
+	! internal/lab/wine --installed || $(MAKE) bin/mpibench.exe
 
 bin/peers:
 	go build -o $@ ./bench/peers

@@ -21,7 +21,7 @@ esac
 `
 
 func TestMakeDistLeavesTheTreeForInstall(t *testing.T) {
-	lab.Need(t, "make", "tar")
+	lab.Need(t, "make", "tar", "zip", "unzip")
 	dir := t.TempDir()
 	if err := os.WriteFile(filepath.Join(dir, "go"), []byte(standInGo), 0o755); err != nil {
 		t.Fatal(err)
@@ -32,6 +32,9 @@ func TestMakeDistLeavesTheTreeForInstall(t *testing.T) {
 		PATH=$PWD:$PATH make -s dist install PREFIX="$PWD/prefix" VERSION=1
 		echo installed $(prefix/bin/mpibench)
 		tar -xf dist/mpibench-1-linux-arm64-static.tar.gz
-		echo unpacked $(mpibench-1-linux-arm64-static/bin/mpibench)`
-	start(t, dir, "bash", "-c", script).wait().want(t, 0, "installed cgo=1 arch=native", "unpacked cgo=0 arch=arm64")
+		echo unpacked $(mpibench-1-linux-arm64-static/bin/mpibench)
+		unzip -qd zip dist/mpibench-1-windows-amd64.zip mpibench.exe docs/windows.md
+		echo unzipped $(zip/mpibench.exe)`
+	start(t, dir, "bash", "-c", script).wait().want(t, 0, "installed cgo=1 arch=native", "unpacked cgo=0 arch=arm64",
+		"unzipped cgo=0 arch=amd64")
 }

@@ -10,7 +10,7 @@ STATIC_TREE := bin/static-tree
 # The image's kubectl is for the CronJob.
 KUBECTL ?= $(firstword $(shell command -v kubectl) $(wildcard $(KUBERNETES)/bin/kubectl))
 
-.PHONY: tree install dist image
+.PHONY: tree install dist image bin/mpibench.exe
 
 image: build
 	packaging/make-image bin/mpibench dist/mpibench-image.tar $(KUBECTL)
@@ -33,7 +33,10 @@ install: tree
 # tarball packs the tree $(1) as dist/$(2).tar.gz.
 tarball = tar -czf dist/$(2).tar.gz --owner=0 --group=0 -C $(1) --transform "s,^,$(2)/," bin share
 
-dist: tree
+bin/mpibench.exe:
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -ldflags '$(LDFLAGS)' -o $@ ./cmd/mpibench
+
+dist: tree bin/mpibench.exe
 	rm -rf dist $(STATIC_TREE) && mkdir dist
 	export VERSION=$(VERSION) ARCH=$(ARCH) GLIBC=$$(objdump -T bin/mpibench | grep -o 'GLIBC_[0-9.]*' | sort -V | tail -1 | cut -c7-) && \
 		$(NFPM) package -f packaging/nfpm.yaml -p deb -t dist && $(NFPM) package -f packaging/nfpm.yaml -p rpm -t dist
@@ -45,4 +48,6 @@ dist: tree
 		$(call tarball,$(STATIC_TREE),mpibench-$(VERSION)-linux-$$arch-static) || exit; \
 	done
 	rm -r $(STATIC_TREE)
+	zip -qj dist/mpibench-$(VERSION)-windows-amd64.zip bin/mpibench.exe
+	zip -qr dist/mpibench-$(VERSION)-windows-amd64.zip README.md docs
 	cd dist && sha256sum mpibench* >SHA256SUMS

@@ -38,14 +38,20 @@ type library struct {
 }
 
 func (b bench) mpibench(name string, w work, l library, flags ...string) rounds.Contender {
+	program := slices.Concat([]string{"env"}, l.environment, []string{filepath.Join(*programs, "mpibench")})
+	return b.run(name, program, w, l.startUp, flags...)
+}
+
+// run gives "run" and its flags to a command that starts mpibench. startUp is added to the budget.
+func (b bench) run(name string, program []string, w work, startUp time.Duration, flags ...string) rounds.Contender {
 	const startAndVerify = 300 * time.Millisecond
-	budget := startAndVerify + l.startUp + w.each*time.Duration(len(w.probes)*len(w.sizes))*3/2
+	budget := startAndVerify + startUp + w.each*time.Duration(len(w.probes)*len(w.sizes))*3/2
 	var sizes []string
 	for _, size := range w.sizes {
 		sizes = append(sizes, strconv.Itoa(size))
 	}
-	command := slices.Concat([]string{"env"}, l.environment, []string{
-		filepath.Join(*programs, "mpibench"), "run", "--probe", strings.Join(w.probes, ","), "--sizes", strings.Join(sizes, ","),
+	command := slices.Concat(program, []string{
+		"run", "--probe", strings.Join(w.probes, ","), "--sizes", strings.Join(sizes, ","),
 		"--budget", budget.String(), "--cpus", b.cpus[0] + "," + b.cpus[1], "--buffers", w.buffers.String(),
 	}, flags)
 	return rounds.Contender{Name: name, Run: func() (rounds.Figures, error) { return rounds.Mpibench(command...) }}

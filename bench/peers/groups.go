@@ -39,6 +39,7 @@ func (b bench) debianGroups() []rounds.Group {
 		b.shm("shm-bandwidth", largeBandwidth, rounds.Target{AtLeast: 1.8}),
 		b.shm("shm-bandwidth-rewritten", freshBandwidth, rounds.Target{AtLeast: 1.3}),
 		b.shm("shm-collectives", collectives, rounds.Target{AtMost: 0.9}),
+		b.wine(),
 		b.tcp("tcp-latency", work{probes: []string{"latency"}, sizes: []int{14}, each: 2 * span}, rounds.Target{AtMost: 1}, b.sockperf()),
 		b.tcp("tcp-bandwidth", work{probes: []string{"bandwidth"}, sizes: []int{mib}, each: 2 * span}, rounds.Target{AtLeast: 1}, b.iperf3()),
 	}

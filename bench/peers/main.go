@@ -54,6 +54,10 @@ func run() error {
 	var rows []rounds.Row
 	var failures []error
 	for _, group := range groups {
+		if group.Lacks != nil {
+			fmt.Printf("%s is skipped: %v\n", group.Name, group.Lacks)
+			continue
+		}
 		started := time.Now()
 		measured, err := group.Measure(*count, log)
 		rows, failures = append(rows, measured...), append(failures, err)

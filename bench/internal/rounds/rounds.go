@@ -37,6 +37,8 @@ type Group struct {
 	Ratios     []Ratio
 	// Jumpy groups get three times the rounds. Their figures jump severalfold when a hypervisor moves the CPUs.
 	Jumpy bool
+	// Lacks says why the group cannot be measured on this machine, if it cannot.
+	Lacks error
 }
 
 // Target bounds a ratio. A bound of zero is none.
