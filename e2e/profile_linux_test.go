@@ -118,7 +118,8 @@ func profileCheckCounts(t *testing.T, p *profile.Profile) {
 	broadcasts := [][]profile.Traffic{{within, across}, {alone, within}, {alone, across}}
 	for i, r := range p.Ranks {
 		diff := cmp.Diff(calls, profileCounts(r)) + cmp.Diff(slices.Concat(world, broadcasts[i], ring(i != 0)), r.Sent) + cmp.Diff(ring(i != 1), r.Received)
-		if diff != "" || r.Rounds != 15 || r.MPI <= 0 {
+		diff += cmp.Diff([]profile.Peer{{Rank: (i + 1) % 3, Count: 15, Bytes: 7*800 + 3*32 + 5*16}}, r.Peers)
+		if diff != "" || r.Rounds != 15 || r.MPI <= 0 || r.CPU <= 0 || len(r.CPUs) == 0 || len(r.Unsized) > 0 {
 			t.Errorf("rank %d has %d rounds, want 15, and %v in MPI; calls and traffic (-want +got):\n%s", i, r.Rounds, r.MPI, diff)
 		}
 	}
@@ -132,16 +133,19 @@ func TestProfileOfRareCallsAndThreads(t *testing.T) {
 		dir := profileSite(t)
 		profileRun(t, dir, "p", profileLaunch(library, "login,login", profileBuild(t, dir, "mpicc."+library, "cases.c", "-pthread"), "rare")).want(t, 0)
 		want := []profile.Traffic{
+			{Call: "MPI_Allreduce_init", Count: 3, Bytes: 60, Ranks: 2, Hosts: 1},
 			{Call: "MPI_Alltoallv", Count: 1, Bytes: 12, Ranks: 2}, {Call: "MPI_Gatherv", Count: 1, Bytes: 12, Ranks: 2, Hosts: 1},
-			{Call: "MPI_Ireduce_scatter", Count: 1, Bytes: 24, Ranks: 2, Hosts: 1}, {Call: "MPI_Put", Count: 1, Bytes: 20, Ranks: 2},
+			{Call: "MPI_Ireduce_scatter", Count: 1, Bytes: 24, Ranks: 2, Hosts: 1},
+			{Call: "MPI_Neighbor_allgather_init", Count: 6, Bytes: 54, Ranks: 2}, {Call: "MPI_Neighbor_alltoall", Count: 2, Bytes: 8, Ranks: 2},
+			{Call: "MPI_Put", Count: 1, Bytes: 20, Ranks: 2},
 			{Call: "MPI_Sendrecv", Count: 1, Bytes: 7, Ranks: 1},
 		}
 		for _, r := range profileSaved(t, dir, "p").Ranks {
-			if diff := cmp.Diff(want, r.Sent); diff != "" || r.Threads != 4 || profileCounts(r)["Send"] != 60000 {
+			if diff := cmp.Diff(want, r.Sent) + cmp.Diff([]string{"MPI_Bcast"}, r.Unsized); diff != "" || r.Threads != 4 || profileCounts(r)["Send"] != 60000 {
 				t.Errorf("%s: rank %d has %d threads and calls %v; traffic (-want +got):\n%s", library, r.Rank, r.Threads, profileCounts(r), diff)
 			}
 		}
-		mpibench(t, dir, "advise", "--profile", "p").want(t, 0, "no sizes for MPI_Bcast, MPI_Neighbor_alltoall", "4 threads", "ran on one host")
+		mpibench(t, dir, "advise", "--profile", "p").want(t, 0, "MPI_Bcast", "4 threads", "ran on one host")
 	}
 }
 

@@ -4,7 +4,7 @@
 
 #define TIME(name, body)                                                 \
 	do {                                                                 \
-		enum { TIMES = 500000 };                                         \
+		enum { TIMES = 200000 };                                         \
 		double began = MPI_Wtime();                                      \
 		for (int i = 0; i < TIMES; i++) body;                            \
 		printf("%s %.1f\n", name, (MPI_Wtime() - began) * 1e9 / TIMES); \

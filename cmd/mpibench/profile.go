@@ -29,11 +29,15 @@ Exit status 125 is the profiler's own failure, such as a rank that left no profi
 	var job profile.Job
 	cmd.Flags().StringVar(&job.Compiler, "mpicc", "",
 		"C compiler `wrapper` of the program's MPI library (default: $MPICC, or the launcher's)")
+	cmd.Flags().BoolVar(&job.Timeline, "timeline", false, "also save every call and message in timeline.json, for Perfetto")
+	cmd.Flags().IntVar(&job.TimelineLimit, "timeline-limit", profile.DefaultTimelineLimit,
+		"most `calls` of all ranks in the timeline; implies --timeline")
 	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return exitError{exitProfiler, cmd.Root().FlagErrorFunc()(cmd, err)}
 	})
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		job.Command, job.Stdin, job.Stdout, job.Stderr = args, cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+		job.Timeline = job.Timeline || cmd.Flags().Changed("timeline-limit")
 		status, err := job.Record(cmd.Context(), *out, format.value)
 		if stopped, ok := interrupt.Cause(cmd.Context()); ok {
 			return exitError{stopped.ExitCode(), stopped}

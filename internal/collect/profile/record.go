@@ -4,13 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"runtime"
 	"syscall"
 
 	"github.com/mpibench/mpibench/internal/base/interrupt"
+	"github.com/mpibench/mpibench/internal/judge/timeline"
+	"github.com/mpibench/mpibench/internal/read/profile"
 	"github.com/mpibench/mpibench/internal/render"
 	"github.com/mpibench/mpibench/internal/render/console"
+	"github.com/mpibench/mpibench/internal/render/tracefile"
 	"github.com/mpibench/mpibench/internal/store"
 )
 
@@ -23,6 +27,9 @@ func (j Job) Record(ctx context.Context, folder, format string) (status int, err
 	if len(j.Command) == 0 {
 		return 0, errors.New("give the command to profile, as in: mpibench profile -- mpirun -np 2 ./solver")
 	}
+	if err := j.checkTimelineLimit(); err != nil {
+		return 0, err
+	}
 	interrupt.EndGracefully(ctx)
 	out := store.New(folder, console.New(j.Stderr).Note)
 	defer out.Close()
@@ -33,13 +40,16 @@ func (j Job) Record(ctx context.Context, folder, format string) (status int, err
 		out.Announced() // a note after the JSON would keep it from parsing
 	}
 	j.Folder = string(out.Folder())
-	p, err := j.Run(ctx)
+	p, joined, err := j.Run(ctx)
 	if err != nil {
 		return 0, err
 	}
 	if p.WorldSize > 0 { // with nothing to keep, the folder stays free for another try
 		summary := render.Profile(p, out.Folder())
-		if err := out.Finish(p, summary.Save, func() error { return summary.Write(j.Stderr, format) }); err != nil {
+		save := func(folder store.Folder) error {
+			return errors.Join(saveTimeline(folder, joined), summary.Save(folder))
+		}
+		if err := out.Finish(p, save, func() error { return summary.Write(j.Stderr, format) }); err != nil {
 			return 0, err
 		}
 	}
@@ -47,6 +57,13 @@ func (j Job) Record(ctx context.Context, folder, format string) (status int, err
 		return p.ExitStatus, fmt.Errorf("the profile is incomplete: %s", p.StopReason)
 	}
 	return 0, nil
+}
+
+func saveTimeline(folder store.Folder, joined *timeline.Timeline) error {
+	if joined == nil {
+		return nil
+	}
+	return folder.Write(profile.TimelineFile, func(w io.Writer) error { return tracefile.Write(w, joined) })
 }
 
 // passSignalOn gives the command the signal that ended the context, unless the terminal has done so already:

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/mpibench/mpibench/internal/base/version"
+	"github.com/mpibench/mpibench/internal/judge/timeline"
 	"github.com/mpibench/mpibench/internal/read/profile"
 )
 
@@ -26,7 +27,10 @@ type Job struct {
 	// Compiler is the mpicc to build the shim with. Left empty, it is found from the command.
 	Compiler string
 	// Folder must be visible at the same path on every host. The shim and the ranks' files pass through it.
-	Folder         string
+	Folder string
+	// Timeline asks for one, of at most TimelineLimit calls.
+	Timeline       bool
+	TimelineLimit  int
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 }
@@ -35,45 +39,57 @@ type Job struct {
 const killAfter = 30 * time.Second
 
 // Run runs the command and gathers what its ranks recorded. A profile that comes back may be
-// incomplete. An error means that the profiler failed, whatever the command's status.
-func (j Job) Run(ctx context.Context) (*profile.Profile, error) {
+// incomplete, and may then lack its timeline. An error means that the profiler failed,
+// whatever the command's status.
+func (j Job) Run(ctx context.Context) (*profile.Profile, *timeline.Timeline, error) {
 	if _, err := exec.LookPath(j.Command[0]); err != nil {
-		return nil, fmt.Errorf("cannot run %s: %w", j.Command[0], errors.Unwrap(err))
+		return nil, nil, fmt.Errorf("cannot run %s: %w", j.Command[0], errors.Unwrap(err))
 	}
 	compiler, err := findCompiler(cmp.Or(j.Compiler, os.Getenv("MPICC")), j.Command)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	shim, err := shimFor(ctx, compiler, func(step string) { fmt.Fprintln(j.Stderr, "mpibench:", step) })
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	spool, err := newSpool(j.Folder)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer os.RemoveAll(spool)
+	if j.Timeline {
+		if err := askForTimeline(spool, j.TimelineLimit); err != nil {
+			return nil, nil, err
+		}
+	}
 
 	cmd := exec.CommandContext(ctx, j.Command[0], j.Command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = j.Stdin, j.Stdout, j.Stderr, killAfter
 	cmd.Cancel = func() error { return passSignalOn(ctx, cmd.Process) }
 	if err := preload(cmd, shim, spool, ask(ctx, compiler, "--showme:version")); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	p := &profile.Profile{Tool: version.Tool(), Command: j.Command, Started: time.Now().UTC()}
 	err = cmd.Run()
 	if cmd.ProcessState == nil { // a command that started has an exit status, which tells the rest
-		return nil, fmt.Errorf("cannot run %s: %w", j.Command[0], err)
+		return nil, nil, fmt.Errorf("cannot run %s: %w", j.Command[0], err)
 	}
 	p.Finished, p.ExitStatus = time.Now().UTC(), cmd.ProcessState.ExitCode()
 	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		p.ExitStatus = 128 + int(status.Signal())
 	}
 	if library := refusedLibrary(spool); library != "" {
-		return nil, fmt.Errorf("the program uses %s, which %s does not build for, so it was stopped in MPI_Init; %s",
+		return nil, nil, fmt.Errorf("the program uses %s, which %s does not build for, so it was stopped in MPI_Init; %s",
 			library, compiler, compilerFix)
 	}
-	return p, gather(p, spool)
+	tracks, err := gather(p, spool, j.Timeline)
+	if tracks == nil {
+		return p, nil, err
+	}
+	joined := timeline.Join(tracks)
+	p.Timeline = &joined.Summary
+	return p, joined, nil
 }
 
 // plainPath matches what LD_PRELOAD and the launchers can carry: they have no way to quote.

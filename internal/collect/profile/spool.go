@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/judge/timeline"
 	"github.com/mpibench/mpibench/internal/read/profile"
 	"github.com/mpibench/mpibench/results"
 )
@@ -21,17 +22,26 @@ type start struct {
 	Rank, Size             int
 	Started                int64
 	Host, Program, Library string
-	endFile                string
+	// stem is the path of the rank's files, without their suffix.
+	stem string
 }
 
 type end struct {
-	Wall    time.Duration
-	Rounds  int64
-	Threads int
+	Wall, CPU, Queued time.Duration
+	CPUs              []int
+	Rounds            int64
+	Threads           int
+	Ports             []portCounter
 	// Groups holds members as runs of first, step and count.
 	Groups map[int][][3]int
-	Calls  []profile.Call
+	Calls  []call
 	Bins   []bin
+}
+
+type call struct {
+	profile.Call
+	Number  int
+	Unsized bool
 }
 
 type bin struct {
@@ -67,16 +77,17 @@ func refusedLibrary(spool string) string {
 	return ""
 }
 
-// gather fills in the ranks, and says whether the profile is complete.
-func gather(p *profile.Profile, spool string) error {
+// gather fills in the ranks, and says whether the profile is complete. It returns the ranks' tracks if they
+// are wanted, and every rank left one.
+func gather(p *profile.Profile, spool string, withTracks bool) ([]timeline.Track, error) {
 	jobs, err := readJobs(spool)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if len(jobs) == 0 {
 		p.StopReason = "no rank left a profile. " +
 			"The command must start a dynamically linked MPI program that calls MPI_Init, " + requirements
-		return nil
+		return nil, nil
 	}
 	job := slices.MaxFunc(jobs, func(a, b []*start) int { return cmp.Compare(rankSeconds(a), rankSeconds(b)) })
 	if len(jobs) > 1 {
@@ -89,6 +100,8 @@ func gather(p *profile.Profile, spool string) error {
 	p.WorldSize = len(job)
 	totals := newTotals(job)
 	var unseen, unfinished []int
+	var tracks []timeline.Track
+	counters := map[string][]portCounter{}
 	for number, s := range job {
 		if s == nil {
 			unseen = append(unseen, number)
@@ -97,18 +110,28 @@ func gather(p *profile.Profile, spool string) error {
 		if p.Program == "" {
 			p.Program, p.Library = s.Program, strings.Join(strings.Fields(s.Library), " ")
 		}
-		if e, err := readSpooled[end](s.endFile); err == nil {
-			p.Ranks = append(p.Ranks, totals.add(s, e))
-		} else {
-			unfinished = append(unfinished, number)
+		e, err := readSpooled[end](s.stem + ".end")
+		if err == nil && withTracks {
+			var track timeline.Track
+			track, err = readTrack(s, e)
+			tracks = append(tracks, track)
 		}
+		if err != nil {
+			unfinished = append(unfinished, number)
+			continue
+		}
+		p.Ranks, counters[s.Host] = append(p.Ranks, totals.add(s, e)), e.Ports
 	}
+	p.Networks = networksOf(p.Ranks, counters)
 	for i := range p.Ranks {
 		p.Ranks[i].Received = totals.received[p.Ranks[i].Rank].sorted()
 	}
 	p.StopReason = stopReason(unseen, unfinished, p.WorldSize, p.ExitStatus)
 	p.Complete = p.StopReason == ""
-	return nil
+	if len(p.Ranks) < p.WorldSize {
+		return nil, nil
+	}
+	return tracks, nil
 }
 
 const requirements = "every host must see the --out folder at the same path, " +
@@ -153,7 +176,7 @@ func readJobs(spool string) ([][]*start, error) {
 		if err != nil || s.Rank < 0 || s.Rank >= s.Size {
 			return nil, fmt.Errorf("a rank's file is damaged: %s", path)
 		}
-		s.endFile = strings.TrimSuffix(path, ".start") + ".end"
+		s.stem = strings.TrimSuffix(path, ".start")
 		starts = append(starts, &s)
 	}
 	slices.SortFunc(starts, func(a, b *start) int { return cmp.Compare(a.Started, b.Started) })
@@ -171,7 +194,7 @@ func readJobs(spool string) ([][]*start, error) {
 // rankSeconds measures a job's size. A job that did not end outweighs all others, so that it is reported.
 func rankSeconds(job []*start) float64 {
 	first := job[slices.IndexFunc(job, func(s *start) bool { return s != nil })]
-	e, err := readSpooled[end](first.endFile)
+	e, err := readSpooled[end](first.stem + ".end")
 	if err != nil {
 		e.Wall = 1 << 62
 	}

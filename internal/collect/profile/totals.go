@@ -36,12 +36,19 @@ func (t *totals) host(rank int) string {
 }
 
 func (t *totals) add(s *start, e end) profile.Rank {
-	rank := profile.Rank{Rank: s.Rank, Host: s.Host, Wall: e.Wall, Threads: e.Threads, Rounds: e.Rounds, Calls: e.Calls}
-	slices.SortFunc(rank.Calls, func(a, b profile.Call) int { return cmp.Compare(a.Name, b.Name) })
-	for _, call := range rank.Calls {
-		rank.MPI = min(rank.MPI+call.Time, rank.Wall)
+	rank := profile.Rank{
+		Rank: s.Rank, Host: s.Host, Wall: e.Wall, CPU: e.CPU, Queued: e.Queued, CPUs: e.CPUs,
+		Threads: e.Threads, Rounds: e.Rounds, Calls: []profile.Call{}, Unsized: []string{},
 	}
-	sent := trafficTable{}
+	slices.SortFunc(e.Calls, func(a, b call) int { return cmp.Compare(a.Name, b.Name) })
+	for _, c := range e.Calls {
+		rank.Calls = append(rank.Calls, c.Call)
+		rank.MPI = min(rank.MPI+c.Time, rank.Wall)
+		if c.Unsized {
+			rank.Unsized = append(rank.Unsized, c.Name)
+		}
+	}
+	sent, peers := trafficTable{}, map[int]profile.Peer{}
 	for _, b := range e.Bins {
 		traffic := profile.Traffic{Call: b.Call, Count: b.Count, Bytes: b.Bytes, OffHost: t.host(b.Peer) != s.Host}
 		for _, run := range e.Groups[b.Group] {
@@ -52,10 +59,12 @@ func (t *totals) add(s *start, e end) profile.Rank {
 			traffic.OffHost = traffic.Hosts > 1
 		} else if t.host(b.Peer) != "" {
 			t.received[b.Peer].add(traffic)
+			peers[b.Peer] = profile.Peer{Rank: b.Peer, Count: peers[b.Peer].Count + b.Count, Bytes: peers[b.Peer].Bytes + b.Bytes}
 		}
 		sent.add(traffic)
 	}
 	rank.Sent = sent.sorted()
+	rank.Peers = slices.SortedFunc(maps.Values(peers), func(a, b profile.Peer) int { return a.Rank - b.Rank })
 	return rank
 }
 

@@ -37,6 +37,7 @@ type Profile struct {
 	Ranks     []Rank            `json:"ranks"`
 	// Networks has an entry for each host whose counters show what carried its ranks' messages to other hosts.
 	Networks []Network `json:"networks,omitempty"`
+	Timeline *Timeline `json:"timeline,omitempty"`
 }
 
 // Network is the port that carried most of a host's traffic.
@@ -73,7 +74,7 @@ type Rank struct {
 	Peers []Peer `json:"peers,omitempty"`
 	// Unsized names the functions that moved data of a size that is not in Sent. It is nil in a profile of the
 	// first release, which did not say.
-	Unsized []string `json:"unsized_calls"`
+	Unsized []string `json:"unsized_calls,omitzero"`
 }
 
 // Peer totals the messages that a rank sent to one other.

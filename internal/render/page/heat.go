@@ -102,8 +102,12 @@ func (p pooled) title() string {
 
 func (p pooled) note() string {
 	note := "Rows send, columns receive."
+	members, extreme := "hosts", "worst"
+	if p.Traffic {
+		members, extreme = "ranks", "busiest"
+	}
 	if p.poolSize > 1 {
-		note += fmt.Sprintf(" Each pools %d hosts, from the one named, and shows their worst pair.", p.poolSize)
+		note += fmt.Sprintf(" Each pools %d %s, from the one named, and shows their %s pair.", p.poolSize, members, extreme)
 	}
 	return note
 }

@@ -165,11 +165,14 @@ func (s shading) drawKey(c draw.Canvas, top vg.Point) {
 		}
 		y -= steps*stepHeight + 16
 	}
-	box(y, barWidth, failedInk)
-	label(y-barWidth/2, "failed")
-	y -= barWidth + 6
+	blank := "nothing"
+	if !s.Traffic {
+		box(y, barWidth, failedInk)
+		label(y-barWidth/2, "failed")
+		y, blank = y-barWidth-6, "not measured"
+	}
 	outline(c, box(y, barWidth, color.White))
-	label(y-barWidth/2, "not measured")
+	label(y-barWidth/2, blank)
 }
 
 func outline(c draw.Canvas, r vg.Rectangle) {

@@ -180,6 +180,8 @@ type HeatMap struct {
 	Labels         []string
 	Cells          []Cell
 	HigherIsBetter bool
+	// Traffic is set for a map of what ranks sent, in which no cell is better than another, and none can fail.
+	Traffic bool
 	// Normal is the value that cells are compared with. Without one, that is their median.
 	Normal float64
 }

@@ -35,18 +35,53 @@ func Profile(p *profile.Profile, folder string) page.Document {
 	}
 	library, _, _ := strings.Cut(p.Library, ",")
 	party := units.Count(p.WorldSize, "rank") + " on " + units.Count(p.Hosts(), "host")
-	d.Add(page.Facts{
+	facts := page.Facts{
 		{Name: "Job", Value: party + ", " + library},
 		{Name: "Run time", Value: durationWords(wall) + ", from MPI_Init to MPI_Finalize"},
 		{Name: "Time in MPI", Value: fmt.Sprintf("%s over all ranks; %s on rank %d, which computes longest",
 			percentOf(allMPI, allWall), percentOf(busiest.MPI, busiest.Wall), busiest.Rank)},
-	}, profileCalls(p, allWall), profileRanks(p))
+	}
+	d.Add(append(facts, networkFacts(p)...))
+	d.Add(timelineSection(p, folder)...)
+	d.Add(profileCalls(p, allWall), trafficMap(p), profileRanks(p))
 	if p.Complete {
 		d.Add(page.Paragraph("Time in MPI includes waiting for busier ranks, which no network shortens. " +
 			"To see what a faster one would give:"))
 		d.Add(page.Code("mpibench advise --profile " + shellescape.Quote(folder)))
 	}
 	return d
+}
+
+// networkFacts says what carried the messages between hosts.
+func networkFacts(p *profile.Profile) page.Facts {
+	if p.Hosts() < 2 {
+		return nil
+	}
+	var ports []string
+	for _, n := range p.Networks {
+		if port := strings.ToUpper(string(n.Path)) + " through " + n.Device; !slices.Contains(ports, port) {
+			ports = append(ports, port)
+		}
+	}
+	return page.Facts{{Name: "Network", Value: cmp.Or(page.Shorten(strings.Join(ports, "; "), 120),
+		"cannot be told from the ports' counters")}}
+}
+
+// trafficMap shows who talks to whom.
+func trafficMap(p *profile.Profile) page.Full {
+	m := page.HeatMap{Name: "traffic", Title: "Messages between ranks, without collectives", Unit: "MB", Traffic: true}
+	for rank := range p.WorldSize {
+		m.Labels = append(m.Labels, fmt.Sprint("rank ", rank))
+	}
+	for _, r := range p.Ranks {
+		for _, peer := range r.Peers {
+			m.Cells = append(m.Cells, page.Cell{Row: int32(r.Rank), Column: int32(peer.Rank), Value: float32(peer.Bytes) / 1e6})
+		}
+	}
+	if len(m.Cells) == 0 {
+		return nil
+	}
+	return page.Full{m}
 }
 
 func profileCalls(p *profile.Profile, allWall time.Duration) page.Table {
@@ -93,6 +128,8 @@ func profileRanks(p *profile.Profile) page.Details {
 		textColumn("Host", func(r profile.Rank) string { return r.Host }),
 		rightColumn("Compute (s)", func(r profile.Rank) string { return units.Number((r.Wall - r.MPI).Seconds()) }),
 		rightColumn("In MPI (s)", func(r profile.Rank) string { return units.Number(r.MPI.Seconds()) }),
+		rightColumn("CPU time (s)", func(r profile.Rank) string { return units.Number(r.CPU.Seconds()) }),
+		rightColumn("CPUs", func(r profile.Rank) string { return strconv.Itoa(len(r.CPUs)) }),
 	)}}
 }
 

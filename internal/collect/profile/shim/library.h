@@ -14,6 +14,12 @@ static void *zeroed(size_t count, size_t size) {
 	return memory;
 }
 
+static int64_t now(clockid_t clock) {
+	struct timespec t;
+	clock_gettime(clock, &t);
+	return t.tv_sec * 1000000000LL + t.tv_nsec;
+}
+
 static Dl_info this_shim(void) {
 	Dl_info info;
 	dladdr((void *)this_shim, &info);
@@ -51,15 +57,16 @@ static void *library_variable(const char *name) {
 	return symbol ? symbol : private_symbol(name);
 }
 
-#define REAL(name)                                                  \
-	({                                                              \
-		static void *cached;                                        \
-		void *found = __atomic_load_n(&cached, __ATOMIC_RELAXED);   \
-		if (!found) {                                               \
-			found = library_function("PMPI_" #name);                \
-			__atomic_store_n(&cached, found, __ATOMIC_RELAXED);     \
-		}                                                           \
-		(__typeof__(PMPI_##name) *)found;                           \
+#define REAL(name) LIBRARY(PMPI_##name)
+#define LIBRARY(symbol)                                           \
+	({                                                            \
+		static void *cached;                                      \
+		void *found = __atomic_load_n(&cached, __ATOMIC_RELAXED); \
+		if (!found) {                                             \
+			found = library_function(#symbol);                    \
+			__atomic_store_n(&cached, found, __ATOMIC_RELAXED);   \
+		}                                                         \
+		(__typeof__(symbol) *)found;                              \
 	})
 
 /* The binary interfaces, as the message about a mismatch names them. */
@@ -71,12 +78,15 @@ static const char mpich_abi[] = "a library of the MPICH family";
 #if MPI_ABI_VERSION > 0
 #define BUILT_FOR standard_abi
 #define WORLD MPI_COMM_WORLD
+#define BYTES MPI_BYTE
 #elif defined OPEN_MPI
 #define BUILT_FOR open_mpi_abi
 #define WORLD ((MPI_Comm)library_variable("ompi_mpi_comm_world"))
+#define BYTES ((MPI_Datatype)library_variable("ompi_mpi_byte"))
 #else
 #define BUILT_FOR mpich_abi
 #define WORLD MPI_COMM_WORLD
+#define BYTES MPI_BYTE
 #endif
 
 /* An implementation's own library has MPI_Abi_get_version too, and answers -1. */

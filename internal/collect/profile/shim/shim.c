@@ -5,18 +5,20 @@
  * their own that convert their arguments and call one of the two, so the same wrappers see C,
  * mpif.h, mpi and mpi_f08, whatever the compiler calls its symbols.
  *
- * It never communicates, so a job in which some ranks lack it cannot hang. Each rank writes files
- * beside the library, and spool.go joins them.
+ * Each rank writes files beside the library, and spool.go joins them. It communicates only to compare
+ * clocks for a timeline, so a job in which some ranks lack it cannot hang.
  *
  * The parts are one translation unit, so that nothing but the wrappers is exported.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
+#include <glob.h>
 #include <limits.h>
 #include <link.h>
 #include <mpi.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,50 +26,84 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "library.h"
-#include "groups.h"
-#include "tally.h"
-#include "spool.h"
+/* Open MPI 5 has these calls of MPI 4, though it claims only 3.1. Open MPI 4 has some as an extension. */
+#define HAS_MPI_4_CALLS (MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5)
+#if OMPI_MAJOR_VERSION == 4
+#include <mpi-ext.h>
+#endif
 
 #define EXPORT __attribute__((visibility("default")))
 #define PER_THREAD static __thread __attribute__((tls_model("initial-exec")))
 
+#include "library.h"
+#include "groups.h"
+#include "neighbours.h"
+#include "tally.h"
+#include "trace.h"
+#include "requests.h"
+#include "clocks.h"
+#include "usage.h"
+#include "spool.h"
+
 static int recording; /* from MPI_Init to MPI_Finalize */
-static int threaded;  /* calls may overlap, so the lock guards groups.h and tally.h */
+static int threaded;  /* calls may overlap, so the lock guards all that is recorded */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 PER_THREAD int inside; /* the library's calls to itself are not the program's */
 PER_THREAD int counted;
 
-static int64_t now(clockid_t clock) {
-	struct timespec t;
-	clock_gettime(clock, &t);
-	return t.tv_sec * 1000000000LL + t.tv_nsec;
+/*
+ * A wrapper runs "record" after a call that succeeded. On a timeline it also runs "before" ahead of the call,
+ * without the lock, and "after" behind "record".
+ */
+#define WRAP(name, manner, params, args, record) WRAP_TRACED(name, manner, params, args, record, , )
+#define WRAP_TRACED(name, manner, params, args, record, before, after) \
+	WRAP_EXPANDED(MPI, name, manner, params, args, record, before, after)
+#define WRAP_EXPANDED(prefix, name, manner, params, args, record, before, after) \
+	EXPORT int P##prefix##_##name params {                                       \
+		static struct call this_call = {"MPI_" #name, manner};                   \
+		struct call *call = &this_call;                                          \
+		__typeof__(P##prefix##_##name) *real = LIBRARY(P##prefix##_##name);      \
+		if (inside || !recording) return real args;                              \
+		inside = 1;                                                              \
+		if (tracing) { before; }                                                 \
+		int64_t began = now(CLOCK_MONOTONIC);                                    \
+		int code = real args;                                                    \
+		enter_record(call, began);                                               \
+		if (code == MPI_SUCCESS) { record; }                                     \
+		if (code == MPI_SUCCESS && tracing) { after; }                           \
+		leave_record(call);                                                      \
+		return code;                                                             \
+	}                                                                            \
+	EXPORT int prefix##_##name params __attribute__((alias("P" #prefix "_" #name)));
+
+static void enter_record(struct call *call, int64_t began) {
+	int64_t elapsed = now(CLOCK_MONOTONIC) - began;
+	if (threaded) pthread_mutex_lock(&lock);
+	if (!counted) counted = ++threads;
+	tally_call(call, elapsed);
+	if (tracing) trace_call(call, began, elapsed, counted);
 }
 
-/* A call that WAITS ends a round: the messages posted since the last one travelled together. */
-enum { POSTS, WAITS };
+static void leave_record(const struct call *call) {
+	if (call->manner == WAITS) round_open = 0;
+	being_made = NULL;
+	if (threaded) pthread_mutex_unlock(&lock);
+	inside = 0;
+}
 
-#define WRAP(name, manner, params, args, record) WRAP_EXPANDED(name, manner, params, args, record)
-#define WRAP_EXPANDED(name, manner, params, args, record)          \
-	EXPORT int PMPI_##name params {                                \
-		static struct call this_call = {"MPI_" #name, 0, 0, NULL}; \
-		struct call *call = &this_call;                            \
-		__typeof__(PMPI_##name) *real = REAL(name);                \
-		if (inside || !recording) return real args;                \
-		inside = 1;                                                \
-		int64_t began = now(CLOCK_MONOTONIC);                      \
-		int code = real args;                                      \
-		int64_t elapsed = now(CLOCK_MONOTONIC) - began;            \
-		if (threaded) pthread_mutex_lock(&lock);                   \
-		if (!counted) counted = ++threads;                         \
-		tally_call(call, elapsed);                                 \
-		if (code == MPI_SUCCESS) { record; }                       \
-		if (manner == WAITS) round_open = 0;                       \
-		if (threaded) pthread_mutex_unlock(&lock);                 \
-		inside = 0;                                                \
-		return code;                                               \
-	}                                                              \
-	EXPORT int MPI_##name params __attribute__((alias("PMPI_" #name)));
+#define UNPACK(...) __VA_ARGS__
+
+/* The call that makes the persistent form of a collective. What "record" would count is kept for each start. */
+#define PERSISTENT_AS(prefix, name, params, args, record)                                                    \
+	WRAP_EXPANDED(prefix, name, POSTS, (UNPACK params, MPI_Info info, MPI_Request *r), (UNPACK args, info, r), \
+		being_made = remember_request(*r, 1); record, , )
+#if HAS_MPI_4_CALLS
+#define PERSISTENT(name, params, args, record) PERSISTENT_AS(MPI, name, params, args, record)
+#elif OMPI_HAVE_MPI_EXT_PCOLLREQ
+#define PERSISTENT(name, params, args, record) PERSISTENT_AS(MPIX, name, params, args, record)
+#else
+#define PERSISTENT(name, params, args, record)
+#endif
 
 #include "timed_calls.h"
 
@@ -95,7 +131,14 @@ static int begin(int code) {
 	REAL(Query_thread)(&level);
 	threaded = level == MPI_THREAD_MULTIPLE;
 	open_groups();
+	open_neighbours();
 	write_start(now(CLOCK_REALTIME));
+	long long limit = timeline_limit();
+	if (limit > 0) {
+		open_clocks();
+		open_trace((limit + world_size - 1) / world_size);
+	}
+	open_usage();
 	started = now(CLOCK_MONOTONIC);
 	recording = 1;
 	return code;
@@ -116,7 +159,14 @@ EXPORT int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided
 EXPORT int PMPI_Finalize(void) {
 	if (recording) {
 		recording = 0;
-		write_end(now(CLOCK_MONOTONIC) - started);
+		int64_t ended = now(CLOCK_MONOTONIC);
+		read_usage();
+		if (slices) {
+			offset_after = compare_clocks();
+			REAL(Comm_free)(&clock_comm);
+			write_trace(started, ended);
+		}
+		write_end(ended - started);
 	}
 	return REAL(Finalize)();
 }

@@ -5,43 +5,51 @@
  * size, taken from arguments that are valid on this rank, with MPI_IN_PLACE too.
  */
 
-#define UNPACK(...) __VA_ARGS__
-
-/* A call and its twin, which takes a request as well. */
+/* A call and its twin, which takes a request as well. A collective has a persistent form too. */
 #define TWINS(name, twin, params, args, record)    \
 	WRAP(SIZED(name), WAITS, params, args, record) \
 	WRAP(SIZED(twin), POSTS, (UNPACK params, MPI_Request *r), (UNPACK args, r), record)
+#define ALL_FORMS(name, twin, params, args, record) \
+	TWINS(name, twin, params, args, record)         \
+	PERSISTENT(SIZED(name##_init), params, args, record)
 
-#define MESSAGE tally_message(call, group_of(comm), to, bytes_of(n, type))
+#define MESSAGE record_message(call, group_of(comm), to, tag, bytes_of(n, type))
 #define SEND_PARAMS const void *in, COUNT n, MPI_Datatype type, int to, int tag, MPI_Comm comm
-#define SENDS(name, twin, persistent)                                                                  \
-	TWINS(name, twin, (SEND_PARAMS), (in, n, type, to, tag, comm), MESSAGE)                            \
-	WRAP(SIZED(persistent), POSTS, (SEND_PARAMS, MPI_Request *r), (in, n, type, to, tag, comm, r), \
-		remember_request(*r, call, group_of(comm), to, bytes_of(n, type)))
+#define SENDS(name, twin)                                                                            \
+	TWINS(name, twin, (SEND_PARAMS), (in, n, type, to, tag, comm), MESSAGE)                          \
+	WRAP(SIZED(name##_init), POSTS, (SEND_PARAMS, MPI_Request *r), (in, n, type, to, tag, comm, r), \
+		being_made = remember_request(*r, 1); MESSAGE)
 
-SENDS(Send, Isend, Send_init)
-SENDS(Ssend, Issend, Ssend_init)
-SENDS(Rsend, Irsend, Rsend_init)
-SENDS(Bsend, Ibsend, Bsend_init)
+SENDS(Send, Isend)
+SENDS(Ssend, Issend)
+SENDS(Rsend, Irsend)
+SENDS(Bsend, Ibsend)
 
 #define RECEIVE_PARAMS void *out, COUNT m, MPI_Datatype outtype, int from, int outtag, MPI_Comm comm
 #define RECEIVE_ARGS out, m, outtype, from, outtag, comm
-WRAP(SIZED(Recv), WAITS, (RECEIVE_PARAMS, MPI_Status *s), (RECEIVE_ARGS, s), )
-WRAP(SIZED(Irecv), POSTS, (RECEIVE_PARAMS, MPI_Request *r), (RECEIVE_ARGS, r), )
-WRAP(SIZED(Recv_init), POSTS, (RECEIVE_PARAMS, MPI_Request *r), (RECEIVE_ARGS, r), )
+#define RECEIVE receive_from(comm, from, outtag)
+#define RECEIVES_NOW(name, params, args, record)                                                  \
+	WRAP_TRACED(SIZED(name), WAITS, (UNPACK params, MPI_Status *s), (UNPACK args, s), record, \
+		s = watch(1, NULL, s), trace_arrival(RECEIVE, s))
+#define RECEIVES_LATER(name, params, args, record) \
+	WRAP_TRACED(SIZED(name), POSTS, (UNPACK params, MPI_Request *r), (UNPACK args, r), record, , await_receive(*r, RECEIVE))
+
+RECEIVES_NOW(Recv, (RECEIVE_PARAMS), (RECEIVE_ARGS), )
+RECEIVES_LATER(Irecv, (RECEIVE_PARAMS), (RECEIVE_ARGS), )
+WRAP(SIZED(Recv_init), POSTS, (RECEIVE_PARAMS, MPI_Request *r), (RECEIVE_ARGS, r), remember_request(*r, 1)->receive = RECEIVE)
 WRAP(SIZED(Mrecv), WAITS, (void *out, COUNT m, MPI_Datatype type, MPI_Message *match, MPI_Status *s), (out, m, type, match, s), )
 WRAP(SIZED(Imrecv), POSTS, (void *out, COUNT m, MPI_Datatype type, MPI_Message *match, MPI_Request *r), (out, m, type, match, r), )
 
-#define EXCHANGES(name, replacing, manner, Last)                                                                     \
-	WRAP(SIZED(name), manner, (const void *in, COUNT n, MPI_Datatype type, int to, int tag, RECEIVE_PARAMS, Last *last), \
-		(in, n, type, to, tag, RECEIVE_ARGS, last), MESSAGE)                                                         \
-	WRAP(SIZED(replacing), manner,                                                                                   \
-		(void *both, COUNT n, MPI_Datatype type, int to, int tag, int from, int outtag, MPI_Comm comm, Last *last),  \
-		(both, n, type, to, tag, from, outtag, comm, last), MESSAGE)
+#define EXCHANGES(RECEIVES, name)                                                                      \
+	RECEIVES(name, (const void *in, COUNT n, MPI_Datatype type, int to, int tag, RECEIVE_PARAMS),      \
+		(in, n, type, to, tag, RECEIVE_ARGS), MESSAGE)                                                 \
+	RECEIVES(name##_replace,                                                                           \
+		(void *both, COUNT n, MPI_Datatype type, int to, int tag, int from, int outtag, MPI_Comm comm), \
+		(both, n, type, to, tag, from, outtag, comm), MESSAGE)
 
-EXCHANGES(Sendrecv, Sendrecv_replace, WAITS, MPI_Status)
-#if MPI_VERSION >= 4
-EXCHANGES(Isendrecv, Isendrecv_replace, POSTS, MPI_Request)
+EXCHANGES(RECEIVES_NOW, Sendrecv)
+#if HAS_MPI_4_CALLS
+EXCHANGES(RECEIVES_LATER, Isendrecv)
 #endif
 
 #define SUM(counts)                                               \
@@ -52,15 +60,15 @@ EXCHANGES(Isendrecv, Isendrecv_replace, POSTS, MPI_Request)
 	})
 #define MEAN_BYTES(counts, type) (bytes_of(SUM(counts), type) / group->size)
 
-TWINS(Bcast, Ibcast, (void *both, COUNT n, MPI_Datatype type, int root, MPI_Comm comm), (both, n, type, root, comm),
+ALL_FORMS(Bcast, Ibcast, (void *both, COUNT n, MPI_Datatype type, int root, MPI_Comm comm), (both, n, type, root, comm),
 	COLLECTIVE(bytes_of(n, type)))
-TWINS(Reduce, Ireduce, (const void *in, void *out, COUNT n, MPI_Datatype type, MPI_Op op, int root, MPI_Comm comm),
+ALL_FORMS(Reduce, Ireduce, (const void *in, void *out, COUNT n, MPI_Datatype type, MPI_Op op, int root, MPI_Comm comm),
 	(in, out, n, type, op, root, comm), COLLECTIVE(bytes_of(n, type)))
-TWINS(Reduce_scatter, Ireduce_scatter, (const void *in, void *out, const COUNT n[], MPI_Datatype type, MPI_Op op, MPI_Comm comm),
+ALL_FORMS(Reduce_scatter, Ireduce_scatter, (const void *in, void *out, const COUNT n[], MPI_Datatype type, MPI_Op op, MPI_Comm comm),
 	(in, out, n, type, op, comm), COLLECTIVE(bytes_of(SUM(n), type)))
 
 #define REDUCTION(name, twin, elements)                                                                 \
-	TWINS(name, twin, (const void *in, void *out, COUNT n, MPI_Datatype type, MPI_Op op, MPI_Comm comm), \
+	ALL_FORMS(name, twin, (const void *in, void *out, COUNT n, MPI_Datatype type, MPI_Op op, MPI_Comm comm), \
 		(in, out, n, type, op, comm), COLLECTIVE(bytes_of(elements, type)))
 
 REDUCTION(Allreduce, Iallreduce, n)
@@ -73,22 +81,22 @@ REDUCTION(Reduce_scatter_block, Ireduce_scatter_block, (int64_t)n * group->size)
 #define OUT_BLOCK void *out, COUNT m, MPI_Datatype outtype
 #define OUT_BLOCKS void *out, const COUNT m[], const OFFSET outat[], MPI_Datatype outtype
 
-TWINS(Gather, Igather, (IN_BLOCK, OUT_BLOCK, int root, MPI_Comm comm), (in, n, type, out, m, outtype, root, comm),
+ALL_FORMS(Gather, Igather, (IN_BLOCK, OUT_BLOCK, int root, MPI_Comm comm), (in, n, type, out, m, outtype, root, comm),
 	COLLECTIVE(group->self == root ? bytes_of(m, outtype) : bytes_of(n, type)))
-TWINS(Gatherv, Igatherv, (IN_BLOCK, OUT_BLOCKS, int root, MPI_Comm comm), (in, n, type, out, m, outat, outtype, root, comm),
+ALL_FORMS(Gatherv, Igatherv, (IN_BLOCK, OUT_BLOCKS, int root, MPI_Comm comm), (in, n, type, out, m, outat, outtype, root, comm),
 	COLLECTIVE(group->self == root ? MEAN_BYTES(m, outtype) : bytes_of(n, type)))
-TWINS(Scatter, Iscatter, (IN_BLOCK, OUT_BLOCK, int root, MPI_Comm comm), (in, n, type, out, m, outtype, root, comm),
+ALL_FORMS(Scatter, Iscatter, (IN_BLOCK, OUT_BLOCK, int root, MPI_Comm comm), (in, n, type, out, m, outtype, root, comm),
 	COLLECTIVE(group->self == root ? bytes_of(n, type) : bytes_of(m, outtype)))
-TWINS(Scatterv, Iscatterv, (IN_BLOCKS, OUT_BLOCK, int root, MPI_Comm comm), (in, n, at, type, out, m, outtype, root, comm),
+ALL_FORMS(Scatterv, Iscatterv, (IN_BLOCKS, OUT_BLOCK, int root, MPI_Comm comm), (in, n, at, type, out, m, outtype, root, comm),
 	COLLECTIVE(group->self == root ? MEAN_BYTES(n, type) : bytes_of(m, outtype)))
 
-#define EVEN(name, twin, record) TWINS(name, twin, (IN_BLOCK, OUT_BLOCK, MPI_Comm comm), (in, n, type, out, m, outtype, comm), record)
+#define EVEN(name, twin, record) ALL_FORMS(name, twin, (IN_BLOCK, OUT_BLOCK, MPI_Comm comm), (in, n, type, out, m, outtype, comm), record)
 #define UNEVEN_OUT(name, twin, record) \
-	TWINS(name, twin, (IN_BLOCK, OUT_BLOCKS, MPI_Comm comm), (in, n, type, out, m, outat, outtype, comm), record)
+	ALL_FORMS(name, twin, (IN_BLOCK, OUT_BLOCKS, MPI_Comm comm), (in, n, type, out, m, outat, outtype, comm), record)
 #define UNEVEN(name, twin, record) \
-	TWINS(name, twin, (IN_BLOCKS, OUT_BLOCKS, MPI_Comm comm), (in, n, at, type, out, m, outat, outtype, comm), record)
+	ALL_FORMS(name, twin, (IN_BLOCKS, OUT_BLOCKS, MPI_Comm comm), (in, n, at, type, out, m, outat, outtype, comm), record)
 #define TYPED(name, twin, Offset, record)                                                                  \
-	TWINS(name, twin,                                                                                      \
+	ALL_FORMS(name, twin,                                                                                      \
 		(const void *in, const COUNT n[], const Offset at[], const MPI_Datatype type[], void *out, const COUNT m[], \
 			const Offset outat[], const MPI_Datatype outtype[], MPI_Comm comm),                            \
 		(in, n, at, type, out, m, outat, outtype, comm), record)
@@ -98,7 +106,7 @@ TWINS(Scatterv, Iscatterv, (IN_BLOCKS, OUT_BLOCK, int root, MPI_Comm comm), (in,
 	const struct group *group = group_of(comm);                      \
 	for (int i = 0; i < group->size; i++) {                          \
 		int64_t bytes = in == MPI_IN_PLACE ? outbytes : inbytes;     \
-		if (bytes && i != group->self) tally_message(call, group, i, bytes); \
+		if (bytes && i != group->self) record_message(call, group, i, NO_TAG, bytes); \
 	}
 
 EVEN(Allgather, Iallgather, COLLECTIVE(bytes_of(m, outtype)))
@@ -107,15 +115,23 @@ UNEVEN_OUT(Allgatherv, Iallgatherv, COLLECTIVE(MEAN_BYTES(m, outtype)))
 UNEVEN(Alltoallv, Ialltoallv, BLOCKS_TO_EACH(bytes_of(n[i], type), bytes_of(m[i], outtype)))
 TYPED(Alltoallw, Ialltoallw, OFFSET, BLOCKS_TO_EACH(bytes_of(n[i], type[i]), bytes_of(m[i], outtype[i])))
 
-EVEN(Neighbor_allgather, Ineighbor_allgather, )
-EVEN(Neighbor_alltoall, Ineighbor_alltoall, )
-UNEVEN_OUT(Neighbor_allgatherv, Ineighbor_allgatherv, )
-UNEVEN(Neighbor_alltoallv, Ineighbor_alltoallv, )
-TYPED(Neighbor_alltoallw, Ineighbor_alltoallw, MPI_Aint, )
+/* A neighbourhood collective counts as a message to each neighbour that gets any bytes. */
+#define BLOCKS_TO_NEIGHBOURS(inbytes)                                                    \
+	const struct neighbours *neighbours = neighbours_of(comm);                           \
+	for (int i = 0; i < neighbours->count; i++) {                                        \
+		int64_t bytes = neighbours->ranks[i] < 0 ? 0 : inbytes;                          \
+		if (bytes) record_message(call, group_of(comm), neighbours->ranks[i], NO_TAG, bytes); \
+	}
+
+EVEN(Neighbor_allgather, Ineighbor_allgather, BLOCKS_TO_NEIGHBOURS(bytes_of(n, type)))
+EVEN(Neighbor_alltoall, Ineighbor_alltoall, BLOCKS_TO_NEIGHBOURS(bytes_of(n, type)))
+UNEVEN_OUT(Neighbor_allgatherv, Ineighbor_allgatherv, BLOCKS_TO_NEIGHBOURS(bytes_of(n, type)))
+UNEVEN(Neighbor_alltoallv, Ineighbor_alltoallv, BLOCKS_TO_NEIGHBOURS(bytes_of(n[i], type)))
+TYPED(Neighbor_alltoallw, Ineighbor_alltoallw, MPI_Aint, BLOCKS_TO_NEIGHBOURS(bytes_of(n[i], type[i])))
 
 /* One-sided calls count as a message to their target, whichever way the bytes go. */
 #define TARGET int to, MPI_Aint at, COUNT k, MPI_Datatype fartype
-#define ONE_SIDED_MESSAGE tally_message(call, group_of_window(w), to, bytes_of(k, fartype))
+#define ONE_SIDED_MESSAGE record_message(call, group_of_window(w), to, NO_TAG, bytes_of(k, fartype))
 #define ONE_SIDED(name, twin, params, args)                    \
 	WRAP(SIZED(name), POSTS, params, args, ONE_SIDED_MESSAGE) \
 	WRAP(SIZED(twin), POSTS, (UNPACK params, MPI_Request *r), (UNPACK args, r), ONE_SIDED_MESSAGE)

@@ -1,12 +1,27 @@
 /* What a rank has counted. Memory grows with the kinds of traffic, never with the number of calls. */
 
+/* A call that WAITS ends a round: the messages posted since the last one travelled together. */
+enum manner { POSTS, WAITS };
+
 struct call {
 	const char *name;
+	enum manner manner;
+	int number;  /* counts the functions that were called before this one first was */
+	int unsized; /* it moved data that no bin holds */
 	int64_t count, nanoseconds;
 	struct call *next;
 };
 
 enum { ALL_MEMBERS = -2 }; /* the peer of a collective */
+enum { NO_TAG = -1 };      /* the tag of a message that no receive matches */
+
+/* A transfer is one message, or a rank's part in one collective. */
+struct transfer {
+	const struct call *call;
+	const struct group *group;
+	int peer, tag;
+	int64_t bytes;
+};
 
 /* A bin holds one call's messages to one peer whose sizes lie within a factor of two. */
 struct bin {
@@ -24,6 +39,7 @@ static int round_open, threads;
 
 static void tally_call(struct call *call, int64_t nanoseconds) {
 	if (!call->count++) {
+		call->number = calls ? calls->number + 1 : 0;
 		call->next = calls;
 		calls = call;
 	}
@@ -49,8 +65,8 @@ static void grow_bins(void) {
 	free(old);
 }
 
-static void tally(const struct call *call, const struct group *group, int peer, int64_t bytes) {
-	struct bin key = {call, group, peer, bytes > 0 ? 64 - __builtin_clzll(bytes) : 0, 0, 0};
+static void tally_transfer(const struct transfer *t) {
+	struct bin key = {t->call, t->group, t->peer, t->bytes > 0 ? 64 - __builtin_clzll(t->bytes) : 0, 0, 0};
 	if (2 * bins_used >= bin_slots) grow_bins();
 	struct bin *b = slot_for(&key);
 	if (!b->call) {
@@ -58,7 +74,11 @@ static void tally(const struct call *call, const struct group *group, int peer, 
 		bins_used++;
 	}
 	b->count++;
-	b->bytes += bytes;
+	b->bytes += t->bytes;
+	if (t->peer != ALL_MEMBERS) {
+		rounds += !round_open;
+		round_open = 1;
+	}
 }
 
 /* With no elements, the type need not be valid. */
@@ -66,49 +86,4 @@ static int64_t bytes_of(int64_t count, MPI_Datatype type) {
 	MPI_Count size = 0;
 	if (count > 0) REAL(Type_size_x)(type, &size);
 	return count * size;
-}
-
-static void tally_message(const struct call *call, const struct group *group, int to, int64_t bytes) {
-	if (to < 0 || to >= group->size) return; /* MPI_PROC_NULL */
-	rounds += !round_open;
-	round_open = 1;
-	tally(call, group, group->members[to], bytes);
-}
-
-/* Persistent sends, remembered from their making so that each start can be counted. */
-struct persistent {
-	MPI_Request request;
-	const struct call *call;
-	const struct group *group;
-	int to;
-	int64_t bytes;
-	struct persistent *next;
-};
-
-static struct persistent *persistents[1024];
-
-static struct persistent **link_to(MPI_Request request) {
-	struct persistent **link = &persistents[(uint64_t)(uintptr_t)request * 0x9e3779b97f4a7c15u >> 54];
-	while (*link && (*link)->request != request) link = &(*link)->next;
-	return link;
-}
-
-static void remember_request(MPI_Request request, const struct call *call, const struct group *group, int to, int64_t bytes) {
-	struct persistent **link = link_to(request);
-	if (!*link) *link = zeroed(1, sizeof **link);
-	**link = (struct persistent){request, call, group, to, bytes, (*link)->next};
-}
-
-static void forget_request(MPI_Request request) {
-	struct persistent **link = link_to(request), *found = *link;
-	if (!found) return;
-	*link = found->next;
-	free(found);
-}
-
-static void tally_starts(int count, const MPI_Request *requests) {
-	for (int i = 0; i < count; i++) {
-		const struct persistent *p = *link_to(requests[i]);
-		if (p) tally_message(p->call, p->group, p->to, p->bytes);
-	}
 }

@@ -3,28 +3,42 @@
 #define TIMED(name, params, args) WRAP(name, WAITS, params, args, )
 
 /* Arguments mean something else between two groups, so such a collective is timed but not sized. */
-#define COLLECTIVE(bytes)                       \
-	const struct group *group = group_of(comm); \
-	if (group->self != MPI_UNDEFINED) tally(call, group, ALL_MEMBERS, bytes)
+#define COLLECTIVE(bytes)                                                                                 \
+	const struct group *group = group_of(comm);                                                           \
+	if (group->self != MPI_UNDEFINED) record_transfer((struct transfer){call, group, ALL_MEMBERS, NO_TAG, bytes}); \
+	else record_unsized(call)
 
 WRAP(Barrier, WAITS, (MPI_Comm comm), (comm), COLLECTIVE(0))
 WRAP(Ibarrier, POSTS, (MPI_Comm comm, MPI_Request *r), (comm, r), COLLECTIVE(0))
-WRAP(Start, POSTS, (MPI_Request *r), (r), tally_starts(1, r))
-WRAP(Startall, POSTS, (int n, MPI_Request r[]), (n, r), tally_starts(n, r))
+PERSISTENT(Barrier_init, (MPI_Comm comm), (comm), COLLECTIVE(0))
+WRAP(Start, POSTS, (MPI_Request *r), (r), record_starts(call, 1, r))
+WRAP(Startall, POSTS, (int n, MPI_Request r[]), (n, r), record_starts(call, n, r))
+WRAP(Cancel, POSTS, (MPI_Request *r), (r), has_cancelled = 1)
 
-TIMED(Wait, (MPI_Request *r, MPI_Status *s), (r, s))
-TIMED(Waitall, (int n, MPI_Request r[], MPI_Status s[]), (n, r, s))
-TIMED(Waitany, (int n, MPI_Request r[], int *i, MPI_Status *s), (n, r, i, s))
-TIMED(Waitsome, (int n, MPI_Request r[], int *done, int i[], MPI_Status s[]), (n, r, done, i, s))
-TIMED(Test, (MPI_Request *r, int *flag, MPI_Status *s), (r, flag, s))
-TIMED(Testall, (int n, MPI_Request r[], int *flag, MPI_Status s[]), (n, r, flag, s))
-TIMED(Testany, (int n, MPI_Request r[], int *i, int *flag, MPI_Status *s), (n, r, i, flag, s))
-TIMED(Testsome, (int n, MPI_Request r[], int *done, int i[], MPI_Status s[]), (n, r, done, i, s))
+/* A call that may complete n requests r, with their statuses in s. */
+#define COMPLETES(name, params, args, n, after) WRAP_TRACED(name, WAITS, params, args, , s = watch(n, r, s), after)
+
+COMPLETES(Wait, (MPI_Request *r, MPI_Status *s), (r, s), 1, trace_completion(0, s))
+COMPLETES(Waitall, (int n, MPI_Request r[], MPI_Status s[]), (n, r, s), n, trace_completions(n, NULL, s))
+COMPLETES(Waitany, (int n, MPI_Request r[], int *i, MPI_Status *s), (n, r, i, s), n, trace_completion(*i, s))
+COMPLETES(Waitsome, (int n, MPI_Request r[], int *done, int i[], MPI_Status s[]), (n, r, done, i, s), n,
+	trace_completions(*done, i, s))
+COMPLETES(Test, (MPI_Request *r, int *flag, MPI_Status *s), (r, flag, s), 1, if (*flag) trace_completion(0, s))
+COMPLETES(Testall, (int n, MPI_Request r[], int *flag, MPI_Status s[]), (n, r, flag, s), n,
+	if (*flag) trace_completions(n, NULL, s))
+COMPLETES(Testany, (int n, MPI_Request r[], int *i, int *flag, MPI_Status *s), (n, r, i, flag, s), n,
+	if (*flag) trace_completion(*i, s))
+COMPLETES(Testsome, (int n, MPI_Request r[], int *done, int i[], MPI_Status s[]), (n, r, done, i, s), n,
+	trace_completions(*done, i, s))
 TIMED(Request_get_status, (MPI_Request r, int *flag, MPI_Status *s), (r, flag, s))
 TIMED(Probe, (int from, int tag, MPI_Comm comm, MPI_Status *s), (from, tag, comm, s))
 TIMED(Iprobe, (int from, int tag, MPI_Comm comm, int *flag, MPI_Status *s), (from, tag, comm, flag, s))
-TIMED(Mprobe, (int from, int tag, MPI_Comm comm, MPI_Message *m, MPI_Status *s), (from, tag, comm, m, s))
-TIMED(Improbe, (int from, int tag, MPI_Comm comm, int *flag, MPI_Message *m, MPI_Status *s), (from, tag, comm, flag, m, s))
+
+/* A matched probe takes its message, so the message arrives there. */
+WRAP_TRACED(Mprobe, WAITS, (int from, int tag, MPI_Comm comm, MPI_Message *m, MPI_Status *s), (from, tag, comm, m, s), ,
+	s = watch(1, NULL, s), trace_arrival(receive_from(comm, from, tag), s))
+WRAP_TRACED(Improbe, WAITS, (int from, int tag, MPI_Comm comm, int *flag, MPI_Message *m, MPI_Status *s),
+	(from, tag, comm, flag, m, s), , s = watch(1, NULL, s), if (*flag) trace_arrival(receive_from(comm, from, tag), s))
 
 TIMED(Comm_dup, (MPI_Comm comm, MPI_Comm *made), (comm, made))
 TIMED(Comm_create, (MPI_Comm comm, MPI_Group g, MPI_Comm *made), (comm, g, made))
@@ -55,6 +69,6 @@ TIMED(Win_flush_local, (int to, MPI_Win w), (to, w))
 TIMED(Win_flush_local_all, (MPI_Win w), (w))
 
 WRAP(Fetch_and_op, POSTS, (const void *in, void *out, MPI_Datatype type, int to, MPI_Aint at, MPI_Op op, MPI_Win w),
-	(in, out, type, to, at, op, w), tally_message(call, group_of_window(w), to, bytes_of(1, type)))
+	(in, out, type, to, at, op, w), record_message(call, group_of_window(w), to, NO_TAG, bytes_of(1, type)))
 WRAP(Compare_and_swap, POSTS, (const void *in, const void *old, void *out, MPI_Datatype type, int to, MPI_Aint at, MPI_Win w),
-	(in, old, out, type, to, at, w), tally_message(call, group_of_window(w), to, bytes_of(1, type)))
+	(in, old, out, type, to, at, w), record_message(call, group_of_window(w), to, NO_TAG, bytes_of(1, type)))
