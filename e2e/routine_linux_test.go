@@ -47,7 +47,8 @@ func TestAnAdminsRoutine(t *testing.T) {
 		t.Fatal(err)
 	}
 	run("check --retest delivery --exclude n[1-2]-ib --format junit --out still").
-		want(t, 1, "Retesting n3-ib", "--skip=mpi-hello as before", "the specification asks for 1500")
+		want(t, 1, "Retesting n3-ib, with n4-ib as peers", "--skip=mpi-hello as before", "the specification asks for 1500")
+	run("check --retest delivery --exclude n3-ib").want(t, 2, "leaves nothing to retest")
 	lab.On(t, "n3", "ip link set eth0 mtu 1500")
 	run("check --retest still --format prometheus --label try=2 --out mended").
 		want(t, 0, `mpibench_port_passed{try="2",kind="check",host="n3-ib",port="eth0"} 1`)

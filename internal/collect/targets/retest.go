@@ -1,6 +1,7 @@
 package targets
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,7 +18,8 @@ import (
 // repeatedFlags decide what a check measures and expects, so a retest without them could pass a host that is not
 // mended. Flags that name a program or a library are not among them, since a saved file must not choose what is run.
 var repeatedFlags = strings.Fields(`interface device exclude-device path streams wait gid-index service-level
-	traffic-class min-bandwidth soak skip switches host-network resource extra-network`)
+	traffic-class provider queue-pairs inline mtu pkey flow-label
+	min-bandwidth soak skip switches host-network resource extra-network`)
 
 // Retest chooses the hosts that did not pass the check saved at a path, and some that did. The new check, which has
 // its own flags and command line, takes the saved one's specification and repeatedFlags where it has none.
@@ -33,11 +35,24 @@ func (c *Choice) Retest(path string, check *results.Result, flags *pflag.FlagSet
 		check.Specification = earlier.Specification
 	}
 	earlier.Specification = check.Specification
-	suspects, peers, err := retest.Hosts(health.Judge(earlier))
+	verdict := health.Judge(earlier)
+	untested, err := c.leaveOutExcluded(&verdict, note)
 	if err != nil {
 		return err
 	}
-	c.Lists = slices.Concat(suspects, peers)
+	suspects, peers, err := retest.Hosts(verdict)
+	if err != nil {
+		return err
+	}
+	c.Lists, c.Exclude = slices.Concat(suspects, peers), nil
+	check.Scan.Required = retest.Ports(verdict)
+	if len(untested) > 0 {
+		check.Warn(results.Finding{
+			Severity: results.SeverityWarn, Code: "not-retested", Hosts: untested,
+			Message: "--exclude left " + hostlist.Compact(untested) + " out of this retest, which had not passed.",
+			Advice:  "This verdict does not cover that. Keep it out of service.",
+		})
+	}
 	repeated, err := repeatFlags(commandOf(earlier), flags)
 	if err != nil {
 		return fmt.Errorf("the command saved in %s cannot be repeated: %w", path, err)
@@ -52,6 +67,30 @@ func (c *Choice) Retest(path string, check *results.Result, flags *pflag.FlagSet
 	}
 	note(text + ".")
 	return nil
+}
+
+// leaveOutExcluded takes the excluded hosts out of a verdict's lists, and returns those that had not passed.
+func (c *Choice) leaveOutExcluded(v *health.Verdict, note func(string)) ([]string, error) {
+	var all []hostlist.Host
+	for _, name := range v.Hosts {
+		all = append(all, hostlist.Host{Name: name})
+	}
+	kept, err := c.withoutExcluded(all, note)
+	if err != nil {
+		return nil, err
+	}
+	isKept := map[string]bool{}
+	for _, host := range kept {
+		isKept[host.Name] = true
+	}
+	isExcluded := func(host string) bool { return !isKept[host] }
+	suspects := slices.Concat(v.Failing, v.Undecided)
+	v.Passed, v.Failing, v.Undecided = slices.DeleteFunc(v.Passed, isExcluded),
+		slices.DeleteFunc(v.Failing, isExcluded), slices.DeleteFunc(v.Undecided, isExcluded)
+	if len(suspects) > 0 && len(v.Failing)+len(v.Undecided) == 0 {
+		return nil, errors.New("--exclude names every host that did not pass, which leaves nothing to retest")
+	}
+	return slices.DeleteFunc(suspects, func(host string) bool { return isKept[host] }), nil
 }
 
 // commandOf returns a check's command line. The first release saved none, but did save these settings.

@@ -32,9 +32,13 @@ func (c *Choice) Named() bool {
 // batch job. It returns none for this host alone. Note is told of hosts that are left out, or wrongly excluded.
 func (c *Choice) Hosts(ctx context.Context, planned []string, useJob bool, note func(string)) ([]hostlist.Host, error) {
 	hosts, err := c.read(ctx, planned, useJob, note)
-	if err != nil || c.Exclude == nil {
-		return hosts, err
+	if err != nil {
+		return nil, err
 	}
+	return c.withoutExcluded(hosts, note)
+}
+
+func (c *Choice) withoutExcluded(hosts []hostlist.Host, note func(string)) ([]hostlist.Host, error) {
 	list := strings.Join(c.Exclude, ",")
 	if strings.Trim(list, ", ") == "" { // a script's list of bad hosts may be empty
 		return hosts, nil

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/mpibench/mpibench/internal/judge/health"
+	"github.com/mpibench/mpibench/results"
 )
 
 // leastPeers is enough sound peers to tell a suspect's fault from a peer's.
@@ -44,4 +45,22 @@ func Hosts(v health.Verdict) (suspects, peers []string, err error) {
 		peers = v.Passed[:min(len(v.Passed), max(len(suspects)+1, leastPeers))]
 	}
 	return suspects, peers, nil
+}
+
+// Ports returns the ports that did not pass, on the hosts that the verdict lists as failing or undecided.
+// A retest that leaves one of them out cannot pass its host.
+func Ports(v health.Verdict) []results.Port {
+	isSuspect := map[string]bool{}
+	for _, host := range slices.Concat(v.Failing, v.Undecided) {
+		isSuspect[host] = true
+	}
+	var ports []results.Port
+	for _, p := range v.Ports {
+		// A port with no network is one that only doctor looked at, as it will again.
+		wasMeant := p.Network != "" || slices.Contains(p.Codes, health.NotCovered)
+		if isSuspect[p.Host] && wasMeant && p.Device != "" && (p.State == health.PortFailed || p.State == health.PortUndecided) {
+			ports = append(ports, results.Port{Host: p.Host, Device: p.Device, Network: p.Network})
+		}
+	}
+	return ports
 }

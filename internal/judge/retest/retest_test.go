@@ -28,3 +28,15 @@ func TestSuspectsGetPeersOfTheirOwnBuild(t *testing.T) {
 		t.Error("a healthy check has something to retest")
 	}
 }
+
+func TestThePortsThatDidNotPassAreRequired(t *testing.T) {
+	v := health.Verdict{Failing: []string{"n1"}, Ports: []health.Port{
+		{Host: "n1", Device: "eth0", Network: "a", State: health.PortPassed},
+		{Host: "n1", Device: "eth1", Network: "b", State: health.PortFailed},
+		{Host: "n1", Device: "eno1", State: health.PortFailed, Codes: []string{"mtu-differs"}},
+		{Host: "excluded", Device: "eth1", Network: "b", State: health.PortFailed},
+	}}
+	if got := Ports(v); len(got) != 1 || got[0].Device != "eth1" || got[0].Host != "n1" {
+		t.Errorf("got %+v", got)
+	}
+}
