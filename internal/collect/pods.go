@@ -14,10 +14,12 @@ func WarnOfPods(r *results.Result, threads int) {
 	}
 	network := results.Finding{
 		Severity: results.SeverityInfo, Code: "pod-network", Hosts: []string{},
-		Message: "The ranks ran in pods, on the pod network.", Advice: "--host-network measures the nodes' own.",
+		Message: "The ranks ran in pods, on the pod network.",
+		Advice:  "--host-network measures the nodes' own, and --resource asks for an RDMA device.",
 	}
 	if r.Pods.HostNetwork {
-		network.Code, network.Message, network.Advice = "host-network", "The ranks ran in pods, on the nodes' own network.", ""
+		network.Code, network.Message = "host-network", "The ranks ran in pods, on the nodes' own network."
+		network.Advice = ""
 	}
 	r.Warn(network)
 	// A limit that the ranks use up leaves nothing for the agent, and the kernel then pauses the whole pod.

@@ -134,6 +134,15 @@ func chargeUncovered(q *inquiry, earlier []charge) []charge {
 	for _, lost := range q.Scan.Lost {
 		hasPort[lost.Host] = true
 	}
+	if q.result.Doctor != nil {
+		var unexamined []string
+		for _, failure := range q.result.Doctor.Unexamined {
+			if !hasPort[failure.Host] && slices.Contains(q.Hosts, failure.Host) {
+				unexamined, hasPort[failure.Host] = append(unexamined, failure.Host), true
+			}
+		}
+		add(wholeHosts(unexamined), "%s was not tested, since mpibench could not run there.", "")
+	}
 	portless := slices.DeleteFunc(slices.Clone(q.Hosts), func(host string) bool { return hasPort[host] })
 	ports = append(ports, wholeHosts(portless)...)
 	add(ports, "No test with a sound peer shows that %s can send and receive at the rate expected.", advice)

@@ -20,6 +20,10 @@ type outcome struct {
 	err error
 }
 
+// unschedulableLimit is how long a pod may be unschedulable. The scheduler also says so of one whose volume or
+// device claim is only being made.
+const unschedulableLimit = 5 * time.Second
+
 // await returns each node's pod, once all have started or failed. The timeout begins again whenever a pod starts,
 // since a cluster starts only so many in a second.
 func (w *workload) await(ctx context.Context, k *kubectl) (map[string]*outcome, error) {
@@ -32,21 +36,22 @@ func (w *workload) await(ctx context.Context, k *kubectl) (map[string]*outcome, 
 	defer stop(nil)
 	changes := make(chan pod)
 	go func() { stop(w.watch(watching, k, changes)) }()
-	// The scheduler may be about to place a pod that it has refused, as when it evicts another. It gets half the time.
-	schedulersTime, timeout := time.After(k.timeout/2), time.NewTimer(k.timeout)
-	isHopeful := func() bool { return len(waiting) > 0 && (schedulersTime != nil || !allUnschedulable(waiting)) }
-	for timedOut := false; !timedOut && isHopeful(); {
+	timeout := time.NewTimer(k.timeout)
+	var retrying <-chan time.Time // is not nil while the scheduler may yet place a pod that it has refused
+	for timedOut := false; !timedOut && len(waiting) > 0 && (retrying != nil || !allRefused(waiting)); {
 		select {
 		case <-watching.Done():
 			return nil, context.Cause(watching)
-		case <-schedulersTime:
-			schedulersTime = nil
+		case <-retrying:
+			retrying = nil
 		case <-timeout.C:
 			timedOut = true
 		case p := <-changes:
 			if o := waiting[p.Metadata.Name]; o != nil && o.update(p) {
 				delete(waiting, p.Metadata.Name)
 				timeout.Reset(k.timeout)
+			} else if p.isRefused() {
+				retrying = time.After(min(unschedulableLimit, k.timeout/2))
 			}
 		}
 	}
@@ -64,9 +69,9 @@ func (o *outcome) update(p pod) (settled bool) {
 	return lasting || p.isRunning()
 }
 
-func allUnschedulable(pods map[string]*outcome) bool {
+func allRefused(pods map[string]*outcome) bool {
 	for _, o := range pods {
-		if why, _ := o.obstacle(); why.Reason != "Unschedulable" {
+		if !o.isRefused() {
 			return false
 		}
 	}
@@ -117,7 +122,7 @@ func (w *workload) explain(ctx context.Context, k *kubectl, waiting map[string]*
 	if len(waiting) > 0 {
 		nodes, _ = k.within(k.timeout / 4).nodes(ctx)
 	}
-	if !allUnschedulable(waiting) {
+	if !allRefused(waiting) {
 		warnings = latestWarnings(ctx, k.within(k.timeout/4))
 	}
 	for node, name := range w.podNames {

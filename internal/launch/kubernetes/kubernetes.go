@@ -33,8 +33,7 @@ func (launcher) Prepare(s launch.Spec) (launch.Spec, error) {
 		return s, errors.New("--launcher kubernetes uses no --remote-shell; give kubectl's options in --launcher-args")
 	}
 	if i := slices.IndexFunc(s.Hosts, s.HasLogin); i >= 0 {
-		return s, fmt.Errorf("Kubernetes cannot take the user or port given for %s; give the node's name alone",
-			s.Hosts[i])
+		return s, fmt.Errorf("a pod cannot take the user or port given for %s; give the node's name alone", s.Hosts[i])
 	}
 	if s.Pods.TemplateFile != "" && s.Pods.Template == nil {
 		text, err := textfile.Read(s.Pods.TemplateFile, maxTemplateBytes)

@@ -10,7 +10,8 @@ import (
 
 // The pods are held on a lease. Their Job has a deadline, which the coordinator keeps moving. If the coordinator is
 // killed, the deadline passes, the Job is removed as finished, and Kubernetes collects the pods that it owned.
-// That needs nothing of a pod, so it also removes one that never started.
+// That needs nothing of a pod, so it also removes one that never started. Kubernetes notices a deadline that was
+// moved since 1.25 (kubernetes/kubernetes#110294).
 const (
 	leaseTerm     = 30 * time.Second
 	renewInterval = leaseTerm / 4

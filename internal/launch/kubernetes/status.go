@@ -19,8 +19,8 @@ type pod struct {
 	}
 	Status struct {
 		reason
-		Phase      string
-		Conditions []struct {
+		Phase, NominatedNodeName string
+		Conditions               []struct {
 			reason
 			Type, Status string
 		}
@@ -58,6 +58,12 @@ func (p *pod) isRunning() bool {
 	isStopped := func(c containerStatus) bool { return c.State.Running == nil }
 	containers := p.Status.ContainerStatuses
 	return p.Metadata.DeletionTimestamp == "" && len(containers) > 0 && !slices.ContainsFunc(containers, isStopped)
+}
+
+// isRefused reports whether the scheduler has found no room for the pod, and is not evicting others to make some.
+func (p *pod) isRefused() bool {
+	why, _ := p.condition("PodScheduled", "False")
+	return why.Reason == "Unschedulable" && p.Status.NominatedNodeName == ""
 }
 
 // lastingWaits are the kubelet's reasons for a waiting container that time is unlikely to mend.
