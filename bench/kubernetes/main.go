@@ -40,6 +40,10 @@ func measure() error {
 	group := rounds.Group{Name: "kubernetes", Contenders: []rounds.Contender{many, few}, Ratios: []rounds.Ratio{
 		{Figure: figure, Unit: "s", Subject: many.Name, Peers: []string{few.Name}, Target: rounds.Target{AtMost: 2}},
 	}}
+	// A node's first pod is slower than later ones, and so is kubectl's first call.
+	if _, err := many.Run(); err != nil {
+		return err
+	}
 	rows, err := group.Measure(*count, os.Stderr)
 	if err != nil {
 		return err
