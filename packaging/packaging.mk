@@ -19,7 +19,7 @@ tree: build
 	rm -rf $(TREE)
 	mkdir -p $(addprefix $(TREE)/,bin share/man/man1 share/doc/mpibench share/bash-completion/completions share/zsh/site-functions share/fish/vendor_completions.d)
 	cp bin/mpibench packaging/mpibench-perftest $(TREE)/bin/
-	cp -r README.md docs packaging/nightly-check.yaml $(TREE)/share/doc/mpibench/
+	cp -r --parents README.md docs packaging/nightly-check.yaml $(TREE)/share/doc/mpibench/
 	go run -tags manual ./cmd/mpibench manual $(TREE)/share/man/man1
 	bin/mpibench completion bash >$(TREE)/share/bash-completion/completions/mpibench
 	bin/mpibench completion zsh >$(TREE)/share/zsh/site-functions/_mpibench
