@@ -35,6 +35,8 @@ type Scan struct {
 	Required []Port `json:"required_ports,omitempty"`
 	// Cabling is what was learnt of the switches between the hosts.
 	Cabling *Cabling `json:"cabling,omitempty"`
+	// Traces are pairs whose flows were traced and not measured. Only a routed network has any.
+	Traces []Pair `json:"traces,omitempty"`
 	// Trouble is a failure of the coordinator's own, which ended the check. It is no host's fault.
 	Trouble string `json:"coordinator_trouble,omitempty"`
 }
@@ -87,6 +89,8 @@ const (
 	PurposeLoaded Purpose = "loaded"
 	// PurposeTogether is one of the streams that ran on all of two hosts' ports at once.
 	PurposeTogether Purpose = "together"
+	// PurposeRoute is a single stream that tests the links on its route. As a retest, it keeps the ports of a bad flow.
+	PurposeRoute Purpose = "route"
 )
 
 // Pair is one measurement from a port of one host to a port of another.
@@ -117,6 +121,8 @@ type Pair struct {
 	QueuePairs   int `json:"queue_pairs,omitempty"`
 	TrafficClass int `json:"traffic_class,omitempty"`
 
+	// Flow is absent unless the network is routed.
+	Flow      *Flow      `json:"flow,omitempty"`
 	Datagrams *Datagrams `json:"datagrams,omitempty"`
 	// Counters are the signs of trouble that rose on either host, by how much.
 	Counters []Counter `json:"counter_changes,omitempty"`

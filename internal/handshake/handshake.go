@@ -40,6 +40,7 @@ type Identity struct {
 	From netip.Addr
 	// Device, if it is set, is the only interface that TCP connections may use.
 	Device string
+	Fixed  FixedPorts
 }
 
 const nonceBytes = 16
@@ -51,15 +52,18 @@ var errStranger = errors.New("the process that answered is not the one from this
 
 // Listen listens for TCP on this end's address and device.
 func (me Identity) Listen(ports Ports) (net.Listener, error) {
-	return ports.listen(me.From.String(), me.Device)
+	if port := int(me.Fixed.Listen); port != 0 {
+		ports = Ports{port, port}
+	}
+	return ports.listen(me.From.String(), me.control())
 }
 
 // Dial connects to the process with a given ID. The network is "tcp" or "unix".
 func (me Identity) Dial(ctx context.Context, network, address string, peer int) (net.Conn, error) {
 	var dialer net.Dialer
 	if me.From.IsValid() && network == "tcp" {
-		dialer.LocalAddr = net.TCPAddrFromAddrPort(netip.AddrPortFrom(me.From, 0))
-		dialer.Control = sys.BindToDevice(me.Device)
+		dialer.LocalAddr = net.TCPAddrFromAddrPort(netip.AddrPortFrom(me.From, me.Fixed.Dial))
+		dialer.Control = me.control()
 	}
 	conn, err := dialer.DialContext(ctx, network, address)
 	if err == nil {

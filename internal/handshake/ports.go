@@ -32,10 +32,10 @@ func ParsePorts(text string) (Ports, error) {
 }
 
 // Listen listens for TCP on a free port of the range. An empty host means every address.
-func (p Ports) Listen(host string) (net.Listener, error) { return p.listen(host, "") }
+func (p Ports) Listen(host string) (net.Listener, error) { return p.listen(host, nil) }
 
-func (p Ports) listen(host, device string) (listener net.Listener, err error) {
-	config := net.ListenConfig{Control: sys.BindToDevice(device)}
+func (p Ports) listen(host string, control controlFunc) (listener net.Listener, err error) {
+	config := net.ListenConfig{Control: control}
 	config.SetMultipathTCP(false) // Go listens with MPTCP unless told not to, and applications do not
 	err = p.Try(host, func(address string) (err error) {
 		listener, err = config.Listen(context.Background(), "tcp", address)

@@ -75,6 +75,7 @@ func (l *Launch) open(ctx context.Context) ([]worker.Reply, error) {
 	var between results.Path
 	network := c.Network
 	network.RDMA.QueuePairs = cmp.Or(l.QueuePairs, network.RDMA.QueuePairs)
+	network.RDMA.FlowLabel = cmp.Or(l.FlowLabel, network.RDMA.FlowLabel)
 	network.Provider = l.Driver.Provider
 	if l.Between != nil {
 		between, network.Provider = l.Between.Path, l.Between.Provider

@@ -31,6 +31,10 @@ type LaunchSpec struct {
 	CPUs            []int
 	// QueuePairs, if it is set, replaces the number in the cluster's settings.
 	QueuePairs int
+	// FlowLabel does likewise for the flow label of RDMA.
+	FlowLabel int
+	// TCPPorts, if they are set, are those of ranks 0 and 1 on the one connection between them.
+	TCPPorts [2]uint16
 	// FailedTrials holds the default paths that may not be chosen between hosts, with the reasons.
 	FailedTrials map[results.Path]error
 	// Timeout, if it is set, replaces the cluster's for connecting and for progress.
@@ -69,6 +73,7 @@ func Lay(c *cluster.Cluster, spec LaunchSpec) (Layout, error) {
 	}
 	l.shape = worker.Shape{
 		Path: l.Path, Hosts: hostNumbers(l.Nodes), Sweeps: withPilot(l.Sweeps), Window: l.Window, Streams: l.Streams,
+		TCPPorts: l.TCPPorts,
 	}
 	for rank, n := range l.Nodes {
 		l.Ranks[rank] = results.Placement{Rank: rank, Host: n.Name}

@@ -25,6 +25,8 @@ type Shape struct {
 	// Window, if it is set, replaces each probe's own.
 	Window  int
 	Streams int
+	// TCPPorts, if they are set, are those of ranks 0 and 1 on the one connection between them.
+	TCPPorts [2]uint16 `json:",omitzero"`
 }
 
 // Points lists a sweep's points, with their windows left open.

@@ -16,6 +16,12 @@ func (w *worker) openTransport(s *stream) (transport.Transport, error) {
 		Hosts:  w.Hosts, Network: w.Network, Used: &s.used,
 		Identity: handshake.Identity{Secret: w.Secret, ID: w.Rank, From: w.Address, Device: w.Device},
 	}
+	switch w.Rank { // the higher rank dials
+	case 0:
+		setup.Identity.Fixed.Listen = w.TCPPorts[0]
+	case 1:
+		setup.Identity.Fixed.Dial = w.TCPPorts[1]
+	}
 	setup.Unordered = s.index > 0 || !w.needsOrder()
 	if w.Between != "" {
 		setup.Between = paths.Find(w.Between)

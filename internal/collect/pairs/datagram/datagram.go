@@ -53,6 +53,19 @@ func (h header) put(packet []byte, secret handshake.Secret) {
 	copy(packet[fieldBytes:], signature(packet, secret))
 }
 
+// Query returns a datagram that a responder answers. Another serial gives another datagram.
+func Query(secret handshake.Secret, serial uint32) []byte {
+	packet := make([]byte, headerBytes)
+	header{kind: query, serial: serial}.put(packet, secret)
+	return packet
+}
+
+// AnsweredSerial returns the serial of the Query that a datagram answers, and false if it answers none.
+func AnsweredSerial(secret handshake.Secret, packet []byte) (uint32, bool) {
+	h, ok := parse(packet, secret)
+	return h.serial, ok && h.kind == answer
+}
+
 func parse(packet []byte, secret handshake.Secret) (header, bool) {
 	if len(packet) < headerBytes || !hmac.Equal(packet[fieldBytes:headerBytes], signature(packet, secret)) {
 		return header{}, false

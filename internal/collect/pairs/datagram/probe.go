@@ -28,6 +28,8 @@ const (
 // Probe is one test of the path to a responder.
 type Probe struct {
 	From netip.Addr
+	// SourcePort, if it is set, keeps the datagrams to the route that a trace from that port has shown.
+	SourcePort uint16
 	// Device, if it is set, is the only interface that the datagrams may use.
 	Device string
 	To     netip.AddrPort
@@ -60,7 +62,10 @@ type prober struct {
 // Run measures the path.
 func (p Probe) Run(ctx context.Context) (results.Datagrams, error) {
 	dialer := net.Dialer{Control: sys.BindToDevice(p.Device)}
-	conn, err := dialer.DialUDP(ctx, "udp", netip.AddrPortFrom(p.From, 0), p.To)
+	if p.SourcePort != 0 {
+		dialer.Control = sys.KeepRoute(p.Device)
+	}
+	conn, err := dialer.DialUDP(ctx, "udp", netip.AddrPortFrom(p.From, p.SourcePort), p.To)
 	if err != nil {
 		return results.Datagrams{}, err
 	}
