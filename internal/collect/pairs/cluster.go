@@ -48,6 +48,7 @@ type port struct {
 	// peers counts the ports that a survey pairs it with.
 	peers int
 	responder
+	gateway
 }
 
 // connect chooses the path and the ports, and completes the plan with them.

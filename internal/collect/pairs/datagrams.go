@@ -79,8 +79,12 @@ func (c *clusterTester) probe(ctx context.Context, t *test) *results.Datagrams {
 		return nil
 	}
 	const timeForEach = 250 * time.Microsecond
+	var sourcePort uint16
+	if t.Flow != nil && t.Flow.Datagrams != nil {
+		sourcePort = t.Flow.Datagrams.SourcePort
+	}
 	seen, err := sendDatagrams.Call(ctx, from.node, datagram.Probe{
-		From: from.Endpoint.Address, Device: from.node.Bind(from.Endpoint).Device,
+		From: from.Endpoint.Address, SourcePort: sourcePort, Device: from.node.Bind(from.Endpoint).Device,
 		To: netip.AddrPortFrom(to.Endpoint.Address, to.udpPort), Secret: c.agents.Secret, MTU: to.Endpoint.MTU,
 		Count: t.packets(), Time: max(time.Duration(t.packets())*timeForEach, time.Second/2), Patience: c.timeout / 2,
 	})

@@ -135,10 +135,10 @@ func (c *clusterTester) launch(ctx context.Context, t *test) (err error) {
 			spec.Wait = results.WaitYield
 		}
 	}
-	if t.Retest && c.agents.Network.RDMA.QueuePairs == 0 {
+	if t.Retest && t.Purpose != results.PurposeRoute && c.agents.Network.RDMA.QueuePairs == 0 {
 		spec.QueuePairs = retestQueuePairs
 	}
-	t.launch, err = job.Start(ctx, c.agents, spec)
+	t.launch, err = c.start(ctx, t, spec)
 	if err != nil {
 		return err
 	}

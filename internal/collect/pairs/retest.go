@@ -5,20 +5,26 @@ import (
 	"maps"
 	"math/bits"
 	"slices"
+	"time"
 
 	"github.com/mpibench/mpibench/internal/judge/health"
 	"github.com/mpibench/mpibench/results"
 )
 
 // retest takes one more reading for each open question, and asks again, until none is left.
+// The links between routers come first, since a bad one makes sound ports look bad.
 func (s *scanner) retest(ctx context.Context, open func(health.Questions) []health.Retest) {
-	for before := -1; before != s.round && !s.stopped(ctx); {
-		before, s.stage = s.round, "retesting suspects"
+	for before := -1; before != s.round+s.scoutings && !s.stopped(ctx); {
+		before = s.round + s.scoutings
 		questions := health.Ask(s.result)
+		if s.testRoutes(ctx, questions) && time.Now().Before(s.after(routesEnd)) {
+			continue
+		}
 		wave := open(questions)
 		if len(wave) == 0 {
-			return
+			continue
 		}
+		s.stage = "retesting suspects"
 		controls := questions.Controls()
 		// Suspects that are listed side by side may share a switch, so they must not always run together.
 		s.random.Shuffle(len(wave), func(i, j int) { wave[i], wave[j] = wave[j], wave[i] })

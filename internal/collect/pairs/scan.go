@@ -16,6 +16,9 @@ type Tester interface {
 	// Measure runs pairs together and fills in their figures or their errors. Each pair's purpose says what to
 	// measure, and a thorough round sends more packets. An error is the coordinator's own, and voids the round.
 	Measure(ctx context.Context, round []results.Pair, thorough bool) error
+	// Trace finds the routes of the pairs' flows, and gives new ports to a pair that has none. It leaves a pair
+	// without a flow if it cannot be traced. Measure keeps to the ports of any flow.
+	Trace(ctx context.Context, pairs []results.Pair)
 	// Lost returns why a host can no longer be used, or nil.
 	Lost(host string) error
 	// OwnTrouble is asked when hosts have been lost. It returns why the coordinator may be the cause, or nil.
@@ -44,6 +47,7 @@ type scanner struct {
 	lost    map[string]bool
 	// broken holds the links whose last test failed.
 	broken map[health.Link]bool
+	routing
 
 	round int
 	// start is when the first round began. The budget runs from soakEnd to deadline.
@@ -78,6 +82,7 @@ func Run(ctx context.Context, tester Tester, result *results.Result, observer Ob
 	}
 	s.noteLosses(ctx)
 	s.enlist()
+	s.findRouted(ctx)
 
 	s.survey(ctx)
 	s.retest(ctx, health.Questions.PortRetests)
@@ -141,10 +146,14 @@ func (s *scanner) stopped(ctx context.Context) bool {
 
 // measure runs links as one round of pairs like the given one, and returns the pairs that ran.
 func (s *scanner) measure(ctx context.Context, links []health.Link, like results.Pair, thorough bool) []results.Pair {
-	pairs := s.pairsOf(links, like)
+	return s.measurePairs(ctx, s.pairsOf(links, like), thorough)
+}
+
+func (s *scanner) measurePairs(ctx context.Context, pairs []results.Pair, thorough bool) []results.Pair {
 	if len(pairs) == 0 || s.stopped(ctx) {
 		return nil
 	}
+	s.traceRound(ctx, pairs)
 	s.round++
 	started := time.Now().UTC().Truncate(time.Millisecond)
 	for i := range pairs {

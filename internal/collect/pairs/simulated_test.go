@@ -38,6 +38,11 @@ type simulated struct {
 	// flaps is how often the links of some ports go down, by HOST:PORT.
 	flaps   map[string]int
 	trouble error
+	// routers, if it is set, joins the hosts by a routed network.
+	routers     *routers
+	cannotTrace bool
+	// streams is how many each pair of the plan has.
+	streams int
 	round   int
 }
 
@@ -73,6 +78,9 @@ func (s *simulated) Measure(_ context.Context, round []results.Pair, thorough bo
 			p.Datagrams.Sent = 8000
 		}
 	}
+	if s.routers != nil {
+		s.routers.carry(round)
+	}
 	for _, f := range s.faults {
 		f(round)
 	}
@@ -91,7 +99,7 @@ func (s *simulated) Measure(_ context.Context, round []results.Pair, thorough bo
 			p.BandwidthMBPerS, p.LatencyMicroseconds, p.MeanMicroseconds, p.Datagrams = 0, 0, 0, nil
 			took = simulatedTimeout
 		}
-		if p.Purpose != "" && p.Purpose != results.PurposeControl {
+		if p.Purpose != "" && p.Purpose != results.PurposeControl && p.Purpose != results.PurposeRoute {
 			p.Datagrams = nil
 		}
 	}
@@ -132,6 +140,7 @@ func (s *simulated) check(t *testing.T, plan results.Scan) (*results.Result, hea
 func (s *simulated) checkWith(t *testing.T, result *results.Result) (*results.Result, health.Verdict) {
 	t.Helper()
 	plan := result.Scan
+	s.streams = plan.Streams
 	s.random = cmp.Or(s.random, rand.New(rand.NewPCG(1, 1)))
 	plan.Budget, plan.Path, result.Kind = cmp.Or(plan.Budget, time.Hour), results.PathTCP, results.KindCheck
 	if plan.Ports == nil {

@@ -36,6 +36,7 @@ type charge struct {
 	code     string
 	effect   effect
 	subjects []Endpoint
+	links    []results.Link
 	// name is what messages call its one port. It is empty for a charge that is never grouped.
 	name string
 	// cause is the same for the charges with one code that are to be grouped, the lowest health first.
@@ -60,6 +61,7 @@ func (q *inquiry) blames() []blame {
 		charges = append(charges, chargeDoubts(n)...)
 	}
 	for _, n := range q.rails {
+		charges = append(charges, chargeRoutes(n)...)
 		charges = append(charges, chargeUplinks(n)...)
 	}
 	for _, n := range q.wholeHosts {
@@ -130,7 +132,7 @@ func grouped(charges []charge) []blame {
 // blameOf gives the worst charge of a group in full, and names the ports of the rest.
 func blameOf(group []charge) blame {
 	worst := slices.MinFunc(group, func(a, b charge) int { return cmp.Compare(a.health, b.health) })
-	b := blame{Finding: results.Finding{Severity: worst.severity, Code: worst.code}, effect: worst.effect}
+	b := blame{Finding: results.Finding{Severity: worst.severity, Code: worst.code, Links: worst.links}, effect: worst.effect}
 	seen := map[Endpoint]bool{}
 	for _, c := range group {
 		for _, subject := range c.subjects {

@@ -230,7 +230,7 @@ func chargeUplinks(n *network) []charge {
 	}
 	u, excused := n.layout.ThinUplink(), n.surveyOf(&slow).excused
 	if u == nil && len(excused) == 0 {
-		return nil
+		return chargeThinLeaves(n, c)
 	}
 	if u == nil {
 		c.subjects = n.endpoints((&suspect{scope: onePair, paths: excused}).ports())

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mpibench/mpibench/internal/judge/cabling"
 	"github.com/mpibench/mpibench/internal/judge/health/matrix"
+	"github.com/mpibench/mpibench/internal/judge/health/routed"
 	"github.com/mpibench/mpibench/internal/judge/health/topology"
 	"github.com/mpibench/mpibench/internal/read/spec"
 	"github.com/mpibench/mpibench/results"
@@ -19,6 +20,8 @@ type inquiry struct {
 	site      *cabling.Site
 	// rails are the real networks. In each of wholeHosts, a port stands for all of a host's ports at once.
 	rails, wholeHosts []*network
+	// slowedByLinks holds the readings whose bandwidth is withheld from the judgement of ports.
+	slowedByLinks map[*results.Pair]bool
 }
 
 // network is one matrix, what is expected of its ports, and what is suspected of them.
@@ -30,6 +33,10 @@ type network struct {
 	plugs []cabling.Plug
 	// inventory has the hosts by name.
 	inventory map[string]results.Host
+	// routing judges the links between routers. It is nil unless the network is routed.
+	routing *routed.Inquiry
+	// measured is the matrix before anything that those links account for was withheld.
+	measured *matrix.Matrix
 	// isWholeHosts is set where each port stands for all of a host's.
 	isWholeHosts bool
 	// fullMbit is then what the ports of its first host carry when each streams alone, added up.
@@ -72,6 +79,7 @@ func measureUp(r *results.Result) *inquiry {
 func inquire(r *results.Result) *inquiry {
 	q := measureUp(r)
 	q.plugIn()
+	q.judgeRoutes()
 	for _, n := range q.rails {
 		n.layout = topology.Infer(n.Matrix)
 	}

@@ -30,6 +30,7 @@ func Judge(r *results.Result) Verdict {
 	}
 	v.sortHosts(q.Hosts)
 	v.addFigures(q.rails)
+	v.addRoutes(q)
 	v.addCabling(q)
 	v.Hosts, v.Cells = cellsOf(q)
 	return v
@@ -112,7 +113,7 @@ func cellsOf(q *inquiry) ([]string, []Cell) {
 	list(q.Hosts)
 	cells := make([]Cell, 0, readings)
 	for _, n := range q.rails {
-		for p := range n.Paths() {
+		for p := range n.measured.Paths() {
 			cells = append(cells, Cell{
 				From: place[n.Ports[p.Ends().From].Host], To: place[n.Ports[p.Ends().To].Host],
 				BandwidthMbit: float32(p.Mbit()), LatencyMicroseconds: float32(p.Latency()),

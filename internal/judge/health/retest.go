@@ -195,6 +195,9 @@ func (plan *retestPlan) vouch(s *survey) {
 				return plan.withPeers(at, func(peer matrix.ID) bool { return !plan.net.isAccused(peer) })
 			}
 		}
+		if near := plan.unlimitedPartners(s, at); len(near) > 0 {
+			choices = func() []matrix.Ends { return near }
+		}
 		plan.addPort(s.symptom, at, choices, 0)
 	}
 }

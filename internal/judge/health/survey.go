@@ -178,6 +178,6 @@ func (s *survey) inTraffic(r matrix.Reading) bool {
 	if !s.symptom.sharesLinks || r.Pair.AtOnce <= 1 {
 		return false
 	}
-	_, thin := s.net.layout.UplinkLimit(r.Ends)
+	_, thin := s.net.uplinkLimit(r)
 	return thin || s.congested[r.Pair.Round]
 }

@@ -111,7 +111,8 @@ func lossHealth(n *network, r matrix.Reading, _ matrix.ID) (float64, bool) {
 		return 0, true
 	}
 	if r.Pair.Path == results.PathRDMA && (r.Pair.Purpose == "" || r.Pair.Purpose == results.PurposeControl) {
-		return passes(!lossOf(n, r).isTooMuch()), true
+		isTooMuch := lossOf(n, r).isTooMuch()
+		return passes(!isTooMuch), isTooMuch || r.Mbit > 0 || r.Pair.Error != "" || d != nil && d.Sent > 0
 	}
 	return 1, d != nil && d.Sent > 0
 }
@@ -157,7 +158,7 @@ func (s *symptom) ofReading(n *network, r matrix.Reading) (health float64, known
 		}
 	}
 	if known && s == &slow {
-		if limit, thin := n.layout.UplinkLimit(r.Ends); thin {
+		if limit, thin := n.uplinkLimit(r); thin {
 			health = max(health, r.Mbit/limit)
 		}
 	}

@@ -176,7 +176,7 @@ func (t *tally) admits(r matrix.Reading) bool {
 	if c, followed := t.controls[r.Pair.Round]; followed && sym.control(c) < sym.spellLimit {
 		return false
 	}
-	crowded := sym.sharesLinks && r.Pair.AtOnce > 1 && !r.IsSurvey()
+	crowded := sym.sharesLinks && r.Pair.AtOnce > 1 && (!r.IsSurvey() || t.survey.net.routing.IsCrowded(r))
 	return !crowded && !t.survey.inTraffic(r) && r.Pair.Purpose != results.PurposeIdle
 }
 

@@ -58,7 +58,7 @@ func wholeHostsOf(q *inquiry) []*network {
 	}
 	matrices = slices.DeleteFunc(matrices, func(m *matrix.Matrix) bool { return len(m.Ports) < 2 })
 	for _, m := range matrices {
-		addSums(m, q.result.Pairs, len(wirings[m.Ports[0].Host].rails))
+		addSums(m, q.result.Pairs, q.slowedByLinks, len(wirings[m.Ports[0].Host].rails))
 	}
 	normals := shownByClass(matrices)
 	var networks []*network
@@ -79,8 +79,8 @@ func (n *network) hasFaultEverywhere() bool {
 }
 
 // addSums gives a matrix a reading for each time that two of its hosts streamed on all their rails.
-// The streams of such a reading are next to each other in a result.
-func addSums(m *matrix.Matrix, pairs []results.Pair, rails int) {
+// The streams of such a reading are next to each other in a result. If one is withheld, the sum is blank.
+func addSums(m *matrix.Matrix, pairs []results.Pair, withheld map[*results.Pair]bool, rails int) {
 	ids := map[string]matrix.ID{}
 	for id, port := range m.Ports {
 		ids[port.Host] = matrix.ID(id)
@@ -96,9 +96,14 @@ func addSums(m *matrix.Matrix, pairs []results.Pair, rails int) {
 			From: first.From, To: first.To, Round: first.Round, AtOnce: first.AtOnce / rails, Retest: first.Retest,
 		}
 		whole := knowsFrom && knowsTo && from != to
-		for _, p := range pairs[i : i+rails] {
+		isBlank := false
+		for j, p := range pairs[i : i+rails] {
+			isBlank = isBlank || withheld[&pairs[i+j]]
 			whole = whole && p.Round == first.Round && p.From == first.From && p.To == first.To && p.BandwidthMBPerS > 0
 			sum.BandwidthMBPerS += p.BandwidthMBPerS
+		}
+		if isBlank {
+			sum.BandwidthMBPerS = 0
 		}
 		if whole {
 			m.Readings = append(m.Readings, matrix.NewReading(matrix.Ends{From: from, To: to}, sum))

@@ -2,6 +2,7 @@ package health
 
 import (
 	"github.com/mpibench/mpibench/internal/judge/cabling"
+	"github.com/mpibench/mpibench/internal/judge/health/routed"
 	"github.com/mpibench/mpibench/internal/judge/health/topology"
 	"github.com/mpibench/mpibench/internal/judge/setup"
 	"github.com/mpibench/mpibench/results"
@@ -70,6 +71,7 @@ type Verdict struct {
 	Bisection           *topology.Bisection `json:"bisection,omitempty"`
 	Load                *topology.Load      `json:"latency_under_load,omitempty"`
 	Subnets             []cabling.Summary   `json:"subnets,omitempty"`
+	Routes              []routed.Summary    `json:"routes,omitempty"`
 	NotTested           []string            `json:"not_tested"`
 
 	// Hosts and Cells are the matrix, with each group's hosts side by side.

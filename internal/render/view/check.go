@@ -118,6 +118,7 @@ func checkFacts(r *results.Result, v health.Verdict) page.Facts {
 	if c.Ports > c.Hosts {
 		add("Ports", "%d of %d measured both ways", c.PortsMeasured, c.Ports)
 	}
+	facts = append(facts, checkRouteFacts(v.Routes)...)
 	if r.Scan != nil && r.Scan.Streams > 1 {
 		add("Streams", "%d for each pair", r.Scan.Streams)
 	}

@@ -12,6 +12,8 @@ type Set struct {
 	// Hosts names every host, those without a port too.
 	Hosts    []string
 	Matrices []*Matrix
+	// Traces holds the flows of each matrix that were traced, and not measured.
+	Traces map[*Matrix][]Reading
 
 	imported      bool
 	known         map[string]bool
@@ -35,6 +37,11 @@ func Of(r *results.Result) *Set {
 		if m, e, ok := s.Locate(pair); ok && (pair.Error == "" || pair.HasWrongData() || m.Alive(e)) {
 			// The errors that are left out are explained by the loss of a host.
 			m.Readings = append(m.Readings, NewReading(e, pair))
+		}
+	}
+	for i := range s.Scan.Traces {
+		if m, e, ok := s.Locate(&s.Scan.Traces[i]); ok {
+			s.Traces[m] = append(s.Traces[m], NewReading(e, &s.Scan.Traces[i]))
 		}
 	}
 	if r.Matrix != nil && len(r.Matrix.Hosts) > 0 {
@@ -62,7 +69,7 @@ func (s *Set) addCells(imported *results.Matrix) {
 
 func newSet(r *results.Result) *Set {
 	s := &Set{
-		Scan: r.Scan, imported: r.Kind != results.KindCheck,
+		Scan: r.Scan, imported: r.Kind != results.KindCheck, Traces: map[*Matrix][]Reading{},
 		known: map[string]bool{}, trusted: map[string]bool{}, lost: map[string]bool{}, places: map[portName]place{},
 	}
 	if s.Scan == nil {

@@ -1,0 +1,294 @@
+package routed
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/mpibench/mpibench/internal/judge/health/matrix"
+	"github.com/mpibench/mpibench/results"
+)
+
+const (
+	// A flow is confirmed as bad by so many bad retests, and as many good controls. It takes more where no link is
+	// there to be tested with other flows.
+	namedRetests, unnamedRetests = 3, 5
+	// mostControls ends a trial that has come to nothing.
+	mostControls = 12
+	// enoughFlows between two ports, all on the same links, show that they have no other route.
+	enoughFlows = 12
+	// mostDismissed ends the search among flows whose links have all passed. Their trouble is then in the hosts.
+	mostDismissed = 4
+)
+
+// stage is where a suspect's retests stand.
+type stage int
+
+const (
+	open stage = iota
+	confirmed
+	cleared   // the same ports did well
+	noBetter  // no other flow between its hosts did well
+	dismissed // other flows between its hosts come and go too
+)
+
+// suspect is a flow that did badly between ports that can do better.
+type suspect struct {
+	*survey
+	// readings are those of the flow, from its first bad one. latest has its route as it is best known.
+	readings []*sample
+	latest   *sample
+	// best is the best score of its readings.
+	best float64
+	// candidates are the links of its route that no clearly better flow has crossed since it turned bad.
+	candidates []linkID
+
+	stage stage
+	// retests counts its retests. since is the round of the first, and wasAlone is set if one had a round to itself.
+	retests, since int
+	wasAlone       bool
+	// controls are the readings of the other flows between its ports since then. good counts those that did well.
+	controls []*sample
+	good     int
+}
+
+// findSuspects takes the bad flows in turn, and passes by those that an earlier suspect accounts for.
+func (s *survey) findSuspects() {
+	limit := max(16, len(s.m.Ports))
+	isTaken, isSeen := map[matrix.Ends]bool{}, map[flowID]bool{}
+	for _, x := range s.badFlows() {
+		if isTaken[x.Ends] || isSeen[x.flow(s.kind)] || s.crossesClaimed(x, s.kind) {
+			continue
+		}
+		isSeen[x.flow(s.kind)] = true
+		isFull := s.tried >= limit && s.retestsOf(x) == 0 || s.dismissed >= mostDismissed
+		if !s.crossesUnproven(x) && (isFull || s.hasConfirmedUnnamed()) {
+			continue
+		}
+		found := newSuspect(s, x)
+		s.tried++
+		isTaken[x.Ends] = found.stage != cleared
+		s.note(found)
+	}
+}
+
+func (s *survey) note(found *suspect) {
+	switch found.stage {
+	case open, confirmed:
+		s.suspects = append(s.suspects, found)
+		for _, id := range found.candidates {
+			s.claimed[id] = true
+		}
+		s.hasUnnamed = s.hasUnnamed || len(found.candidates) == 0 && found.good > 0
+	case noBetter, dismissed:
+		s.dismissed++
+		for _, id := range found.candidates {
+			s.records[id].dismissals++
+			s.records[id].isExcused = s.records[id].isExcused || found.stage == noBetter
+		}
+	case cleared:
+	}
+}
+
+func (s *survey) hasConfirmedUnnamed() bool {
+	isUnnamed := func(found *suspect) bool { return found.stage == confirmed && len(found.candidates) == 0 }
+	return s.hasUnnamed && (slices.ContainsFunc(s.suspects, isUnnamed) ||
+		slices.ContainsFunc(s.surveys, func(earlier *survey) bool { return slices.ContainsFunc(earlier.suspects, isUnnamed) }))
+}
+
+// crossesUnproven reports whether a flow crosses a link that has not passed, and that is still worth a trial.
+func (s *survey) crossesUnproven(x *sample) bool {
+	const mostDismissals = 2
+	return slices.ContainsFunc(x.trips[s.kind].links, func(id linkID) bool {
+		return !s.records[id].hasPassed() && s.records[id].dismissals < mostDismissals
+	})
+}
+
+func (s *survey) retestsOf(x *sample) (retests int) {
+	for _, again := range s.planned[x.flow(s.kind)] {
+		if again.Pair.Retest {
+			retests++
+		}
+	}
+	return retests
+}
+
+// badFlows returns the bad readings that neither their hosts nor other streams account for. Those on links that have
+// not passed come first, and among them those whose trial is furthest along, and then the worst.
+func (s *survey) badFlows() []*sample {
+	type ranked struct {
+		*sample
+		rank   int
+		health float64
+	}
+	var all []ranked
+	for i := range s.samples {
+		x := &s.samples[i]
+		isPlain := x.Pair.Purpose == "" || x.Pair.Purpose == results.PurposeControl || x.isPlanned()
+		mayBeCrowded := isPlain && !x.trips[s.kind].isWhole
+		if !x.isFar || !isPlain || !s.isBad(x) || !s.isClear(x) && !mayBeCrowded || !s.hasAbleEnds(x) {
+			continue
+		}
+		r := ranked{sample: x, rank: s.retestsOf(x), health: x.Mbit / s.potential(x)}
+		if s.crossesUnproven(x) {
+			r.rank += mostControls * unnamedRetests
+		}
+		if s.kind == datagrams {
+			r.health = -float64(x.Pair.Datagrams.Lost) / float64(x.Pair.Datagrams.Sent)
+		}
+		all = append(all, r)
+	}
+	slices.SortStableFunc(all, func(a, b ranked) int { return cmp.Or(b.rank-a.rank, cmp.Compare(a.health, b.health)) })
+	flows := make([]*sample, len(all))
+	for i, r := range all {
+		flows[i] = r.sample
+	}
+	return flows
+}
+
+func newSuspect(s *survey, bad *sample) *suspect {
+	f, id := &suspect{survey: s}, bad.flow(s.kind)
+	var others []*sample
+	for _, x := range s.sentBy[bad.From] {
+		score, isKnown := s.score(x)
+		switch {
+		case x.To != bad.To || x.trips[s.kind].Route == nil:
+		case x.flow(s.kind) != id:
+			others = append(others, x)
+		case !isKnown && x.isPlanned() && x.Pair.Retest:
+			f.stage = dismissed // it can no longer be measured
+		case !isKnown, len(f.readings) == 0 && !s.isBad(x):
+		case !s.isBad(x):
+			f.stage = cleared
+		default:
+			f.add(x, score)
+		}
+	}
+	if f.stage != open {
+		return f
+	}
+	if route := f.latest.trips[s.kind]; route.isWhole {
+		f.candidates = slices.DeleteFunc(slices.Clone(route.links), f.isCleared)
+	}
+	f.weigh(others)
+	return f
+}
+
+func (f *suspect) add(x *sample, score float64) {
+	f.readings, f.latest, f.best = append(f.readings, x), x, max(f.best, score)
+	if x.isPlanned() && x.Pair.Retest {
+		f.retests++
+		f.since, f.wasAlone = cmp.Or(f.since, x.Pair.Round), f.wasAlone || x.Pair.AtOnce <= 1
+	}
+}
+
+// isBetter reports whether a reading did clearly better than the suspect ever has.
+func (f *suspect) isBetter(x *sample) bool {
+	score, isKnown := f.score(x)
+	return isKnown && betterShare*score > f.best
+}
+
+// isCleared reports whether a flow has crossed a link, since the suspect turned bad, in a way that it could not have
+// if the fault were there.
+func (f *suspect) isCleared(id linkID) bool {
+	isRecent := func(x *sample) bool { return x.Pair.Round >= f.readings[0].Pair.Round }
+	across := f.links[id].across[f.kind]
+	if f.symptom != Lossy {
+		return slices.ContainsFunc(across, func(x *sample) bool { return isRecent(x) && f.isBetter(x) })
+	}
+	// Slight loss spares some readings, so the longest with no loss must be longer than chance allows among its like.
+	const mostChance = 0.02
+	longest, alike := 0, 0
+	for _, x := range across {
+		if d := x.Pair.Datagrams; d != nil && d.Lost == 0 && isRecent(x) {
+			longest = max(longest, d.Sent)
+		}
+	}
+	for _, x := range across {
+		if d := x.Pair.Datagrams; d != nil && d.Sent >= longest && isRecent(x) {
+			alike++
+		}
+	}
+	sent, lost := countDatagrams(f.readings)
+	return longest > 0 && float64(alike)*math.Exp(-float64(longest)*float64(lost)/float64(sent)) < mostChance
+}
+
+func countDatagrams(samples []*sample) (sent, lost int) {
+	for _, x := range samples {
+		if d := x.Pair.Datagrams; d != nil {
+			sent, lost = sent+d.Sent, lost+d.Lost
+		}
+	}
+	return sent, lost
+}
+
+// shared counts the candidates that another flow crosses.
+func (f *suspect) shared(x *sample) (count int) {
+	for _, id := range x.trips[f.kind].links {
+		if slices.Contains(f.candidates, id) {
+			count++
+		}
+	}
+	return count
+}
+
+// isDetour reports whether another flow avoids some of the candidates, or may.
+func (f *suspect) isDetour(x *sample) bool {
+	return len(f.candidates) == 0 || f.shared(x) < len(f.candidates)
+}
+
+func (f *suspect) retestsNeeded() int {
+	if len(f.candidates) == 0 {
+		return unnamedRetests
+	}
+	return namedRetests
+}
+
+// weigh sets the stage from the other flows between the suspect's ports.
+func (f *suspect) weigh(others []*sample) {
+	const mostFailed, mostRelapses = 4, 1
+	failed, relapses, didWell := 0, 0, map[flowID]bool{}
+	for _, x := range others {
+		if f.retests == 0 || x.Pair.Round < f.since || !x.isPlanned() {
+			continue
+		}
+		f.controls = append(f.controls, x)
+		switch {
+		case f.isBetter(x):
+			f.good++
+			didWell[x.flow(f.kind)] = true
+		case didWell[x.flow(f.kind)]:
+			relapses++
+		case len(f.candidates) > 0 && f.shared(x) == 0 && x.trips[f.kind].isWhole:
+			failed += 2 // it is known to have taken another route
+		case f.isDetour(x):
+			failed++
+		}
+	}
+	isRetested := f.retests >= f.retestsNeeded() && f.wasAlone
+	hasOneRoute := len(others) >= enoughFlows && !slices.ContainsFunc(others, f.isDetour)
+	switch {
+	case relapses > mostRelapses:
+		f.stage = dismissed
+	case isRetested && f.good >= f.retestsNeeded():
+		f.stage = confirmed
+	case f.good == 0 && hasOneRoute && f.isSharedByOthers():
+		if isRetested {
+			f.stage = confirmed
+		}
+	case f.good == 0 && f.retests > 0 && (hasOneRoute || failed >= mostFailed):
+		f.stage = noBetter
+	case len(f.controls) >= mostControls:
+		f.stage = dismissed
+	}
+}
+
+// isSharedByOthers stands in for a control where there is no other route: two other hosts, which do well elsewhere,
+// have the symptom on a candidate too. It is false for Slow, since a single uplink may be slow by design.
+func (f *suspect) isSharedByOthers() bool {
+	return f.symptom != Slow && slices.ContainsFunc(f.candidates, func(id linkID) bool {
+		return slices.ContainsFunc(f.links[id].across[f.kind], func(x *sample) bool {
+			return x.From != f.latest.From && x.To != f.latest.To && f.isBad(x) && f.hasAbleEnds(x)
+		})
+	})
+}
