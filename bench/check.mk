@@ -1,6 +1,7 @@
-# Plants faults at random in a cluster of 6 namespaces, and scores check's verdicts. Needs root.
+# Plants faults at random in clusters of namespaces, and scores check's verdicts. Needs root.
 # Trials that have a result in CHECK_OUT are kept, so a slice such as CHECK_TRIALS='1 12' can run alone.
-CHECK_TRIALS ?= 1 100
+# Trials 1 to 100 are on a flat network, and 101 to 140 on leaf-spine networks.
+CHECK_TRIALS ?= 1 140
 CHECK_AT_ONCE ?= 6
 CHECK_OUT ?= bin/bench-check-results
 

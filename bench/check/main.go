@@ -5,7 +5,8 @@
 //	check run FIRST LAST   runs those trials that have no result yet, each in a fresh cluster
 //	check score            judges every saved result again, with the code as it is now
 //
-// Trial numbers fix the faults and their victims. Of every five trials, one is sound.
+// Trial numbers fix the faults and their victims. Up to 100 the network is flat, and one trial in five is sound.
+// From 101 it is routed, and every other trial is sound.
 package main
 
 import (
@@ -38,10 +39,12 @@ var (
 
 // record is what a trial planted, and how busy the machine was.
 type record struct {
-	Faults      []planted.Fault `json:"faults"`
-	Networks    int             `json:"networks"`
-	ExitCode    int             `json:"exit_code"`
-	LoadAverage float64         `json:"load_average"`
+	Faults   []planted.Fault `json:"faults"`
+	Networks int             `json:"networks"`
+	// Routed describes a leaf-spine network.
+	Routed      string  `json:"routed,omitempty"`
+	ExitCode    int     `json:"exit_code"`
+	LoadAverage float64 `json:"load_average"`
 }
 
 const recordFile = "planted.json"
@@ -79,7 +82,7 @@ func runTrials(first, last int) error {
 			continue
 		}
 		trials.Go(func() error {
-			cmd := exec.Command("bash", lab.Source("internal/lab/cluster"), "-n", strconv.Itoa(cluster.Hosts), "-r",
+			cmd := exec.Command("bash", lab.Source("internal/lab/cluster"), "-n", strconv.Itoa(hostsOf(n)), "-r",
 				fmt.Sprint(cluster.Mbit, "mbit"),
 				self, "-mpibench", *binary, "-out", *folder, "inside", strconv.Itoa(n))
 			cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
@@ -87,6 +90,14 @@ func runTrials(first, last int) error {
 		})
 	}
 	return trials.Wait()
+}
+
+func hostsOf(n int) int {
+	if n < firstRouted {
+		return cluster.Hosts
+	}
+	s, _ := networkOf(n)
+	return s.hosts
 }
 
 // kindsOf takes each kind of fault in turn, and adds a second one to every other faulty trial.
@@ -111,6 +122,9 @@ func kindsOf(n int, random *rand.Rand) []planted.Kind {
 
 // plant plants a trial's faults. One trial in four has a second network, as does any whose fault needs one.
 func plant(n int) (r record, err error) {
+	if n >= firstRouted {
+		return plantRouted(n)
+	}
 	random := rand.New(rand.NewPCG(uint64(n), 0))
 	kinds := kindsOf(n, random)
 	if random.IntN(4) == 0 || slices.ContainsFunc(kinds, func(k planted.Kind) bool { return k.TwoNetworks }) {
@@ -139,6 +153,7 @@ func plant(n int) (r record, err error) {
 }
 
 func trial(n int) error {
+	cluster.Hosts = hostsOf(n)
 	r, err := plant(n)
 	if err != nil {
 		return err

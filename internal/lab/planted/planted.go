@@ -40,6 +40,8 @@ type Fault struct {
 	Hosts []string `json:"hosts"`
 	// Interface is the hosts' port that has the fault, if it is one port.
 	Interface string `json:"interface,omitempty"`
+	// Cable has the addresses at the ends of a bad cable between switches, with the leaf's first.
+	Cable []string `json:"cable,omitempty"`
 	// Drains is set where the hosts are at fault themselves.
 	Drains bool `json:"drains,omitempty"`
 	// Flags must be given to check for it to see the fault.

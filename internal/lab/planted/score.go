@@ -66,6 +66,9 @@ func (f Fault) isFoundBy(found results.Finding) bool {
 	if !slices.Contains(f.Codes, found.Code) {
 		return false
 	}
+	if f.Cable != nil {
+		return f.isNamedBy(found) && found.Severity == results.SeverityFail
+	}
 	named := 0
 	for _, host := range f.Hosts {
 		isPort := f.Interface == "" || found.Ports == nil || slices.Contains(found.Ports, host+":"+f.Interface)
