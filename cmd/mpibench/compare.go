@@ -20,7 +20,7 @@ func newCompareCommand() *cobra.Command {
 		Use:   "compare OLD NEW",
 		Short: "Say whether anything got slower between two results",
 		Long: `Say what got slower between two results, by how much, how sure that is, and what else changed.
-Each is a result's folder or file, or the output of OSU, IMB, perftest or nccl-tests.
+Each is a result's folder or file, or the output of a tool that 'mpibench import' reads.
 
 The verdict is regression (exit code 1), improvement, no-change or inconclusive.`,
 		Example: `  mpibench compare before after

@@ -18,9 +18,10 @@ func init() { commands = append(commands, newImportCommand) }
 func newImportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import FILE...",
-		Short: "Turn OSU, IMB, perftest and nccl-tests output into a result",
-		Long: `Turn the output of OSU, IMB, perftest or nccl-tests, or all-pairs CSV, into one result.
-The tool is detected, units are converted, and tables of the same test become its repeats.`,
+		Short: "Turn the output of OSU, IMB, perftest and other tools into a result",
+		Long: `Turn the output of OSU, IMB, perftest, nccl-tests, iperf3 or NetPIPE, or all-pairs CSV,
+into one result. The tool is detected, and units are converted. Runs of one test become its
+repeats, unless something is known to differ, such as the device or the number of hosts.`,
 		Example: `  mpibench import --out 2019 osu_latency.txt osu_bw.txt
   mpibench import --path tcp --ranks 64 slurm-*.out`,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -32,7 +33,7 @@ The tool is detected, units are converted, and tables of the same test become it
 	}
 	path := cmd.Flags().String("path", "",
 		"the `path` that the figures were measured on, such as tcp or rdma (default: the tool's own, such as mpi)")
-	ranks := cmd.Flags().Int("ranks", 0, "the rank `count` of tables that give none")
+	ranks := cmd.Flags().Int("ranks", 0, "the rank `count` of tables that give none, whatever an echoed command says")
 	format, folder := formatFlag(cmd, reports.Formats()...), outFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, files []string) error {
 		options := benchlog.Options{Path: results.Path(strings.ToLower(strings.TrimSpace(*path))), Ranks: *ranks}

@@ -78,3 +78,31 @@ func TestLoadExplainsADamagedResult(t *testing.T) {
 	}
 	call(t, "compare", writeTestFile(t, "renamed", "\ufeff"+string(saved)), log).expect(t, 0, "NO-CHANGE")
 }
+
+func importFixture(name string) string { return lab.Source("internal/read/benchlog/testdata/" + name) }
+
+func TestUnlikeRunsAreNamedInEveryFormat(t *testing.T) {
+	log, out := importFixture("cases/pooled-adapters.log"), filepath.Join(t.TempDir(), "out")
+	call(t, "import", log, "--out", out).expect(t, 0, "through mlx5_0, mlx5_1, mlx5_2, mlx5_3", "(device mlx5_2) 5.46 64 KiB 12,000")
+	for format, want := range map[string]string{
+		"csv": "12000,MB/s,,,1,,,,out,device mlx5_2", "json": `"variant":"device mlx5_2"`,
+		"prometheus": `note="device mlx5_2"} 12000000000`, "markdown": "(device mlx5_2)", "html": "rdma (device mlx5_2)",
+	} {
+		call(t, "report", out, "--format", format).expect(t, 0, want)
+	}
+	call(t, "compare", importFixture("cases/pooled-adapters-before.log"), out).
+		expect(t, exitFault, "REGRESSION RDMA ib_write_bw (device mlx5_2), 64 KiB: 76% lower")
+}
+
+func TestCompareLinesUpOtherToolsFiles(t *testing.T) {
+	call(t, "compare", importFixture("cases/old-one-sided.txt"), importFixture("cases/old-one-sided-after.txt"),
+		"--format", "csv").expect(t, 0, "osu_get_latency,mpi,2,8,us,no-change")
+	call(t, "compare", importFixture("iperf3-tcp.json"), importFixture("iperf3-parallel-reverse.txt")).
+		expect(t, 0, "NO-CHANGE")
+	call(t, "report", importFixture("iperf3-refused.json")).expect(t, exitFailed, "Connection refused")
+
+	withRate := writeTestFile(t, "rate.txt", "# OSU MPI Multiple Bandwidth / Message Rate Test v7.4\n"+
+		"# [ pairs: 4 ] [ window size: 64 ]\n# Size MB/s Messages/s\n8 160.00 20000000.00\n")
+	call(t, "compare", importFixture("cases/layout-refused.txt"), withRate, "--format", "csv").
+		expect(t, 0, "message-rate,mpi,8,8,msg/s,no-change,20000000,20000000")
+}

@@ -17,7 +17,7 @@ func newReportCommand() *cobra.Command {
 		Use:   "report RESULT...",
 		Short: "Render saved results again; several are overlaid",
 		Long: `Render saved results again. A RESULT is an output folder, its result.json, or the
-output of OSU, IMB, perftest or nccl-tests. Several are overlaid.
+output of a tool that 'mpibench import' reads. Several are overlaid.
 
 A folder of dated results gives their trend: where runs shifted, and which hosts and ports
 of checks keep failing or have declined.`,

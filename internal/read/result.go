@@ -23,10 +23,15 @@ func Result(path string) (*results.Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	var unsaved error
 	if strings.EqualFold(filepath.Ext(file), ".json") {
-		return results.Load(path)
+		result, err := results.Load(path)
+		if err == nil {
+			return result, nil
+		}
+		unsaved = err // other tools write JSON too
 	}
-	result, err := readText(file)
+	result, err := readText(file, unsaved)
 	if err != nil {
 		return nil, err
 	}
@@ -55,15 +60,19 @@ func Results(paths ...string) ([]*results.Result, error) {
 }
 
 // readText reads a file whose name does not say what it holds, such as a log or a pipe.
-func readText(file string) (*results.Result, error) {
+// unsaved says why it is no saved result, if that has been tried.
+func readText(file string, unsaved error) (*results.Result, error) {
 	text, err := textfile.Read(file, benchlog.MaxFileBytes)
 	if err != nil {
-		return nil, err
+		return nil, cmp.Or(unsaved, err)
 	}
 	logs := benchlog.New(benchlog.Options{})
 	err = logs.Import(context.Background(), file, string(text))
 	if err == nil {
 		return logs.Result(), logs.Err()
+	}
+	if errors.Is(err, benchlog.ErrUnrecognised) && unsaved != nil {
+		return nil, unsaved
 	}
 	// A log may begin with a line of JSON, so the tables were looked for first.
 	if !errors.Is(err, benchlog.ErrUnrecognised) || !bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {

@@ -1,6 +1,8 @@
 package benchlog
 
 import (
+	"cmp"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,62 +13,65 @@ import (
 
 // hints is what job scripts and libraries print around the tables.
 type hints struct {
-	// next holds for the next table only, and job for all that follow.
-	next, job placement
-	// program is the last benchmark that a line named.
-	program string
-	gpu     bool
-	// ncclRank names the rank whose time nccl-tests printed in place of the mean.
-	ncclRank string
+	jobHints
+	command command
+	// justCommands is set while nothing but commands has followed the command.
+	justCommands bool
+	// continued holds the lines so far of a command that goes on after a backslash.
+	continued string
+	// traced holds the variables that a shell's trace set, on lines of their own.
+	traced map[string]string
+	// started holds the ranks that Intel MPI listed.
+	started roster
+	// gpu is set where perftest put its buffer on one, and gpuID says on which.
+	gpu   bool
+	gpuID string
 	// ncclBlocking is set where nccl-tests waited for each call to end.
 	ncclBlocking bool
-	mpi          *results.MPI
-	pair         hostPair
+	// firstHosts are those of ranks 0 and 1, where they were printed as NetPIPE does.
+	firstHosts [2]string
 }
 
-// placement counts ranks and hosts. Zero is unknown.
-type placement struct {
-	ranks, hosts int
-	names        map[string]bool
-}
-
-// place records where one rank ran. Rank 0 begins a new list.
-func (p *placement) place(rank int, host string) {
-	if rank == 0 || p.names == nil {
-		*p = placement{names: map[string]bool{}}
-	}
-	p.names[host] = true
-	p.ranks, p.hosts = max(p.ranks, rank+1), len(p.names)
+// jobHints hold for all tables that follow. The other hints hold for the next table only.
+type jobHints struct {
+	job      placement
+	exported map[string]string
+	mpi      *results.MPI
+	pair     hostPair
 }
 
 var (
-	programName  = lazy(`(?:^|[^a-z])(osu_[a-z_]*[a-z]|ib_(?:send|write|read|atomic)_(?:bw|lat)|[a-z][a-z_]*_perf)`)
 	intelRank    = lazy(`^MPI startup\(\): +(\d+) +\d+ +(\S+)`)
 	intelVersion = lazy(`^MPI startup\(\): (Intel\(R\) MPI Library), Version (.+?) +Build`)
 	jobCount     = lazy(`^== (Nodes|Processes) = (\d+)$`)
-	launcherRank = lazy(`(?:mpirun|mpiexec|srun)\b.*? (?:--?np |-n ?|--ntasks[= ])(\d+) `)
-	ncclAverage  = lazy(`_perf\b.* (?:-a ?|--average[= ])([023])\b`)
 	startTime    = lazy(`^Start time: (\d{10})$`)
+	gpuBuffer    = lazy(`^(?:allocated .*GPU buffer|cuMemAlloc|` +
+		`Picking device No\. (\d+)|Using ROCm Device with ID: (\d+))`)
+	shellLine = lazy(`^(?:\++|\S*\$) (export |unset )?([A-Z]\w+(?:=\S+)?(?: [A-Z]\w+(?:=\S+)?)*)$`)
 )
 
 // readHints takes what it can from a line that is not a row.
 func (s *source) readHints(l line) {
 	h, text := &s.hints, l.text
-	has := func(parts ...string) bool { return containsAny(text, parts...) }
-	if has("osu_", "ib_", "_perf") {
-		if m := programName().FindStringSubmatch(text); m != nil {
-			h.program = m[1]
+	if start, goesOn := strings.CutSuffix(text, `\`); goesOn && len(h.continued) < maxLineBytes {
+		h.continued += start + " "
+		return
+	}
+	text, h.continued = h.continued+text, ""
+	commands := commandsIn(text)
+	for _, c := range commands {
+		h.readCommand(c)
+	}
+	h.justCommands = len(commands) > 0
+	if m := shellLine().FindStringSubmatch(text); m != nil {
+		h.readVariables(m[1], strings.Fields(m[2]))
+	} else if m := gpuBuffer().FindStringSubmatch(text); m != nil {
+		h.gpu, h.gpuID = true, cmp.Or(m[1], m[2], h.gpuID)
+	} else if m := intelRank().FindStringSubmatch(text); m != nil {
+		if m[1] == "0" {
+			h.started = roster{}
 		}
-	}
-	if m := ncclAverage().FindStringSubmatch(text); m != nil {
-		h.ncclRank = map[string]string{"0": "rank 0", "2": "fastest rank", "3": "slowest rank"}[m[1]]
-	}
-	h.ncclBlocking = h.ncclBlocking || strings.HasPrefix(text, "# Blocking Enabled")
-	if has("--use_cuda", "--use_rocm", "allocated GPU buffer") {
-		h.gpu = true
-	}
-	if m := intelRank().FindStringSubmatch(text); m != nil {
-		h.next.place(rankCount(m[1]), m[2])
+		h.started.add(m[2], max(rankCount(m[1])+1-h.started.ranks, 0))
 	} else if m := intelVersion().FindStringSubmatch(text); m != nil {
 		h.mpi = &results.MPI{Library: m[1], Version: m[2]}
 	} else if m := jobCount().FindStringSubmatch(text); m != nil && m[1] == "Nodes" {
@@ -74,32 +79,99 @@ func (s *source) readHints(l line) {
 	} else if m != nil {
 		h.job.ranks = rankCount(m[2])
 	} else if m := startTime().FindStringSubmatch(text); m != nil {
-		seconds, _ := count(m[1])
-		s.date(time.Unix(int64(seconds), 0))
+		s.dateFromEpoch(m[1])
 	}
-	if has("mpirun", "mpiexec", "srun") {
-		if m := launcherRank().FindStringSubmatch(text); m != nil {
-			h.next = placement{ranks: rankCount(m[1])}
-		}
+	h.ncclBlocking = h.ncclBlocking || strings.Contains(text, "Blocking Enabled")
+	if !strings.Contains(text, " ") && strings.HasSuffix(l.label, "0:") {
+		h.firstHosts[0] = text
+	} else if !strings.Contains(text, " ") && strings.HasSuffix(l.label, "1:") {
+		h.firstHosts[1] = text
 	}
-	if has("nodes", "hosts", "-host", "-H ", "-w ", "nodelist", "->") {
+	if len(commands) == 0 && containsAny(text, "nodes", "hosts", "->") {
 		h.pair.notice(text)
 	}
 }
 
-// take returns the hints for a table that begins, and forgets those that were for it alone.
-func (h *hints) take() hints {
-	taken := *h
-	if taken.next.ranks == 0 {
-		taken.next = h.job
+// readCommand makes a command the one that the next table is from.
+func (h *hints) readCommand(c command) {
+	old := h.command
+	hasOptions := slices.ContainsFunc(c.args, func(arg string) bool { return strings.HasPrefix(arg, "-") })
+	differs := c.placement != old.placement || !maps.Equal(c.settings, old.settings)
+	switch same := c.program == old.program; {
+	case same && !c.launched && !hasOptions && len(c.settings) == 0: // a mere mention
+		return
+	case same && h.justCommands && old.launched && differs:
+		c = command{program: c.program, launched: true} // a listing of a script: either may have printed the table
 	}
-	*h = hints{job: h.job, mpi: h.mpi, pair: h.pair}
+	h.command, h.justCommands = c, true
+	h.started, h.firstHosts = roster{}, [2]string{}
+}
+
+// readVariables takes the words of a shell's line that exports, unsets or merely sets variables.
+func (h *hints) readVariables(verb string, words []string) {
+	const most = 64
+	into := &h.traced
+	if verb != "" {
+		into = &h.exported
+	}
+	if *into == nil {
+		*into = map[string]string{}
+	}
+	if verb == "unset " {
+		for _, name := range words {
+			delete(h.exported, name)
+			delete(h.traced, name)
+		}
+	} else if len(*into) < most {
+		maps.Copy(*into, settingsIn(words))
+	}
+}
+
+// take returns the hints for a table that begins, and forgets those that were for it alone.
+// The command is left out unless its program can have printed the table.
+func (h *hints) take(canPrint func(program string) bool) hints {
+	taken := *h
+	if !canPrint(taken.command.program) {
+		taken.command = command{}
+	}
+	*h = hints{jobHints: h.jobHints}
 	return taken
+}
+
+// beginsWith tests for the programs of one tool.
+func beginsWith(prefix string) func(string) bool {
+	return func(program string) bool { return strings.HasPrefix(program, prefix) }
+}
+
+// placement returns the counts from the source that is nearest to the table.
+func (h hints) placement() placement {
+	switch {
+	case h.started.ranks > 0:
+		return h.started.placement()
+	case h.command.placement != placement{}:
+		return h.command.placement
+	}
+	return h.job
+}
+
+// newTable begins a table, under the conditions that the lines before it gave.
+func (h hints) newTable(header line) table {
+	t := table{header: header, hinted: h.placement(), mpi: h.mpi, conditions: map[string]string{}}
+	for _, settings := range []map[string]string{h.exported, h.traced, h.command.settings} {
+		for name, value := range settings {
+			t.note(name, value)
+		}
+	}
+	if h.mpi != nil {
+		t.note("MPI library", h.mpi.Library+" "+h.mpi.Version)
+	}
+	t.note("label", header.labelName())
+	return t
 }
 
 // programInFileName returns the benchmark that the file is named after, if any.
 func (s *source) programInFileName() string {
-	if m := programName().FindStringSubmatch(strings.ToLower(filepath.Base(s.file))); m != nil {
+	if m := programInName().FindStringSubmatch(strings.ToLower(filepath.Base(s.file))); m != nil {
 		return m[1]
 	}
 	return ""
@@ -112,12 +184,8 @@ func (im *Importer) date(t time.Time) {
 	}
 }
 
-// warns reports whether a library or a tool complains in this line, which may look like a prefix and a row.
-func (l line) warns() bool {
-	return (l.label != "" || !l.numeric()) &&
-		containsAny(l.raw, "WARN", "ERROR", "Warning", "Error", "error:", "Conflicting CPU frequency")
-}
-
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+func (im *Importer) dateFromEpoch(seconds string) {
+	if n, ok := count(seconds); ok && n > 0 && len(seconds) <= 10 {
+		im.date(time.Unix(int64(n), 0))
+	}
 }

@@ -12,11 +12,12 @@ import (
 var (
 	imbBanner    = lazy(`Intel ?\(R\) MPI Benchmarks?(?: Suite)? V?(\d[^,]*)`)
 	imbProcesses = lazy(`^#processes = (\d+)`)
+	imbHeader    = lazy(`^(?:Group\s+)?(?:#bytes\s+)?#repetitions\s`)
 	imbGroups    = lazy(`^\( (\d+) groups of +(\d+) processes`)
 )
 
 func startsIMB(text string) bool {
-	return strings.HasPrefix(text, "# Benchmarking ") ||
+	return strings.HasPrefix(text, "# Benchmarking ") || imbHeader().MatchString(text) ||
 		strings.Contains(text, "MPI Benchmark") && imbBanner().MatchString(text)
 }
 
@@ -28,8 +29,10 @@ type imb struct {
 }
 
 type imbLaunch struct {
-	key, version, command, datatype string
-	placement                       placement
+	// key is empty where the banner is lost.
+	key, command, datatype string
+	// common holds what all of the launch's tables share.
+	common table
 }
 
 type imbTest struct {
@@ -39,6 +42,7 @@ type imbTest struct {
 	columns       []string
 	rows          [][]float64
 	lines         []line
+	extent        extent
 }
 
 func newIMB(s *source) parser { return &imb{source: s} }
@@ -51,22 +55,44 @@ func (p *imb) read(l line) {
 	text := l.comment()
 	if m := imbBanner().FindStringSubmatch(text); m != nil {
 		p.flush()
-		key := fmt.Sprint("imb ", len(p.result.Launches), l.label, l.number)
-		p.launch = imbLaunch{key: key, version: m[1], placement: p.hints.take().next}
+		p.beginLaunch(l)
+		p.launch.key = fmt.Sprint("imb ", len(p.result.Launches), l.label, l.number)
+		p.launch.common.origin.Version = m[1]
 	} else if name, ok := strings.CutPrefix(text, "Benchmarking "); ok {
 		p.flush()
+		if p.launch.key == "" {
+			p.beginLaunch(l)
+		}
 		p.test = &imbTest{header: l, name: name}
+	} else if imbHeader().MatchString(l.text) {
+		p.readHeader(l)
 	} else if p.test == nil {
 		p.readBanner(text)
+	} else if p.test.columns != nil {
+		p.test.extent.other(l)
 	} else if m := imbProcesses().FindStringSubmatch(text); m != nil {
 		p.test.ranks = rankCount(m[1])
 	} else if m := imbGroups().FindStringSubmatch(text); m != nil {
 		p.test.groups, p.test.ranks = rankCount(m[1]), rankCount(m[2])
 	} else if mode, ok := strings.CutPrefix(text, "MODE: "); ok {
 		p.test.mode = strings.ToLower(mode)
-	} else if strings.Contains(l.text, "#repetitions") && p.test.columns == nil {
-		p.test.columns = strings.Fields(l.text)
 	}
+}
+
+func (p *imb) beginLaunch(l line) {
+	h := p.hints.take(beginsWith("IMB-"))
+	p.launch = imbLaunch{common: h.newTable(l), command: h.command.program + " " + strings.Join(h.command.args, " ")}
+}
+
+// readHeader begins a test of its own where the table has lost its title.
+func (p *imb) readHeader(l line) {
+	columns := strings.Fields(l.text)
+	if p.test == nil || p.test.columns != nil {
+		p.flush()
+		p.beginLaunch(l)
+		p.test = &imbTest{header: l, name: p.untitledName(columns)}
+	}
+	p.test.columns = columns
 }
 
 func (p *imb) readBanner(text string) {
@@ -81,6 +107,9 @@ func (p *imb) readBanner(text string) {
 			p.date(date)
 		}
 	case "Release":
+		if p.launch.key != "" {
+			p.launch.common.note("kernel", value)
+		}
 		if p.result.Labels == nil {
 			p.result.Labels = map[string]string{"kernel": value}
 		}
@@ -91,7 +120,8 @@ func (p *imb) readBanner(text string) {
 
 func (p *imb) readRow(l line) {
 	t := p.test
-	if t == nil || t.columns == nil {
+	if t == nil || t.columns == nil || t.extent.ended {
+		p.stray(l)
 		return
 	}
 	// "time-out." also follows the figures of the last size that was measured.
@@ -110,6 +140,8 @@ func (p *imb) readRow(l line) {
 		p.skips.add(unreadableRow, l)
 	case l.unterminated && t.cutShort(l, fields[len(fields)-1]):
 		p.skips.add(cutRow, l)
+	case !t.extent.admits(t.size(values)):
+		p.stray(l)
 	case t.get(values, "defects") > 0:
 		p.skips.add(wrongData, l)
 	default:
@@ -135,6 +167,8 @@ func (t *imbTest) get(values []float64, columns ...string) float64 {
 	return 0
 }
 
+func (t *imbTest) size(values []float64) int { return int(min(t.get(values, "#bytes"), 1<<40)) }
+
 func (p *imb) flush() {
 	test := p.test
 	p.test = nil
@@ -144,19 +178,23 @@ func (p *imb) flush() {
 	t := p.describe(test)
 	blocks, megabyte := 1, p.megabyte(test)
 	if t.Probe == "reduce-scatter" && !p.before("2019") { // from then on its size is one rank's block
-		blocks = max(t.Ranks, 1)
+		blocks = max(p.ranksOf(t), 1)
 	}
 	for i, values := range test.rows {
-		r := row{size: int(min(test.get(values, "#bytes"), 1<<40)) * blocks}
+		r := row{size: test.size(values) * blocks}
 		switch t.Unit {
 		case results.MBPerSecond:
 			r.value = test.get(values, "Mbytes/sec") * megabyte
 		case results.MessagesPerSecond:
 			r.value = test.get(values, "Msg/sec")
 		default:
-			r.value, r.slowest = test.get(values, "t_avg[usec]", "t[usec]", "t_ovrl[usec]"), test.get(values, "t_max[usec]")
+			r.value = test.get(values, "t_avg[usec]", "t[usec]", "t_ovrl[usec]")
+			r.slowest = test.get(values, "t_max[usec]")
 		}
 		p.add(&t, test.lines[i], r)
+	}
+	if test.name == imbUnnamed && len(t.rows) > 0 {
+		p.skips.add(unnamedTest, test.header)
 	}
 	p.keep(t)
 }

@@ -3,6 +3,7 @@ package benchlog
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -23,10 +24,48 @@ var (
 	imbDevice    = lazy(`IMB-\w+-GPU| -mem_alloc_type (?:device|shared)`)
 )
 
+var imbOptions = toolOptions{values: map[string]string{
+	"map": "-map", "data type": "-data_type", "contiguous type": "-contig_type",
+}}
+
+const imbUnnamed = "imb_unnamed"
+
+// imbColumns gives a column that each of the common benchmarks prints, and that tells it from those of other kinds.
+var imbColumns = map[string]string{
+	"PingPong": "t[usec]", "PingPing": "t[usec]", "Uniband": "Msg/sec", "Biband": "Msg/sec",
+	"Sendrecv": "t_avg[usec]", "Exchange": "t_avg[usec]", "Barrier": "t_avg[usec]", "Bcast": "t_avg[usec]",
+	"Reduce": "t_avg[usec]", "Allreduce": "t_avg[usec]", "Reduce_scatter": "t_avg[usec]",
+	"Reduce_scatter_block": "t_avg[usec]", "Allgather": "t_avg[usec]", "Allgatherv": "t_avg[usec]",
+	"Alltoall": "t_avg[usec]", "Alltoallv": "t_avg[usec]", "Gather": "t_avg[usec]", "Gatherv": "t_avg[usec]",
+	"Scatter": "t_avg[usec]", "Scatterv": "t_avg[usec]",
+}
+
+var imbName = lazy(`[a-z]+(?:_scatter(?:_block)?)?`)
+
+// untitledName returns the one benchmark with these columns that the command names, or else the file's name.
+func (p *imb) untitledName(columns []string) string {
+	for _, text := range []string{p.launch.command, filepath.Base(p.file)} {
+		words := imbName().FindAllString(strings.ReplaceAll(strings.ToLower(text), "ping-pong", "pingpong"), -1)
+		var named []string
+		for name, column := range imbColumns {
+			if slices.Contains(words, strings.ToLower(name)) && slices.Contains(columns, column) {
+				named = append(named, name)
+			}
+		}
+		if len(named) == 1 {
+			return named[0]
+		}
+	}
+	return imbUnnamed
+}
+
 // describe says what a table's figures are.
 func (p *imb) describe(test *imbTest) table {
-	t := table{header: test.header, launch: p.launch.key}
-	t.origin = results.Origin{Tool: "imb", Version: p.launch.version, Test: test.name}
+	t := p.launch.common.sibling()
+	t.header, t.launch, t.origin.Tool, t.origin.Test = test.header, p.launch.key, "imb", test.name
+	if test.ranks == 0 && (test.name == "PingPong" || test.name == "PingPing") {
+		test.ranks = 2
+	}
 	t.Series = results.Series{
 		Probe: cmp.Or(imbProbes[test.name], test.name), Path: results.PathMPI, Ranks: test.ranks,
 		Unit: results.Microseconds, Statistic: results.StatisticMean, Memory: hostMemory,
@@ -36,12 +75,13 @@ func (p *imb) describe(test *imbTest) table {
 		if m := imbWindow().FindStringSubmatch(p.launch.command); m != nil {
 			t.window = rankCount(m[1])
 		}
-		switch {
-		case test.name == "Uniband" && test.ranks == 2:
+		switch ranks := p.ranksOf(t); {
+		case ranks == 0: // which test it is depends on the count
+		case test.name == "Uniband" && ranks == 2:
 			t.Probe = "bandwidth"
 		case test.name == "Uniband":
 			t.Probe, t.Unit = "message-rate", results.MessagesPerSecond
-		case test.name == "Biband" && test.ranks == 2:
+		case test.name == "Biband" && ranks == 2:
 			t.Probe = "bibandwidth"
 		}
 	}
@@ -51,10 +91,11 @@ func (p *imb) describe(test *imbTest) table {
 	if test.mode != "" {
 		t.Probe += "-" + test.mode
 	}
-	if t.Ranks == p.launch.placement.ranks {
-		t.Hosts = p.launch.placement.hosts
+	t.ranksStated = t.Ranks > 2
+	if t.Ranks == 2 && t.hinted.ranks == 0 && t.hinted.hosts > 1 { // the two may be the first of many on one host
+		t.hinted = placement{}
 	}
-	t.ranksStated = t.Ranks != 2
+	imbOptions.note(&t, strings.Fields(p.launch.command))
 	p.applyOptions(&t)
 	return t
 }
@@ -88,13 +129,13 @@ func (p *imb) before(version string) bool {
 		}
 		return v
 	}
-	return p.launch.version != "" && order(p.launch.version) < order(version)
+	own := p.launch.common.origin.Version
+	return own != "" && order(own) < order(version)
 }
 
 // megabyte returns the table's Mbyte in MB. It was 2^20 bytes in early versions,
 // which the message rate beside it shows even where the banner is lost.
 func (p *imb) megabyte(t *imbTest) float64 {
-	const mebibyte = 1.048576
 	for _, values := range t.rows {
 		printed, rate := t.get(values, "Mbytes/sec"), t.get(values, "Msg/sec")
 		if printed < 2 || rate < 200 {

@@ -2,6 +2,7 @@
 //
 // A figure takes the name of one of our probes only where it has that probe's definition.
 // Any other keeps its tool's name, or differs in its series' Statistic or Memory.
+// Tables are repeats of each other only where all that is known of their runs is the same.
 package benchlog
 
 import (
@@ -21,81 +22,68 @@ const MaxFileBytes = 512 << 20
 const MaxRanks = 1<<22 - 1
 
 // ErrUnrecognised marks text that holds no table of a known tool.
-var ErrUnrecognised = errors.New("holds no table from OSU, IMB, perftest or nccl-tests, and no all-pairs CSV")
-
-// formats lists the tools whose tables may follow each other in one log.
-var formats = []format{
-	{startsOSU, newOSU},
-	{startsIMB, newIMB},
-	{startsPerftest, newPerftest},
-	{startsNCCL, newNCCL},
-}
-
-type format struct {
-	// starts reports whether only this tool can have printed a line.
-	starts func(text string) bool
-	open   func(*source) parser
-}
-
-// parser reads the lines that one process printed, and hands each table to its source.
-type parser interface {
-	read(line)
-	flush()
-}
+var ErrUnrecognised = errors.New(
+	"holds no table from OSU, IMB, perftest, nccl-tests, iperf3 or NetPIPE, and no all-pairs CSV")
 
 // Options supply what a file does not say.
 type Options struct {
-	// Path replaces the tool's own: mpi for OSU and IMB, rdma for perftest, nccl for nccl-tests.
+	// Path replaces the tool's own, such as mpi for OSU and rdma for perftest.
 	Path results.Path
-	// Ranks is for tables that give no rank count.
+	// Ranks is for tables that give no rank count. It overrides whatever the lines around them suggest.
 	Ranks int
 }
 
-// Importer gathers files into one result. Tables of the same test become its repeats.
+// Importer gathers files into one result.
 type Importer struct {
-	options  Options
-	result   results.Result
-	points   map[pointKey]int
-	variants map[curveKey]variant
-	launches map[string]int
+	options Options
+	result  results.Result
+	// curves are in the order that they first appeared.
+	curves     []*curve
+	curveByKey map[curveKey]*curve
+	launches   map[string]int
+	warnings   skips
 	// pairs come from logs, and matrix from all-pairs files. matrixHosts holds each host's index in it.
 	pairs       []results.Pair
 	matrix      results.Matrix
 	matrixHosts map[string]int32
 	// lastUnnamed holds the rows of the last perftest table that named no connection.
-	lastUnnamed string
+	lastUnnamed   string
+	lastWasClient bool
+	// perftestEnds holds the first table of each perftest launch, without its rows.
+	perftestEnds map[string]table
+	// iperfEnds holds the flows of which one end has been read: true for the server, false for the client.
+	iperfEnds map[string]bool
 }
 
 // New returns an importer that holds nothing yet.
 func New(options Options) *Importer {
 	return &Importer{
-		options:     options,
-		result:      results.Result{Kind: results.KindImport, Complete: true, Tool: version.Tool()},
-		points:      map[pointKey]int{},
-		variants:    map[curveKey]variant{},
-		launches:    map[string]int{},
-		matrix:      results.Matrix{Path: options.Path},
-		matrixHosts: map[string]int32{},
+		options:      options,
+		result:       results.Result{Kind: results.KindImport, Complete: true, Tool: version.Tool()},
+		curveByKey:   map[curveKey]*curve{},
+		launches:     map[string]int{},
+		matrix:       results.Matrix{Path: options.Path},
+		matrixHosts:  map[string]int32{},
+		perftestEnds: map[string]table{},
+		iperfEnds:    map[string]bool{},
 	}
 }
 
 // Import adds one file's text, which textfile has cleaned. Errors name the file.
 func (im *Importer) Import(ctx context.Context, file, text string) error {
 	s := &source{Importer: im, file: file}
-	err := s.readLog(ctx, text)
-	if err == nil && s.tables == 0 {
-		err = s.readMatrix(ctx, text)
-	}
-	if err != nil {
+	if err := s.read(ctx, text); err != nil {
 		return fmt.Errorf("%s: %w", file, err)
 	}
-	im.result.Warnings = append(im.result.Warnings, s.skips.findings(file)...)
+	im.warnings.merge(file, s.skips)
 	return nil
 }
 
-// Result returns all that was imported. The importer must not be used afterwards.
+// Result returns all that was imported. Only Err may be called afterwards.
 func (im *Importer) Result() *results.Result {
+	im.result.Warnings = im.warnings.findings()
 	im.separateTools()
+	im.nameVariants()
 	im.finishPairs()
 	return &im.result
 }
@@ -106,63 +94,8 @@ func (im *Importer) Err() error {
 		return nil
 	}
 	messages := []string{"found no figure that can be read"}
-	for _, w := range im.result.Warnings {
-		messages = append(messages, w.Message)
+	for _, w := range im.warnings.findings() {
+		messages = append(messages, strings.TrimSpace(w.Message+" ("+w.Code+"). "+w.Advice))
 	}
 	return errors.New(strings.Join(messages, "\n"))
-}
-
-// source is one file while it is read.
-type source struct {
-	*Importer
-	file   string
-	hints  hints
-	skips  skips
-	tables int
-}
-
-// readLog keeps a parser for each label that a launcher put on lines, since labelled lines interleave.
-func (s *source) readLog(ctx context.Context, text string) error {
-	type stream struct {
-		format int
-		parser parser
-	}
-	var streams []stream
-	index := map[string]int{}
-	for l := range lines(ctx, text) {
-		if l.warns() {
-			s.skips.add(loggedWarning, line{number: l.number, text: l.raw})
-			continue
-		}
-		i, open := index[l.label]
-		if !l.numeric() {
-			s.readHints(l)
-			f := formatOf(l.text)
-			switch {
-			case f >= 0 && !open:
-				i, open = len(streams), true
-				index[l.label] = i
-				streams = append(streams, stream{f, formats[f].open(s)})
-			case f >= 0 && f != streams[i].format:
-				streams[i].parser.flush()
-				streams[i] = stream{f, formats[f].open(s)}
-			}
-		}
-		if open {
-			streams[i].parser.read(l)
-		}
-	}
-	for _, stream := range streams {
-		stream.parser.flush()
-	}
-	return ctx.Err()
-}
-
-func formatOf(text string) int {
-	for i, f := range formats {
-		if f.starts(text) {
-			return i
-		}
-	}
-	return -1
 }

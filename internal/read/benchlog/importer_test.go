@@ -23,6 +23,15 @@ func digest(r *results.Result) []string {
 		if p.Memory != hostMemory {
 			line += " " + p.Memory
 		}
+		if p.Hosts > 0 {
+			line += fmt.Sprintf(" hosts=%d", p.Hosts)
+		}
+		if p.Streams > 1 {
+			line += fmt.Sprintf(" streams=%d", p.Streams)
+		}
+		if p.Variant != "" {
+			line += " {" + p.Variant + "}"
+		}
 		lines = append(lines, line)
 	}
 	for p := range r.AllPairs() {
@@ -105,14 +114,16 @@ func TestFilesBecomeRepeatsButToolsDoNot(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                                       "log: holds no table",
-		"8 1.00\n16 1.10\n":                      "keep the tables' titles and headers",
-		osuLatency + "Segmentation fault\n":      "log, line 1: a table without figures",
-		"src,dst,lat(us)\n":                      "log, line 1: a table without figures",
-		"\nsrc,dst,bandwidth\na,b,1\n":           `log: line 2: the column "bandwidth" gives no clear unit`,
-		"src,dst,size,lat(us)\na,b,8,1\n":        `remove the column "size"`,
-		"src,dst,bw(MB/s)\na,b,\"12,042\"\n":     `line 2: the comma in "12,042"`,
-		"probe,path,ranks,size_bytes,value\n1\n": "mpibench's own CSV",
+		"":                                  "log: holds no table",
+		"8 1.00\n16 1.10\n":                 "keep the tables' titles and headers",
+		osuLatency + "Segmentation fault\n": "log, line 1: a table without figures",
+		"src,dst,lat(us)\n":                 "log, line 1: a table without figures",
+		"\nsrc,dst,bandwidth\na,b,1\n":      `log: line 2: the column "bandwidth" gives no clear unit`,
+		"src,dst,size,lat(us)\na,b,8,1\na,b,16,1\n": `line 3: the column "size" holds "8" and "16"`,
+		"Size,Bandwidth (MB/s)\n8,\"12,042\"\n":     `line 2: the comma in "12,042"`,
+		"1 2.00 3.00\n2 4.00 6.00\n":                "holds no table",
+		"src,dst,bw(MB/s)\na,b,\"12,042\"\n":        `line 2: the comma in "12,042"`,
+		"probe,path,ranks,size_bytes,value\n1\n":    "mpibench's own CSV",
 	} {
 		if _, err := importText(t, Options{}, "log", text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %q", text, err, want)
@@ -135,6 +146,12 @@ func TestEveryCutOfALogKeepsOnlyTrueFigures(t *testing.T) {
 		imbTable("2019", "", "Uniband", "#bytes #repetitions Mbytes/sec Msg/sec\n   8 10  8.00 1000000\n  16 10 16.16 1010000\n"),
 		imbTable("2019", "", "Allreduce", imbCollective+"8 10 1.00 3.00 12.34\n"),
 		"RDMA_Write BW Test\n#bytes #iterations BW peak[Gb/sec] BW average[Gb/sec] MsgRate[Mpps]\n8 10 99.00 98.76 0.123456\n",
+		readText(t, "testdata/iperf3-parallel-reverse.txt"),
+		readText(t, "testdata/nccl-allgather.json"),
+		readText(t, "testdata/perftest-read-lat.json"),
+		readText(t, "testdata/netpipe.out"),
+		readText(t, "testdata/netpipe.txt"),
+		readText(t, "testdata/cases/split-row.log"),
 		"# Collective test starting: all_reduce_perf\n" + ncclColumns + "8 2 float sum -1 12.34 0.00 0.00 0 1.00 0.00 0.00 0\n",
 	} {
 		figures := digest(mustImport(t, Options{}, "log", whole))
@@ -166,7 +183,10 @@ var longLogs = map[string]func(n int) string{
 	"hosts": func(n int) string {
 		return fmt.Sprintf("n%d: # OSU MPI Latency Test\nn%[1]d: # Size Latency (us)\nn%[1]d: 8 1.50\n", n)
 	},
-	"pairs":    func(n int) string { return fmt.Sprintf("src,dst,lat(us)\nn%d,n%d,1.50\n", n, n+1) },
+	"pairs": func(n int) string { return fmt.Sprintf("src,dst,lat(us)\nn%d,n%d,1.50\n", n, n+1) },
+	"documents": func(n int) string {
+		return fmt.Sprintf("%s8 1.50\n{\"job\": %d}\n{ not JSON\n", osuLatency, n)
+	},
 	"warnings": func(n int) string { return fmt.Sprintf("%s8 1.50\n%d more processes\nUCX WARN %[2]d\n", osuLatency, n) },
 }
 

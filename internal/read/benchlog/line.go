@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -18,6 +19,8 @@ type line struct {
 	label string
 	text  string
 	raw   string
+	// cells are set for a line of CSV or Markdown. Its text is then those, joined by spaces.
+	cells []string
 	// unterminated is set for a last line without a line feed, which may have been cut short.
 	unterminated bool
 }
@@ -26,10 +29,16 @@ var (
 	colour = lazy(`\x1b\[[0-9;]*[A-Za-z]`)
 	// stamp matches prefixes that change from line to line: times, and a logger's level.
 	stamp = lazy(`^(?:\[?(?:[A-Z][a-z]{2} +){2}\d\d? \d\d:\d\d:\d\d \d{4}\]?|` +
-		`\[?(?:\d{4}[-/]\d\d[-/]\d\d[T _]|[A-Z][a-z]{2} +\d\d? )?\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[-+]\d\d:?\d\d| UTC)?\]?:?` +
+		`\[?(?:\d{4}[-/]\d\d[-/]\d\d[T _]|[A-Z][a-z]{2} +\d\d? )?` +
+		`\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[-+]\d\d:?\d\d| UTC)?\]?:?` +
 		`|\[ *\d+\.\d+s?\]|\d+\.\d+s:|\[?(?:INFO|DEBUG)\b\]?:?|<stdout>:|>|- )`)
 	// tag matches "[0]" of Hydra, "[1,0]" of Open MPI, "0:" of srun, "n1:" of pdsh and "web-1 |" of Compose.
 	tag = lazy(`^(?:\[[^\]]{1,100}\]:?|[\w.@/-]{1,200}(?::| +\|))`)
+	// ownPrefix matches the lines of iperf3, NetPIPE and perftest that begin with what looks like a tag.
+	ownPrefix = lazy(`^(?:\[ *(?:\d+|SUM|ID)\](?:\[[\w-]+\])? +(?:local \S+ port|Interval|[\d.]+-[\d.]+ +sec)` +
+		`|\d+: +[\d.]+ +(?:bytes|[KMG]?B) +\d+ times|GID: |VALIDATION: )`)
+	// namedLabel matches a label that begins with a name, such as a host's, and not with a rank's number.
+	namedLabel = lazy(`^([\w.@/-]*[A-Za-z.][\w.@/-]*)(?::| +\|)`)
 )
 
 // lines yields a text's lines, and stops early once the context has ended.
@@ -61,7 +70,8 @@ func splitPrefix(raw string) (label, text string) {
 	// Files that were joined keep their byte-order marks.
 	text = strings.TrimSpace(strings.ReplaceAll(raw, "\ufeff", ""))
 	for range maxPrefixes {
-		mayHavePrefix := strings.ContainsAny(text, ":[|>") || strings.HasPrefix(text, "INFO") || strings.HasPrefix(text, "-")
+		mayHavePrefix := strings.ContainsAny(text, ":[|>") ||
+			strings.HasPrefix(text, "INFO") || strings.HasPrefix(text, "-")
 		if !mayHavePrefix || text[0] == '#' { // most lines are spared the regular expressions
 			break
 		}
@@ -70,7 +80,7 @@ func splitPrefix(raw string) (label, text string) {
 			continue
 		}
 		prefix := tag().FindString(text)
-		if prefix == "" {
+		if prefix == "" || ownPrefix().MatchString(text) {
 			break
 		}
 		label, text = label+prefix, text[len(prefix):]
@@ -85,7 +95,37 @@ func splitPrefix(raw string) (label, text string) {
 }
 
 // numeric reports whether the line starts as a table's row does.
-func (l line) numeric() bool { return l.text[0] >= '0' && l.text[0] <= '9' }
+func (l line) numeric() bool { return isDigit(l.text[0]) }
+
+func isDigit(b byte) bool { return b >= '0' && b <= '9' }
+
+// fields splits a row.
+func (l line) fields() []string {
+	if l.cells != nil {
+		return l.cells
+	}
+	return strings.Fields(l.text)
+}
+
+// labelName returns the name in the line's label, if it has one.
+func (l line) labelName() string {
+	if m := namedLabel().FindStringSubmatch(l.label); m != nil {
+		return m[1]
+	}
+	return ""
+}
+
+// warns reports whether a library or a tool complains in this line, which may look like a prefix and a row.
+// A command that sets a log level does not.
+func (l line) warns() bool {
+	return (l.label != "" || !l.numeric()) &&
+		containsAny(l.raw, "WARN", "ERROR", "Warning", "Error", "error:", "Conflicting CPU frequency") &&
+		!containsAny(l.raw, "=WARN", "=ERROR", perftestInvalid)
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
 
 // comment returns the line without its leading "#", and with single spaces.
 func (l line) comment() string {

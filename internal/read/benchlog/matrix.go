@@ -1,8 +1,8 @@
 package benchlog
 
 import (
+	"cmp"
 	"context"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,6 +18,9 @@ type matrix struct {
 	header             []string
 	from, to           int
 	latency, bandwidth figureColumn
+	// sizeColumn is -1 where the file lacks it. size is what its first row holds.
+	sizeColumn int
+	size       string
 	// fractions is set once a row has ended in a figure with decimals. A last row without them was then cut short.
 	fractions bool
 }
@@ -29,19 +32,25 @@ type figureColumn struct {
 }
 
 // readMatrix reads all-pairs CSV. Every rank prints its own rows, so the header may stand anywhere.
-func (s *source) readMatrix(ctx context.Context, text string) error {
-	m, err := findMatrix(ctx, text)
-	if err != nil {
-		return err
+func (s *source) readMatrix(ctx context.Context, m *matrix, text string) error {
+	if err := m.findFigures(&s.skips); err != nil {
+		return fmt.Errorf("line %d: %w", m.headerLine.number, err)
+	}
+	amongTables := s.tables > 0
+	if !amongTables {
+		s.skips.drop(strayRow) // they are read now
+		s.matrix.Cells = slices.Grow(s.matrix.Cells, min(strings.Count(text, "\n")+1, len(text)/len("a,b,1\n")))
 	}
 	known := len(s.matrix.Cells)
-	s.matrix.Cells = slices.Grow(s.matrix.Cells, min(strings.Count(text, "\n")+1, len(text)/len("a,b,1\n")))
 	for l := range lines(ctx, text) {
-		fields := m.split(l.text)
-		if slices.Equal(fields, m.header) || !slices.ContainsFunc(fields, func(f string) bool { return f != "" }) {
+		fields := splitCells(l.text, m.separator)
+		if slices.Equal(fields, m.header) || isRule(l.text) || amongTables && len(fields) < 3 {
 			continue
 		}
 		pair, why, err := m.pair(fields, l.unterminated)
+		if err == nil && why == nil {
+			err = m.checkSize(fields)
+		}
 		if err != nil {
 			return fmt.Errorf("line %d: %w", l.number, err)
 		}
@@ -60,21 +69,17 @@ func (s *source) readMatrix(ctx context.Context, text string) error {
 	return ctx.Err()
 }
 
-// split parses one line alone, so that a stray quote cannot swallow later ones. Empty fields at the end are dropped.
-func (m *matrix) split(text string) []string {
-	fields := strings.Split(text, string(m.separator))
-	if strings.Contains(text, `"`) {
-		reader := csv.NewReader(strings.NewReader(text))
-		reader.Comma, reader.LazyQuotes, reader.TrimLeadingSpace = m.separator, true, m.separator != '\t'
-		fields, _ = reader.Read()
+// checkSize refuses a row whose message size is not that of the rows before it.
+func (m *matrix) checkSize(fields []string) error {
+	if m.sizeColumn < 0 || m.sizeColumn >= len(fields) {
+		return nil
 	}
-	for i := range fields {
-		fields[i] = strings.TrimSpace(fields[i])
+	m.size = cmp.Or(m.size, fields[m.sizeColumn])
+	if size := fields[m.sizeColumn]; size != m.size {
+		return fmt.Errorf("the column %q holds %.40q and %.40q, but a pair has one latency and one bandwidth; "+
+			"keep the rows of one size", m.header[m.sizeColumn], m.size, size)
 	}
-	for len(fields) > 0 && fields[len(fields)-1] == "" {
-		fields = fields[:len(fields)-1]
-	}
-	return fields
+	return nil
 }
 
 // pair reads a row, or gives the reason to skip it.
@@ -92,7 +97,9 @@ func (m *matrix) pair(fields []string, unterminated bool) (results.Pair, *reason
 	m.fractions = m.fractions || strings.ContainsAny(fields[len(fields)-1], ".,")
 	latency, err1 := m.figure(fields, m.latency)
 	bandwidth, err2 := m.figure(fields, m.bandwidth)
-	pair := results.Pair{From: fields[m.from], To: fields[m.to], LatencyMicroseconds: latency, BandwidthMBPerS: bandwidth}
+	pair := results.Pair{
+		From: fields[m.from], To: fields[m.to], LatencyMicroseconds: latency, BandwidthMBPerS: bandwidth,
+	}
 	switch err := errors.Join(err1, err2); {
 	case errors.Is(err, errNoNumber):
 		return pair, &unreadableRow, nil
@@ -106,30 +113,17 @@ func (m *matrix) pair(fields []string, unterminated bool) (results.Pair, *reason
 	return pair, nil, nil
 }
 
-var (
-	// commaThousands matches figures such as 12,042, whose comma means one thing in some countries and another elsewhere.
-	commaThousands = lazy(`^[1-9]\d{0,2},\d{3}$`)
-	errNoNumber    = errors.New("no number")
-	digitGroups    = strings.NewReplacer(" ", "", "'", "", "\u202f", "")
-)
+var errNoNumber = errors.New("no number")
 
 // figure reads a cell as a spreadsheet may have saved it. An empty cell is 0, for unknown.
 func (m *matrix) figure(fields []string, column figureColumn) (float64, error) {
-	if column.index < 0 || column.index >= len(fields) {
+	if column.index < 0 || column.index >= len(fields) ||
+		slices.Contains([]string{"", "-", "na", "n/a", "nan", "null"}, strings.ToLower(fields[column.index])) {
 		return 0, nil
 	}
-	text := digitGroups.Replace(fields[column.index])
-	comma, point := strings.LastIndex(text, ","), strings.LastIndex(text, ".")
-	switch {
-	case slices.Contains([]string{"", "-", "na", "n/a", "nan", "null"}, strings.ToLower(text)):
-		return 0, nil
-	case m.separator != ';' && commaThousands().MatchString(text):
-		return 0, fmt.Errorf("the comma in %q may mark thousands or decimals; "+
-			"save the figures with a decimal point and no other mark", text)
-	case comma > point:
-		text = strings.ReplaceAll(strings.ReplaceAll(text, ".", ""), ",", ".")
-	default:
-		text = strings.ReplaceAll(text, ",", "")
+	text, err := plainNumber(fields[column.index], m.separator)
+	if err != nil {
+		return 0, err
 	}
 	v, ok := number(text)
 	if !ok {

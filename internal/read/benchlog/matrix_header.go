@@ -1,7 +1,6 @@
 package benchlog
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -13,7 +12,7 @@ var (
 	receiverColumn  = lazy(`(?i)^(?:dst|dest|destination|to|receiver)(?:[ _-]?(?:host|node|rank))?$`)
 	latencyColumn   = lazy(`(?i)^(?:avg[ _])?lat(?:ency)?(?:[^a-z]|$)`)
 	bandwidthColumn = lazy(`(?i)^(?:avg[ _])?(?:bandwidth|bw)(?:[^a-z]|$)`)
-	sizeColumn      = lazy(`(?i)^size`)
+	sizeColumn      = lazy(`(?i)^(?:(?:message|msg)[ _]?)?(?:size|bytes)`)
 )
 
 type unitScale struct {
@@ -38,44 +37,37 @@ var (
 	}
 )
 
-func findMatrix(ctx context.Context, text string) (matrix, error) {
-	for l := range lines(ctx, text) {
-		lower := strings.ToLower(l.text)
-		if strings.HasPrefix(lower, "probe,path,ranks,") {
-			return matrix{}, errors.New("this is mpibench's own CSV, which lacks the launches; give the result's folder")
-		}
-		if !strings.Contains(lower, "lat") && !strings.Contains(lower, "bandwidth") && !strings.Contains(lower, "bw") {
-			continue
-		}
-		for _, separator := range ",;\t|" {
-			m := matrix{separator: separator, headerLine: l}
-			m.header = m.split(l.text)
-			m.from, m.to = m.column(senderColumn), m.column(receiverColumn)
-			if m.from < 0 || m.to < 0 {
-				continue
-			}
-			if err := m.findFigures(); err != nil {
-				return m, fmt.Errorf("line %d: %w", l.number, err)
-			}
-			return m, nil
+var errOwnCSV = errors.New("this is mpibench's own CSV, which lacks the launches; give the result's folder")
+
+// matrixHeadedBy returns the layout that a line is the header of, or nil.
+func matrixHeadedBy(l line) *matrix {
+	if !strings.ContainsAny(l.text, separators) || !containsAny(strings.ToLower(l.text), "lat", "bandwidth", "bw") {
+		return nil
+	}
+	for _, separator := range separators {
+		m := &matrix{separator: separator, headerLine: l, header: splitCells(l.text, separator)}
+		m.from, m.to = m.column(senderColumn), m.column(receiverColumn)
+		if m.from >= 0 && m.to >= 0 {
+			return m
 		}
 	}
-	if err := ctx.Err(); err != nil {
-		return matrix{}, err
-	}
-	return matrix{}, fmt.Errorf("%w; keep the tables' titles and headers, such as src,dst,lat(us),bandwidth(MB/s)",
-		ErrUnrecognised)
+	return nil
 }
 
 func (m *matrix) column(name pattern) int {
 	return slices.IndexFunc(m.header, func(h string) bool { return name().MatchString(strings.TrimLeft(h, "# ")) })
 }
 
-func (m *matrix) findFigures() (err error) {
-	if i := m.column(sizeColumn); i >= 0 {
-		return fmt.Errorf("a pair has one latency and one bandwidth; keep the rows of one size, and remove the column %q",
-			m.header[i])
+// findFigures finds the columns to read, and warns of any second column of latency or bandwidth.
+func (m *matrix) findFigures(skipped *skips) (err error) {
+	for _, name := range []pattern{latencyColumn, bandwidthColumn} {
+		for _, heading := range m.header[m.column(name)+1:] {
+			if name().MatchString(heading) {
+				skipped.add(unknownColumn, line{number: m.headerLine.number, text: heading})
+			}
+		}
 	}
+	m.sizeColumn = m.column(sizeColumn)
 	m.latency, err = m.figureColumn(latencyColumn, latencyUnits, "lat(us)")
 	if err != nil {
 		return err

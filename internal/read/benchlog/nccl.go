@@ -2,104 +2,150 @@ package benchlog
 
 import (
 	"cmp"
-	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/mpibench/mpibench/results"
 )
 
-// ncclProbes gives our name for each collective. The series' memory and statistic keep it apart from ours.
-var ncclProbes = map[string]string{
-	"all_reduce_perf": "allreduce", "all_gather_perf": "allgather", "reduce_scatter_perf": "reduce-scatter",
-	"alltoall_perf": "alltoall", "broadcast_perf": "broadcast", "reduce_perf": "reduce",
-}
-
 var (
-	ncclHeader  = lazy(`^#\s+size\s+count\s+type\s`)
-	ncclRank    = lazy(`^#\s+Rank\s+(\d+) .*Pid\s+\d+ on\s+(\S+)`)
-	ncclVersion = lazy(`^# nccl-tests version (\S+)`)
+	ncclHeader   = lazy(`^(?:#\s*)?(?:size\s+count|bytes\s+N)\s+type\s`)
+	ncclRank     = lazy(`^#\s+Rank\s+(\d+) +(?:Group\s+(\d+) +)?(?:.*Pid\s+\d+ +)?on\s+(\S+)`)
+	ncclPreamble = lazy(`^#? *(?:nccl-tests version (\S+)|Collective test starting: (\S+)|` +
+		`(in-place)$|nThread \d+ nGpus )`)
+	ncclSetting  = lazy(`(agg iters|graph): (\d+)`)
+	ncclFailures = lazy(`Out of bounds values *: [1-9]`)
+	// ncclLog matches a line of the library's log, from just after the host's name.
+	ncclLog = lazy(`:\d+:\d+ (?:\[\d+\] )?NCCL `)
+	// ncclLastField matches a field and the name of a host that was printed straight after it.
+	ncclLastField = lazy(`^(\de[-+]\d\d|-?\d+|N/A|sum|prod|min|max|avg|none)[A-Za-z][\w-]*$`)
 )
 
 func startsNCCL(text string) bool {
-	return ncclHeader().MatchString(text) || ncclRank().MatchString(text) || ncclVersion().MatchString(text)
+	return ncclHeader().MatchString(text) || ncclRank().MatchString(text) || ncclPreamble().MatchString(text)
 }
 
 // nccl reads nccl-tests, and keeps the out-of-place time. Its bandwidths follow from that.
 type nccl struct {
 	*source
-	version   string
-	placement placement
-	header    line
-	program   string
-	columns   []string
-	statistic results.Statistic
-	rows      []ncclRow
-}
-
-type ncclRow struct {
-	line                          line
-	size, elements                int
-	datatype, operation           string
-	rooted, inPlaceUnchecked      bool
-	time, bandwidth, busBandwidth float64
+	run ncclRun
+	// columns is nil outside a table.
+	columns []string
+	// microseconds is the unit of its times.
+	microseconds float64
+	// begun is the start of a row that the library's log has cut.
+	begun  line
+	extent extent
 }
 
 func newNCCL(s *source) parser { return &nccl{source: s} }
 
 func (p *nccl) read(l line) {
-	if l.numeric() {
+	if l.numeric() || p.begun.text != "" && strings.HasPrefix(l.text, "N/A") {
 		p.readRow(l)
 	} else if m := ncclRank().FindStringSubmatch(l.text); m != nil {
 		p.flush()
-		p.placement.place(rankCount(m[1]), m[2])
-	} else if m := ncclVersion().FindStringSubmatch(l.text); m != nil {
-		p.flush()
-		p.version = m[1]
-	} else if ncclHeader().MatchString(l.text) {
-		p.flush()
-		p.header, p.columns = l, strings.Fields(l.comment())
-		hints := p.hints.take()
-		p.statistic = ncclStatistic(hints, p.columns)
-		if strings.HasSuffix(hints.program, "_perf") {
-			p.program = hints.program
+		if m[1] == "0" {
+			p.run.groups = nil
 		}
-	} else if strings.HasPrefix(l.text, "# Avg bus bandwidth") {
+		p.run.place(rankCount(m[2]), m[3], 1)
+	} else if m := ncclPreamble().FindStringSubmatch(l.text); m != nil {
+		p.flush()
+		p.run.version, p.run.program = cmp.Or(m[1], p.run.version), cmp.Or(m[2], p.run.program)
+		p.run.inPlace = m[3] != ""
+		for _, setting := range ncclSetting().FindAllStringSubmatch(l.text, -1) {
+			p.run.set(setting[1], rankCount(setting[2]))
+		}
+	} else if ncclHeader().MatchString(l.text) {
+		p.readHeader(l)
+	} else if ncclFailures().MatchString(l.text) {
+		p.run.failure = l
+	} else if strings.Contains(l.text, "Avg bus bandwidth") {
 		p.flush()
 	} else if strings.HasPrefix(l.text, "# Collective test concluded") {
-		p.hints.take() // it names the test before, not the next
+		p.flush()
+		p.hints.take(isNCCLProgram) // it names the test before, not the next
+	} else {
+		p.extent.other(l)
 	}
 }
 
-// ncclStatistic names the definition of the time, which the options -z, -a and -C change.
-func ncclStatistic(h hints, columns []string) results.Statistic {
-	var t table
-	t.Statistic = statisticBackToBack
-	if h.ncclBlocking {
-		t.Statistic = "blocking mean"
+func isNCCLProgram(program string) bool { return strings.HasSuffix(program, "_perf") }
+
+func (p *nccl) readHeader(l line) {
+	p.flush()
+	p.columns, p.microseconds, p.extent = strings.Fields(l.comment()), 1, extent{}
+	if p.columns[0] == "bytes" { // the first versions print milliseconds, under other headings
+		p.microseconds = 1000
+		if i := slices.Index(p.columns, "op"); i >= 0 {
+			p.columns[i] = "redop"
+		}
 	}
-	if h.ncclRank != "" {
-		t.qualify(h.ncclRank)
+	h := p.hints.take(isNCCLProgram)
+	p.run.common, p.run.command, p.run.blocking = h.newTable(l), h.command, h.ncclBlocking
+	p.run.cpuTime, p.run.printsOperation = slices.Contains(p.columns, "cputime"), slices.Contains(p.columns, "redop")
+}
+
+// joinRow puts together a row that is printed in parts, between which the library may log.
+// It reports false while the row is unfinished.
+func (p *nccl) joinRow(l line) (line, bool) {
+	if begun := p.begun; begun.text != "" {
+		p.begun = line{}
+		if fields := l.fields(); len(fields) > 2 && !isDigit(fields[2][0]) && fields[2] != "N/A" { // another row's type
+			p.skips.add(unreadableRow, begun)
+		} else if len(begun.text) < maxLineBytes {
+			l.number, l.text = begun.number, begun.text+" "+l.text
+		}
 	}
-	if slices.Contains(columns, "cputime") {
-		t.qualify("CPU time")
+	at := ncclLog().FindStringIndex(l.text)
+	if at == nil {
+		return l, true
 	}
-	return t.Statistic
+	text := l.text[:at[0]]
+	last := strings.LastIndexByte(text, ' ') + 1
+	l.text = text[:last] + p.withoutHost(text[last:])
+	if len(l.fields()) >= p.neededFields() {
+		return l, true
+	}
+	p.begun = l
+	return l, false
+}
+
+// withoutHost cuts the name of a host from the end of a field.
+func (p *nccl) withoutHost(field string) string {
+	for i := 1; i < len(field); i++ {
+		if own := p.run.groups[p.run.firstGroup]; own != nil && own.hosts[field[i:]] {
+			return field[:i]
+		}
+	}
+	return ncclLastField().ReplaceAllString(field, "$1")
+}
+
+// neededFields counts the columns up to the last check for wrong data. Later ones may be left empty.
+func (p *nccl) neededFields() int {
+	for i, column := range slices.Backward(p.columns) {
+		if slices.Contains([]string{"#wrong", "error", "res", "busbw"}, column) {
+			return i + 1
+		}
+	}
+	return len(p.columns)
 }
 
 func (p *nccl) readRow(l line) {
-	if p.columns == nil {
+	if p.columns == nil || p.extent.ended {
+		p.stray(l)
 		return
 	}
-	fields := strings.Fields(l.text)
+	l, whole := p.joinRow(l)
+	if !whole {
+		return
+	}
+	fields := l.fields()
 	if i := slices.Index(p.columns, "redop"); i >= 0 && len(fields) > i {
-		if _, blank := number(fields[i]); blank { // as in early alltoall_perf
+		if _, blank := number(fields[i]); blank || fields[i] == "-1" { // as in early alltoall_perf
 			fields = slices.Insert(fields, i, "none")
 		}
 	}
 	timeColumn := max(slices.Index(p.columns, "time"), slices.Index(p.columns, "cputime"))
-	if len(fields) < len(p.columns) || timeColumn < 0 || len(fields) < timeColumn+4 {
+	if len(fields) < p.neededFields() || timeColumn < 0 || len(fields) < timeColumn+3 {
 		p.skips.add(unreadableRow, l)
 		return
 	}
@@ -110,129 +156,33 @@ func (p *nccl) readRow(l line) {
 	r.time, ok[2] = number(fields[timeColumn])
 	r.bandwidth, ok[3] = number(fields[timeColumn+1])
 	r.busBandwidth, ok[4] = number(fields[timeColumn+2])
-	wrong := false
-	for i, column := range p.columns {
+	r.time *= p.microseconds
+	checked := false
+	for i, column := range p.columns[:p.neededFields()] {
 		switch v, isNumber := number(fields[i]); column {
 		case "redop":
 			r.operation = fields[i]
 		case "root":
 			r.rooted = isNumber
 		case "#wrong":
-			wrong, r.inPlaceUnchecked = wrong || isNumber && v > 0, !isNumber && fields[timeColumn+3] != "N/A"
+			r.wrong, r.inPlaceUnchecked, checked = r.wrong || isNumber && v > 0, checked && !isNumber, isNumber
 		}
 	}
-	switch {
-	case slices.Contains(ok[:], false):
+	if slices.Contains(ok[:], false) {
 		p.skips.add(unreadableRow, l)
-	case wrong:
-		p.skips.add(wrongData, l)
-	case r.size == 0 || r.elements == 0:
-		p.skips.add(zeroRow, l)
-	default:
-		p.rows = append(p.rows, r)
+		return
 	}
+	p.extent.begun = true // its sizes start again for each datatype, so only a heading ends it
+	p.run.rows = append(p.run.rows, r)
 }
 
 func (p *nccl) flush() {
 	if p.columns == nil {
 		return
 	}
-	if len(p.rows) == 0 {
-		p.keep(table{header: p.header})
-	} else {
-		p.keepRows()
+	if p.begun.text != "" {
+		p.skips.add(unreadableRow, p.begun)
 	}
+	p.keepNCCL(p.run)
 	*p = nccl{source: p.source}
-}
-
-// keepRows makes a table of each run of rows with one datatype and operation.
-func (p *nccl) keepRows() {
-	largest := slices.MaxFunc(p.rows, func(a, b ncclRow) int { return cmp.Compare(a.size, b.size) })
-	program, launch := p.program, fmt.Sprint("nccl ", len(p.result.Launches))
-	if program == "" {
-		program = p.identify(largest)
-	}
-	ranks := p.placement.ranks
-	if blocks := largest.blocks(); ranks == 0 && blocks > 1 {
-		ranks = blocks
-	}
-	// Its size is always the whole buffer, where ours is one rank's block for these two.
-	probe, blocks := cmp.Or(ncclProbes[program], program), 1
-	if probe == "allgather" || probe == "alltoall" {
-		blocks = cmp.Or(ranks, p.options.Ranks)
-		if blocks == 0 {
-			probe, blocks = program, 1
-		}
-	}
-	var tables []table
-	index := map[[2]string]int{}
-	for _, r := range p.rows {
-		kind := [2]string{r.datatype, r.operation}
-		if _, seen := index[kind]; !seen {
-			index[kind] = len(tables)
-			t := table{header: p.header, launch: launch, ranksStated: true, variant: variant{datatype: r.datatype}}
-			t.origin = results.Origin{Tool: "nccl-tests", Version: p.version, Test: program}
-			t.Series = results.Series{
-				Probe: probe, Path: "nccl", Ranks: ranks, Hosts: p.placement.hosts,
-				Unit: results.Microseconds, Statistic: p.statistic, Memory: gpuMemory,
-			}
-			if r.operation != "sum" && r.operation != "none" {
-				t.qualify(r.operation)
-			}
-			tables = append(tables, t)
-		}
-		p.add(&tables[index[kind]], r.line, row{size: r.size / blocks, value: r.time})
-	}
-	for _, t := range tables {
-		p.keep(t)
-	}
-}
-
-// blocks is how many times the row's count of elements fits its size, or 0 for an unknown datatype.
-func (r ncclRow) blocks() int {
-	for bits, bytes := range map[string]int{"8": 1, "16": 2, "32": 4, "64": 8} {
-		if strings.HasSuffix(r.datatype, bits) {
-			return rankCount(fmt.Sprint(r.size / (r.elements * bytes)))
-		}
-	}
-	return 0
-}
-
-// identify infers the program from a row, since only recent versions print its name.
-// Where two print the same columns, the file's name decides, or else the more common one is taken, with a warning.
-func (p *nccl) identify(r ncclRow) string {
-	reduces, split := r.operation != "none", r.blocks() > 1
-	var alike []string
-	switch {
-	case r.rooted && reduces:
-		return "reduce_perf"
-	case r.rooted && !split:
-		return "broadcast_perf"
-	case r.rooted:
-		alike = []string{"gather_perf", "scatter_perf"}
-	case split && reduces:
-		return "reduce_scatter_perf"
-	case split && r.inPlaceUnchecked:
-		return "alltoall_perf"
-	case split && !slices.Contains(p.columns, "redop"):
-		return "all_gather_perf"
-	case split || !reduces:
-		alike = []string{"all_gather_perf", "alltoall_perf"}
-	case r.busBandwidth > 1.2*r.bandwidth:
-		return "all_reduce_perf"
-	case r.inPlaceUnchecked:
-		return "sendrecv_perf"
-	default:
-		alike = []string{"all_reduce_perf", "sendrecv_perf"}
-	}
-	name := notWord().ReplaceAllString(strings.ToLower(filepath.Base(p.file)), "")
-	for _, program := range alike {
-		if strings.Contains(name, strings.ReplaceAll(strings.TrimSuffix(program, "_perf"), "_", "")) {
-			return program
-		}
-	}
-	guess := unnamedTest
-	guess.what += ", and is taken for " + alike[0] + ", not " + alike[1]
-	p.skips.add(guess, p.header)
-	return alike[0]
 }

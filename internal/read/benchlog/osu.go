@@ -5,30 +5,50 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mpibench/mpibench/probes"
 	"github.com/mpibench/mpibench/results"
 )
 
 var (
-	osuTitle  = lazy(`^(?:# *)?OSU +(.*?Test)\b(?: +[vV]?(\d+(?:\.\d+)+))?`)
-	osuHeader = lazy(`^# *(?:Size\s+)?(?:(?:Avg )?Latency ?\(us\)|Bandwidth \(MB/s\)` +
-		`|Bi-Bandwidth \(MB/s\)|Overall\(us\)|MB/s\s+Messages/s)`)
-	osuColumn = lazy(`Size|Iterations|Validation|Messages/s|MB/s|\w[^()]*\([^)]*\)`)
-	osuPairs  = lazy(`pairs: (\d+) \] \[ window size: (\d+)`)
+	osuTitle  = lazy(`^[#*" ]*OSU +(.*?Test)\b(?: +[vV]?(\d+(?:\.\d+)+))?`)
+	osuHeader = lazy(`(?i)^(?:# *|(?:# *)?Size\s+)(?:(?:Avg )?Latency ?\([uµμ]s\)|(?:Bi-)?Bandwidth ?\((?-i:MB)/s\)` +
+		`|Overall ?\(us\)|(?-i:MB)/s(?:\s|$))`)
+	osuSetting = lazy(`^# *(Datatype: |Window creation: |Synchronization: |\[ pairs: |` +
+		`Send Buffer on |Rank 0 Memory on )(.*)`)
+	osuPairs = lazy(`^(\d+) \] \[ window size: (\w+)`)
+	// osuWindows heads the table of osu_mbw_mr -V, which has a column for each window.
+	osuWindows = lazy(`^#(?:\s+\d+){2,}$`)
 )
 
+var osuOptions = toolOptions{
+	values: map[string]string{
+		"buffers": "-b --buffer-num", "threads": "-t --num_threads", "root": "-k --root-rank",
+		"derived datatype": "-D --ddt",
+	},
+	switches: map[string]string{"in-place": "-l --in-place", "validation": "-c --validation"},
+}
+
 func startsOSU(text string) bool {
-	return strings.Contains(text, "OSU") && osuTitle().MatchString(text) || osuHeader().MatchString(text)
+	return strings.Contains(text, "OSU") && osuTitle().MatchString(text) ||
+		osuHeader().MatchString(text) || osuSetting().MatchString(text)
 }
 
 // osu reads the OSU Micro-Benchmarks. Their MB is 10^6 bytes, as ours is.
 type osu struct {
 	*source
-	table *table
-	pair  hostPair
-	// columns is nil until the table's header, and value is the column of its figure.
+	// test is what the title and the settings say. It is nil outside a test, and never has rows.
+	test    *table
+	program string
+	pair    hostPair
+	// varied is set for osu_mbw_mr -V, and restated once that prints its figures again as message rates.
+	varied, restated bool
+	// caption is the last comment that is not OSU's own.
+	caption line
+	// columns is nil until the table's header.
 	columns []string
-	value   int
+	figures []osuFigure
+	// firstSize is that of the table's first row.
+	firstSize int
+	extent    extent
 }
 
 func newOSU(s *source) parser { return &osu{source: s} }
@@ -36,146 +56,170 @@ func newOSU(s *source) parser { return &osu{source: s} }
 func (p *osu) read(l line) {
 	if l.numeric() {
 		p.readRow(l)
-		return
-	}
-	text := l.comment()
-	if m := osuTitle().FindStringSubmatch(text); m != nil {
-		p.begin(l, m[1], m[2])
+	} else if m := osuTitle().FindStringSubmatch(l.text); m != nil {
+		p.begin(l, strings.Join(strings.Fields(m[1]), " "), m[2])
 	} else if osuHeader().MatchString(l.text) {
 		p.readHeader(l)
-	} else if p.table != nil {
-		p.readSetting(text)
+	} else if m := osuSetting().FindStringSubmatch(l.text); m != nil {
+		p.readSetting(l, m[1], strings.Join(strings.Fields(m[2]), " "))
+	} else if p.varied && p.columns == nil && osuWindows().MatchString(l.text) {
+		p.columns, p.figures = osuWindowColumns(l)
+	} else if p.varied && l.comment() == "Message Rate Profile" {
+		p.restated = true
+	} else {
+		p.extent.other(l)
+		p.caption = l
 	}
 }
 
+// begin starts a test. Without a title, the command or the file's name says which it is.
 func (p *osu) begin(l line, title, version string) {
 	p.flush()
-	hints := p.hints.take()
-	program := osuProgram(title)
-	if title == "" {
-		program = cmp.Or(hints.program, p.programInFileName())
-		if !strings.HasPrefix(program, "osu_") {
-			program = "osu_unnamed"
-			p.skips.add(unnamedTest, l)
-		}
+	if title != "" {
+		p.program = osuProgram(title)
 	}
-	t := &table{header: l, origin: results.Origin{Tool: "osu", Version: version, Test: cmp.Or(title, program)}}
-	t.Series = results.Series{
-		Probe: cmp.Or(osuProbes[program], program), Path: results.PathMPI, Memory: hostMemory,
-		Ranks: hints.next.ranks, Hosts: hints.next.hosts,
+	h := p.hints.take(func(program string) bool { return osuCanPrint(program, p.program) })
+	p.program = cmp.Or(p.program, h.command.program, p.programInFileName())
+	if !strings.HasPrefix(p.program, "osu_") {
+		p.program = osuUnnamed
 	}
-	t.ranksStated = !osuTwoRanks().MatchString(program)
-	if !t.ranksStated && t.Ranks != 2 {
-		t.Ranks, t.Hosts = 2, 0
+	t := h.newTable(l)
+	t.origin = results.Origin{Tool: "osu", Version: version, Test: cmp.Or(title, p.program)}
+	t.Path, t.Memory = results.PathMPI, hostMemory
+	osuOptions.note(&t, h.command.args)
+	if window := countOption(h.command.args, "-W --window-size"); window != osuWindow {
+		t.window = window
 	}
-	if osuAccelerator().MatchString(title) {
+	if _, onDevice := option(h.command.args, "-d --accelerator"); onDevice || osuAccelerator().MatchString(title) {
 		t.Memory = gpuMemory
 	}
-	if isReduction(program) && version != "" && version < "7" { // later versions print theirs
+	if isReduction(p.program) && version != "" && version < "7" { // later versions print theirs
 		t.datatype = "float32"
 	}
-	p.table, p.pair = t, p.hints.pair.use(program)
+	if h.command.pair.from != "" {
+		p.hints.pair = h.command.pair
+	}
+	p.pair = p.hints.pair.use(p.program)
+	if h.command.pair.from != "" { // a command names the hosts of its own run alone
+		p.hints.pair = hostPair{}
+	}
+	if osuTwoRanks().MatchString(p.program) {
+		t.Ranks, t.Hosts = 2, p.pair.hosts()
+		if t.hinted == h.job && h.job.ranks != 2 { // the job's size says nothing of where two ranks ran
+			t.hinted = placement{}
+		}
+	}
+	p.test = &t
 }
 
 func (p *osu) readHeader(l line) {
-	if p.table != nil && p.columns != nil && len(p.table.rows) == 0 {
+	columns, caption := osuColumns(l), p.caption
+	if p.test != nil && !p.extent.begun && !p.extent.ended && slices.Equal(columns, p.columns) {
 		return // printed again, for another datatype
 	}
-	if p.table == nil || p.columns != nil {
+	if p.test == nil || p.columns != nil || p.extent.ended {
 		p.begin(l, "", "")
 	}
-	p.columns = osuColumn().FindAllString(l.comment(), -1)
-	p.value = slices.Index(p.columns, "Size") + 1
-	switch rate := slices.Index(p.columns, "Messages/s"); {
-	case rate >= 0:
-		p.value, p.table.Unit = rate, results.MessagesPerSecond
-	case strings.Contains(p.columns[p.value], "MB/s"):
-		p.table.Unit = results.MBPerSecond
+	p.columns, p.extent = columns, extent{}
+	p.figures = p.findFigures(l, caption)
+}
+
+func (p *osu) readSetting(l line, name, value string) {
+	switch {
+	case p.test == nil || p.extent.ended || p.extent.begun && name != "Datatype: ":
+		p.begin(l, "", "")
+	case p.extent.begun: // -T all prints a table for each type under one title
+		p.repeat()
+	}
+	t := p.test
+	switch name {
+	case "Datatype: ":
+		if value = datatypeName(value); isReduction(p.program) || value != "char" {
+			t.datatype = value
+		}
+	case "Window creation: ":
+		t.note("window creation", value)
+	case "Synchronization: ":
+		t.note("synchronization", value)
+		if value != osuSynchronization(p.program) {
+			t.qualify(value)
+		}
+	case "[ pairs: ":
+		if m := osuPairs().FindStringSubmatch(value); m != nil {
+			p.program, p.varied = "osu_mbw_mr", m[2] == "varied"
+			t.Ranks, t.ranksStated, t.window = 2*rankCount(m[1]), true, rankCount(m[2])
+		}
 	default:
-		p.table.Unit = results.Microseconds
-	}
-	// A file may be named after another test than the one it holds.
-	if probe, ours := probes.Describe(p.table.Probe); ours && probe.Unit != p.table.Unit {
-		p.table.Probe = "osu_unnamed"
-		p.skips.add(unnamedTest, l)
-	}
-	series := p.table.Series
-	series.Ranks = cmp.Or(series.Ranks, p.options.Ranks)
-	p.table.Statistic = series.OSUStatistic() + p.table.Statistic // before any qualifiers
-	if strings.Contains(l.text, "Transmit Size") {                // printed for -D
-		p.table.qualify("derived datatype")
+		t.readBuffers(name + value)
 	}
 }
 
-func (p *osu) readSetting(text string) {
-	if name, ok := strings.CutPrefix(text, "Datatype: "); ok {
-		if len(p.table.rows) > 0 { // -T all prints a table for each type under one title
-			p.repeat()
-		}
-		name = datatypeName(name)
-		if isReduction(p.table.Probe) || name != "char" {
-			p.table.datatype = name
-		}
-	} else if m := osuPairs().FindStringSubmatch(text); m != nil {
-		p.table.Ranks, p.table.window = 2*rankCount(m[1]), rankCount(m[2])
-	} else if strings.HasPrefix(text, "Send Buffer on") || strings.HasPrefix(text, "Rank 0 Memory on") {
-		switch strings.Count(text, "HOST (H)") {
-		case 2:
-			p.table.Memory = hostMemory
-		case 1:
-			p.table.Memory = gpuMemory
-			p.table.qualify(text)
-		default:
-			p.table.Memory = gpuMemory
-		}
+// readBuffers takes the line that says where the sender's and the receiver's buffers were.
+func (t *table) readBuffers(text string) {
+	onHost := strings.Count(text, "HOST (H)")
+	t.Memory = gpuMemory
+	switch {
+	case onHost == 2:
+		t.Memory = hostMemory
+	case onHost == 1 || strings.Contains(text, "MANAGED"):
+		t.qualify(text)
 	}
 }
 
 func (p *osu) readRow(l line) {
-	if p.table == nil || p.columns == nil {
+	if p.restated {
 		return
 	}
-	fields := strings.Fields(l.text)
-	if len(fields) != len(p.columns) {
-		p.skips.add(unreadableRow, l)
+	if p.columns == nil || p.extent.ended {
+		p.stray(l)
 		return
 	}
-	var r row
-	var ok bool
-	r.value, ok = number(fields[p.value])
-	if ok && p.columns[0] == "Size" {
-		r.size, ok = count(fields[0])
+	fields := l.fields()
+	size, fits := 0, len(fields) == len(p.columns)
+	if fits && p.columns[0] == "size" {
+		size, fits = count(fields[0])
 	}
-	if i := slices.Index(p.columns, "Max Latency(us)"); ok && i >= 0 {
-		r.slowest, ok = number(fields[i])
-	}
-	rows := p.table.rows
-	restarts := len(rows) > 0 && r.size <= rows[len(rows)-1].size
-	switch {
-	case l.unterminated && p.value == len(fields)-1 && decimals(fields[p.value]) < 2:
+	// OSU prints decimals, which tells its rows from other numbers. A spreadsheet may have dropped them.
+	first, last := p.figures[0].column, p.figures[len(p.figures)-1].column
+	if fits && l.unterminated && last == len(fields)-1 && decimals(fields[last]) < 2 {
 		p.skips.add(cutRow, l)
-	case !ok || decimals(fields[p.value]) == 0 || restarts && r.size != rows[0].size:
+		return
+	}
+	fits = fits && (l.cells != nil || decimals(fields[first]) > 0)
+	restarts := p.extent.begun && size <= p.extent.lastSize
+	if !fits || restarts && size != p.firstSize && !p.extent.interrupted {
 		p.skips.add(unreadableRow, l)
-	case slices.Contains(fields, "Fail"):
+		return
+	}
+	if !p.extent.begun {
+		p.firstSize = size
+	}
+	if !p.extent.admits(size) {
+		p.stray(l)
+		return
+	}
+	if restarts { // a script dropped the later headers
+		p.keepFigures()
+	}
+	if slices.Contains(fields, "Fail") {
 		p.skips.add(wrongData, l)
-	default:
-		if restarts { // a script dropped the later headers
-			p.repeat()
-		}
-		p.add(p.table, l, r)
+		return
+	}
+	for i := range p.figures {
+		p.readFigure(&p.figures[i], l, fields)
 	}
 }
 
 // repeat ends the table, and begins another like it.
 func (p *osu) repeat() {
-	p.keep(*p.table)
-	p.keepPair(p.pair, *p.table)
-	p.table.rows = nil
+	p.keepFigures()
+	p.extent = extent{}
 }
 
 func (p *osu) flush() {
-	if p.table != nil {
-		p.repeat()
+	if p.test != nil && p.figures == nil {
+		p.skipTable(emptyTable, p.test.header)
 	}
-	p.table, p.columns = nil, nil
+	p.keepFigures()
+	*p = osu{source: p.source}
 }

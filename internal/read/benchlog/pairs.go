@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -19,7 +20,6 @@ const hostName = `([A-Za-z0-9][\w.-]*)`
 
 var pairNamings = []pattern{
 	lazy(`\b(?:for|between|on) (?:nodes|hosts):? +` + hostName + `(?: and |,? +|,)` + hostName + `$`),
-	lazy(` (?:--?hosts?|-H|-w|--nodelist)[= ]` + hostName + `(?::1)?,` + hostName + `(?::1)?(?: |$)`),
 	lazy(`(?:^| )` + hostName + ` +<?-+> +` + hostName + `[ =#-]*$`),
 }
 
@@ -42,13 +42,24 @@ func (p *hostPair) use(program string) hostPair {
 	return *p
 }
 
+// hosts counts them, or is 0 where none were named.
+func (p hostPair) hosts() int {
+	switch p.from {
+	case "":
+		return 0
+	case p.to:
+		return 1
+	}
+	return 2
+}
+
 // keepPair records a pair's latency at 8 B, or its bandwidth at the largest size.
 func (s *source) keepPair(hosts hostPair, t table) {
 	const (
 		smallMessage = 8
 		largeMessage = 1 << 20 // a table that stops short of this was cut off, and would read as a slow pair
 	)
-	if hosts.from == hosts.to || len(t.rows) == 0 || t.Memory != hostMemory {
+	if hosts.from == hosts.to || len(t.rows) == 0 || t.Memory != hostMemory || t.Statistic != results.StatisticMean {
 		return
 	}
 	pair := results.Pair{From: hosts.from, To: hosts.to, Path: cmp.Or(s.options.Path, t.Path)}
@@ -92,7 +103,7 @@ func (im *Importer) finishPairs() {
 			seen[host], hosts, numbered = true, append(hosts, host), numbered && isNumber
 		}
 	}
-	if len(hosts) == 0 || len(hosts) == 2 && len(im.result.Points) > 0 {
+	if len(hosts) <= 2 && len(im.matrix.Cells) == 0 {
 		return
 	}
 	if numbered {
@@ -102,13 +113,27 @@ func (im *Importer) finishPairs() {
 	if len(im.matrix.Cells) > 0 {
 		im.result.Matrix = &im.matrix
 	}
+	if len(im.result.Points) > 0 {
+		im.result.Warnings = append(im.result.Warnings, im.pairsBesideCurves())
+	}
+}
+
+// pairsBesideCurves says what the curves leave out, since some formats hold nothing else.
+func (im *Importer) pairsBesideCurves() results.Finding {
+	message := "Beside its curves, the result holds " + units.Count(len(im.pairs)+len(im.matrix.Cells), "pair") +
+		" of hosts, which the formats csv and osu leave out."
+	if len(im.pairs) > 0 {
+		message += " The curves of two ranks take each of a log's pairs as a launch."
+	}
+	return results.Finding{Severity: info, Code: "import-pairs", Hosts: []string{}, Message: message}
 }
 
 // matrixHost returns a host's index in the matrix, and adds it if it is new.
 func (im *Importer) matrixHost(name string) int32 {
 	index, known := im.matrixHosts[name]
 	if !known {
-		name, index = strings.Clone(name), int32(len(im.matrix.Hosts)) // the name must not keep the whole file in memory
+		name = strings.Clone(name) // so that it does not keep the whole file in memory
+		index = int32(len(im.matrix.Hosts))
 		im.matrix.Hosts, im.matrixHosts[name] = append(im.matrix.Hosts, name), index
 	}
 	return index

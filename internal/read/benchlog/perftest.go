@@ -5,36 +5,18 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/mpibench/mpibench/results"
 )
+
+// perftestInvalid is printed where --data_validation found wrong data.
+const perftestInvalid = "VALIDATION: FAILED"
 
 var (
-	perftestTitle   = lazy(`^(RDMA_Write|RDMA_Read|Send|Atomic)\w* (.*?)(BW|Latency) Test$`)
-	perftestHeader  = lazy(`^#bytes\s+#iterations`)
+	perftestTitle   = lazy(`^(RDMA[_ ]Write|RDMA[_ ]Read|Send|Atomic)(\w*) (.*?)(BW|Latency) (.*?)Test$`)
+	perftestHeader  = lazy(`^#bytes\s+(?:#sl\s+)?#iterations`)
 	perftestColumn  = lazy(`#\w+|tps average|\S[^\[]*\[[^\]]*\]`)
-	perftestSetting = lazy(`(Device|Number of qps|Connection type) : (\S+)`)
-	perftestPSN     = lazy(`address: .*(QPN \S+ PSN \S+)`)
+	perftestSetting = lazy(`([A-Za-z][\w*. -]*?) ?: (\S+)`)
+	perftestAddress = lazy(`address: +(?:(LID \S+) )?.*(QPN \S+ PSN \S+)`)
 )
-
-// perftestFigure is a column to keep. Its bandwidth has no reply to end a window, and its average
-// latency leaves out the slowest round trips, so none is a figure of one of our probes.
-type perftestFigure struct {
-	suffix    string
-	statistic results.Statistic
-	unit      results.Unit
-	scale     float64
-}
-
-var perftestFigures = map[string]perftestFigure{
-	"BW average[MB/sec]":   {"", results.StatisticMean, results.MBPerSecond, 1.048576}, // it means MiB
-	"BW average[MiB/sec]":  {"", results.StatisticMean, results.MBPerSecond, 1.048576},
-	"BW average[Gb/sec]":   {"", results.StatisticMean, results.MBPerSecond, 125},
-	"t_typical[usec]":      {"", statisticMedian, results.Microseconds, 1},
-	"t_avg[usec]":          {"-avg", "trimmed mean", results.Microseconds, 1},
-	"t_min[usec]":          {"-min", "minimum", results.Microseconds, 1},
-	"99% percentile[usec]": {"-p99", "99th percentile", results.Microseconds, 1},
-}
 
 func startsPerftest(text string) bool {
 	return perftestHeader().MatchString(text) || strings.HasSuffix(text, " Test") && perftestTitle().MatchString(text)
@@ -43,14 +25,20 @@ func startsPerftest(text string) bool {
 // perftest reads ib_write_bw and the other programs of perftest. Client and server both print, at times into one file.
 type perftest struct {
 	*source
-	title    line
-	program  string
+	title   line
+	program string
+	// settings are those of the banner, by their settingName.
 	settings map[string]string
 	// ends names the queue pairs at both ends, which the client and the server of one launch share.
-	ends    []string
-	columns []string
-	tables  map[int]*table // by column
-	printed strings.Builder
+	ends []string
+	// addresses are the LIDs or the GIDs of those ends.
+	addresses []string
+	columns   []string
+	tables    map[int]*table // by column
+	printed   strings.Builder
+	extent    extent
+	// bothEnds is set where the client's and the server's lines are mixed.
+	bothEnds bool
 }
 
 func newPerftest(s *source) parser { return &perftest{source: s, settings: map[string]string{}} }
@@ -61,81 +49,93 @@ func (p *perftest) read(l line) {
 		return
 	}
 	text := strings.Join(strings.Fields(l.text), " ")
-	if m := perftestTitle().FindStringSubmatch(text); m != nil {
+	if perftestTitle().MatchString(text) {
 		p.keepTables()
-		verb := strings.ToLower(strings.TrimPrefix(m[1], "RDMA_"))
-		p.title = line{number: l.number, text: text}
-		p.program = "ib_" + verb + map[string]string{"BW": "_bw", "Latency": "_lat"}[m[3]]
-		if mode := strings.Trim(notWord().ReplaceAllString(strings.ToLower(m[2]), "-"), "-"); mode != "" {
-			p.program += "-" + mode
-		}
+		p.readTitle(line{number: l.number, label: l.label, text: text})
 	} else if perftestHeader().MatchString(text) {
 		p.begin(l, perftestColumn().FindAllString(text, -1))
-	} else if m := perftestPSN().FindStringSubmatch(text); m != nil {
-		p.ends = append(p.ends, m[1])
+	} else if strings.Contains(text, perftestInvalid) {
+		p.skipTable(wrongData, l)
+		*p = perftest{source: p.source, settings: map[string]string{}}
+	} else if p.columns != nil {
+		p.extent.other(l)
+	} else {
+		p.readBanner(text)
+	}
+}
+
+func (p *perftest) readTitle(title line) {
+	m := perftestTitle().FindStringSubmatch(title.text)
+	verb := strings.ToLower(strings.TrimLeft(strings.TrimPrefix(m[1], "RDMA"), "_ "))
+	p.title, p.program = title, "ib_"+verb+map[string]string{"BW": "_bw", "Latency": "_lat"}[m[4]]
+	if mode := strings.Trim(notWord().ReplaceAllString(strings.ToLower(m[2]+" "+m[3]+m[5]), "-"), "-"); mode != "" {
+		p.program += "-" + mode
+	}
+}
+
+func (p *perftest) readBanner(text string) {
+	if m := perftestAddress().FindStringSubmatch(text); m != nil {
+		p.ends = append(p.ends, m[2])
+		if m[1] != "" && m[1] != "LID 0000" { // Ethernet has none, and a line with the GID follows
+			p.addresses = append(p.addresses, m[1])
+		}
+	} else if gid, ok := strings.CutPrefix(text, "GID: "); ok {
+		if len(p.addresses) < len(p.ends) {
+			p.addresses = append(p.addresses, gidAddress(gid))
+		}
+	} else if strings.HasPrefix(text, "Test with events") {
+		p.settings["test with events"] = "ON"
 	} else {
 		for _, m := range perftestSetting().FindAllStringSubmatch(text, -1) {
-			p.settings[m[1]] = m[2]
+			p.settings[settingName(m[1])] = m[2]
 		}
 	}
+}
+
+// settingName gives the text's and the JSON's spelling of a setting one form.
+func settingName(name string) string {
+	return strings.TrimSpace(notWord().ReplaceAllString(strings.ToLower(name), " "))
+}
+
+// gidAddress shortens a GID that holds an IPv4 address to that. perftest prints each byte in decimal.
+func gidAddress(gid string) string {
+	address, isIPv4 := strings.CutPrefix(gid, "00:00:00:00:00:00:00:00:00:00:255:255:")
+	if !isIPv4 {
+		return "GID " + gid
+	}
+	bytes := strings.Split(address, ":")
+	for i := range bytes {
+		bytes[i] = cmp.Or(strings.TrimLeft(bytes[i], "0"), "0")
+	}
+	return strings.Join(bytes, ".")
 }
 
 func (p *perftest) begin(header line, columns []string) {
-	if p.columns != nil && p.printed.Len() == 0 {
-		return // the other end's copy
+	if slices.Equal(p.columns, columns) && p.printed.Len() == 0 && !p.extent.ended {
+		p.bothEnds = true
+		return
 	}
 	p.keepTables()
-	hints := p.hints.take()
-	p.program = cmp.Or(p.program, hints.program, p.programInFileName())
-	if !strings.HasPrefix(p.program, "ib_") {
+	verb, _, _ := strings.Cut(p.program, "-")
+	h := p.hints.take(beginsWith(cmp.Or(verb, "ib_")))
+	p.program = cmp.Or(p.program, h.command.program, p.programInFileName())
+	isLatency := !slices.ContainsFunc(columns, func(column string) bool { return strings.HasPrefix(column, "BW ") })
+	if !strings.HasPrefix(p.program, "ib_") || strings.Contains(p.program, "_lat") != isLatency {
 		p.program = "ib_unnamed"
 		p.skips.add(unnamedTest, header)
 	}
-	p.columns, p.tables = columns, map[int]*table{}
-	for i, column := range columns {
-		if figure, ok := perftestFigures[column]; ok {
-			if slices.Contains(columns, "tps average") { // a timed run trims nothing
-				figure.statistic = results.StatisticMean
-			}
-			p.tables[i] = p.describe(header, figure, hints.gpu)
-		}
-	}
+	p.columns, p.tables = columns, p.describe(header, columns, h)
 	if len(p.tables) == 0 { // such as latency in cycles
-		p.keep(table{header: header})
+		p.skipTable(emptyTable, header)
 	}
-}
-
-func (p *perftest) describe(header line, figure perftestFigure, gpu bool) *table {
-	device, name := p.settings["Device"], p.program
-	if connection := p.settings["Connection type"]; connection != "" && connection != "RC" {
-		name += "-" + strings.ToLower(connection)
-	}
-	t := &table{
-		Series: results.Series{
-			Probe: name + figure.suffix, Path: results.PathRDMA, Ranks: 2,
-			Unit: figure.unit, Statistic: figure.statistic, Memory: hostMemory,
-		},
-		header: header,
-		origin: results.Origin{Tool: "perftest", Test: cmp.Or(p.title.text, p.program)},
-		carrier: results.Carrier{
-			Network: results.PathRDMA, Device: device,
-			Software: strings.HasPrefix(device, "rxe") || strings.HasPrefix(device, "siw"),
-		},
-	}
-	if queuePairs := rankCount(p.settings["Number of qps"]); queuePairs > 1 {
-		t.Streams = queuePairs
-	}
-	if gpu {
-		t.Memory = gpuMemory
-	}
-	return t
 }
 
 func (p *perftest) readRow(l line) {
-	if p.columns == nil {
+	if p.columns == nil || p.extent.ended {
+		p.stray(l)
 		return
 	}
-	fields := strings.Fields(l.text)
+	fields := l.fields()
 	size, ok := count(fields[0])
 	// --cpu_util adds a field, and no column.
 	ok = ok && len(fields) >= len(p.columns) && !slices.ContainsFunc(fields[:len(p.columns)], func(field string) bool {
@@ -144,6 +144,11 @@ func (p *perftest) readRow(l line) {
 	})
 	if !ok {
 		p.skips.add(unreadableRow, l)
+		return
+	}
+	p.extent.interrupted = p.extent.interrupted && !p.bothEnds
+	if !p.extent.admits(size) {
+		p.stray(l)
 		return
 	}
 	fmt.Fprintln(&p.printed, fields)
@@ -157,7 +162,7 @@ func (p *perftest) readRow(l line) {
 
 func (p *perftest) flush() {
 	if p.columns == nil && p.title.text != "" { // as from the server of a read test
-		p.keep(table{header: p.title})
+		p.skipTable(emptyTable, p.title)
 	}
 	p.keepTables()
 }
@@ -171,12 +176,22 @@ func (p *perftest) keepTables() {
 	for _, headline := range []bool{true, false} {
 		for i, column := range p.columns {
 			if t := p.tables[i]; t != nil && headline == (perftestFigures[column].suffix == "") {
-				t.launch = launch
+				p.joinLaunch(t, launch)
 				p.keep(*t)
 			}
 		}
 	}
 	*p = perftest{source: p.source, settings: map[string]string{}}
+}
+
+// joinLaunch describes a launch by the end that was read first, since the other has its own device and settings.
+func (p *perftest) joinLaunch(t *table, launch string) {
+	t.launch = launch
+	if first, seen := p.perftestEnds[launch]; seen {
+		t.conditions, t.carrier, t.window = first.sibling().conditions, first.carrier, first.window
+	} else if len(t.rows) > 0 {
+		p.perftestEnds[launch] = t.sibling()
+	}
 }
 
 // launchKey is the same for both ends of a launch: by their queue pairs, or else by a table printed twice in a row.
@@ -185,7 +200,11 @@ func (p *perftest) launchKey() string {
 		return "perftest " + slices.Min(p.ends) + slices.Max(p.ends)
 	}
 	next := len(p.result.Launches)
-	if p.printed.String() == p.lastUnnamed {
+	// Only a client prints its TX depth, unless both ends send.
+	isClient := p.settings["tx depth"] != "" && !strings.Contains(p.program, "bidirectional")
+	twoClients := isClient && p.lastWasClient
+	p.lastWasClient = isClient
+	if p.printed.String() == p.lastUnnamed && !twoClients {
 		p.lastUnnamed = ""
 		return fmt.Sprint("perftest ", next-1)
 	}

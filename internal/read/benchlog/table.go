@@ -2,11 +2,13 @@ package benchlog
 
 import (
 	"cmp"
-	"fmt"
+	"maps"
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"github.com/mpibench/mpibench/internal/base/stats"
+	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -20,27 +22,30 @@ const (
 const (
 	hostMemory = "host"
 	gpuMemory  = "gpu"
+	mebibyte   = 1.048576 // in MB
 )
 
 // table is one launch's figures for one series.
+//
+// What changes a figure's definition goes into its probe's name or its statistic, so that it is never compared with
+// another. What only says how the run was set up is a condition: it keeps runs from being pooled.
 type table struct {
 	results.Series
-	variant
-	origin  results.Origin
-	carrier results.Carrier
+	datatype   string
+	window     int
+	conditions map[string]string
+	origin     results.Origin
+	carrier    results.Carrier
+	mpi        *results.MPI
 	// header is the line that warnings about the whole table point to.
 	header line
 	// launch is the same for all tables of one launch. It is empty for a table that is a launch of its own.
 	launch string
-	// ranksStated is set where the file, and not the test's nature, gave the rank count.
+	// ranksStated is set where the tool printed the rank count, which the test's nature does not fix.
 	ranksStated bool
-	rows        []row
-}
-
-// variant is what a figure's definition depends on, beyond its series.
-type variant struct {
-	datatype string
-	window   int
+	// hinted is what the lines around the table suggest.
+	hinted placement
+	rows   []row
 }
 
 type row struct {
@@ -48,17 +53,6 @@ type row struct {
 	value float64
 	// slowest is the slowest rank's time in microseconds, or 0.
 	slowest float64
-}
-
-// curveKey includes the tool, so that two tools' tables are never pooled as repeats.
-type curveKey struct {
-	results.Series
-	tool string
-}
-
-type pointKey struct {
-	curveKey
-	size int
 }
 
 // add appends a row, unless its figure is zero.
@@ -73,17 +67,38 @@ func (s *source) add(t *table, l line, r row) {
 // qualify marks a figure as having a definition of its own.
 func (t *table) qualify(how string) { t.Statistic += results.Statistic(", " + how) }
 
+// note records a condition, if its value is known.
+func (t *table) note(name, value string) {
+	if value != "" {
+		t.conditions[name] = value
+	}
+}
+
+// sibling returns a table of the same run, with no rows.
+func (t *table) sibling() table {
+	other := *t
+	other.conditions, other.rows = maps.Clone(t.conditions), nil
+	return other
+}
+
 // keep adds a table to the result. Rows of one size are parts of one launch, so they are averaged.
 func (s *source) keep(t table) {
-	s.tables++
 	if len(t.rows) == 0 {
-		s.skips.add(emptyTable, t.header)
+		s.skipTable(emptyTable, t.header)
 		return
 	}
-	s.complete(&t)
-	launch, copied := s.launchID(t), false
+	s.tables++
+	t.Path = cmp.Or(s.options.Path, t.Path)
+	s.settleCounts(&t)
+	t.note("datatype", t.datatype)
+	t.note("device", t.carrier.Device)
+	t.note("version", t.origin.Version)
+	if t.window > 0 {
+		t.note("window", strconv.Itoa(t.window))
+	}
+	c, launch, copied := s.curveOf(t), s.launchID(t), false
 	for _, r := range averaged(t.rows) {
-		p := s.point(t, r.size)
+		p := s.point(c, t, r.size)
 		if n := len(p.Samples); n > 0 && p.Samples[n-1].Launch >= launch {
 			copied = true
 			continue
@@ -99,25 +114,35 @@ func (s *source) keep(t table) {
 	}
 }
 
-// complete fills in what the options supply, and keeps a table apart from others of another variant.
-func (s *source) complete(t *table) {
-	t.Path = cmp.Or(s.options.Path, t.Path)
-	if t.ranksStated && s.options.Ranks > 0 && t.Ranks > 0 && t.Ranks != s.options.Ranks {
-		s.skips.add(otherRanks, t.header)
-	}
-	t.Ranks = cmp.Or(t.Ranks, s.options.Ranks)
-	if t.Ranks == 0 {
+// skipTable notes a known tool's table of which nothing is kept.
+func (s *source) skipTable(why reason, l line) {
+	s.tables++
+	s.skips.add(why, l)
+}
+
+// ranksOf returns a table's rank count: the tool's own, or else the user's, or else a hint's.
+func (s *source) ranksOf(t table) int { return cmp.Or(t.Ranks, s.options.Ranks, t.hinted.ranks) }
+
+// settleCounts gives a table its counts of ranks and hosts, and warns where the sources disagree.
+func (s *source) settleCounts(t *table) {
+	hinted, ranks := t.hinted, s.ranksOf(*t)
+	switch {
+	case ranks == 0:
 		s.skips.add(noRanks, t.header)
+	case t.ranksStated && s.options.Ranks > 0 && ranks != s.options.Ranks:
+		s.skips.add(ownRanks, t.header)
+	case t.Ranks == 0 && hinted.ranks > 0 && ranks != hinted.ranks:
+		s.skips.add(overriddenRanks, t.header)
+		t.note("ranks in the log", strconv.Itoa(hinted.ranks))
 	}
-	first, seen := s.variants[curveKey{t.Series, t.origin.Tool}]
-	if !seen {
-		s.variants[curveKey{t.Series, t.origin.Tool}] = t.variant
-	}
-	if seen && first.datatype != t.datatype {
-		t.qualify(cmp.Or(t.datatype, "unknown datatype"))
-	}
-	if seen && first.window != t.window {
-		t.qualify(fmt.Sprintf("window of %d", t.window))
+	t.Ranks = ranks
+	wholeJob := hinted.ranks == ranks || hinted.ranks == 0 && !t.ranksStated && hinted.hosts <= ranks
+	switch {
+	case t.Hosts > 0 || hinted.hosts == 0:
+	case wholeJob || hinted.hosts == 1:
+		t.Hosts = hinted.hosts
+	default: // some of the job's ranks took part, on an unknown number of its hosts
+		t.note(jobCondition, "on "+units.Count(hinted.hosts, "host"))
 	}
 }
 
@@ -126,35 +151,25 @@ func (s *source) launchID(t table) int {
 		return id
 	}
 	id := len(s.result.Launches)
-	s.result.Launches = append(s.result.Launches, results.Launch{ID: id, Path: t.Path, MPI: s.hints.mpi})
+	s.result.Launches = append(s.result.Launches, results.Launch{ID: id, Path: t.Path, MPI: t.mpi})
 	if t.launch != "" {
 		s.launches[t.launch] = id
 	}
 	return id
 }
 
-func (s *source) point(t table, size int) *results.Point {
-	key := pointKey{curveKey{t.Series, t.origin.Tool}, size}
-	i, seen := s.points[key]
+func (s *source) point(c *curve, t table, size int) *results.Point {
+	i, seen := c.points[size]
 	if !seen {
 		i = len(s.result.Points)
-		s.points[key] = i
+		c.points[size] = i
 		t.origin.File = filepath.ToSlash(s.file)
 		s.result.Points = append(s.result.Points, results.Point{
-			Series: t.Series, Size: size, Status: results.StatusOK,
+			Series: t.Series, Size: size, Status: results.StatusOK, Conditions: c.conditions,
 			Origin: t.origin, Carrier: t.carrier, Window: t.window, Datatype: t.datatype,
 		})
 	}
 	return &s.result.Points[i]
-}
-
-// separateTools restores another tool's name for a test where OSU has the same series. OSU keeps the probe's name.
-func (im *Importer) separateTools() {
-	for i, p := range im.result.Points {
-		if _, shared := im.variants[curveKey{p.Series, "osu"}]; shared && p.Origin.Tool != "osu" {
-			im.result.Points[i].Probe = p.Origin.Test
-		}
-	}
 }
 
 // averaged makes one row of each size, with the mean figure and the slowest rank.

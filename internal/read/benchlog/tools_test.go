@@ -33,25 +33,26 @@ func TestOSU(t *testing.T) {
 		{name: "two hosts interleaved", text: "a: # OSU MPI Latency Test\nb: # OSU MPI Bandwidth Test\nb: # Size Bandwidth (MB/s)\na: # Size Latency (us)\nb: 8 50.00\na: 8 1.00\n", want: []string{
 			"mpi latency ranks=2 8B [1] us", "mpi bandwidth ranks=2 8B [50] MB/s",
 		}},
-		{name: "rank count from the command", options: four, text: "+ mpirun -np 16 ./osu_allreduce\n" + osuAllreduce + "8 5.00\n" + osuAllreduce + "8 3.00\n", want: []string{
-			"mpi allreduce ranks=16 8B [5] us", "mpi allreduce ranks=4 8B [3] us", "log, line 2: the file gives its own rank count",
+		{name: "the flag wins over a command", options: four, text: "+ mpirun -np 16 ./osu_allreduce\n" + osuAllreduce + "8 5.00\n" + osuAllreduce + "8 3.00\n", want: []string{
+			"mpi allreduce ranks=4 8B [5] us {ranks in the log 16}", "mpi allreduce ranks=4 8B [3] us", "log, line 2: --ranks is used, although",
 		}},
 		{name: "datatypes are not repeats", options: four, text: osuAllreduce + "# Datatype: MPI_CHAR.\n8 5.00\n# Datatype: MPI_INT.\n# Size Avg Latency(us)\n8 3.00\n", want: []string{
-			"mpi allreduce ranks=4 8B [5] us", "mpi allreduce ranks=4 8B [3] us (mean, int32)",
+			"mpi allreduce ranks=4 8B [5] us {datatype char}", "mpi allreduce ranks=4 8B [3] us {datatype int32}",
 		}},
 		{name: "text after the title", text: "# OSU MPI Latency Test v7.4srun: job 7 queued\n# Size Latency (us)\n8 1.00\n", want: []string{"mpi latency ranks=2 8B [1] us"}},
 		{name: "GPU buffers", text: "# OSU MPI-CUDA Latency Test v7.2\n# Send Buffer on DEVICE (D) and Receive Buffer on DEVICE (D)\n# Size Latency (us)\n8 4.00\n", want: []string{
 			"mpi latency ranks=2 8B [4] us gpu",
 		}},
 		{name: "validation and tails", text: "# OSU MPI Latency Test v7.4\n# Size Avg Latency(us) Validation P99 Tail Lat(us)\n1 1.00 Pass 2.00\n2 1.00 Fail 2.00\n", want: []string{
-			"mpi latency ranks=2 1B [1] us", "log, line 4: skipped, since the tool found wrong data",
+			"mpi latency ranks=2 1B [1] us", `log, line 2: a column that is not imported: "P99 Tail Lat(us)"`, "log, line 4: skipped, since the tool found wrong data",
 		}},
 		{name: "no title", text: "# Size Bandwidth (MB/s)\n8 50.00\n", options: four, want: []string{
 			"mpi osu_unnamed ranks=4 8B [50] MB/s", "log, line 1: the table does not say which test",
 		}},
 		{name: "no title but a file name", file: "2019-osu_bibw.log", text: "# Size Bandwidth (MB/s)\n8 50.00\n", want: []string{"mpi bibandwidth ranks=2 8B [50] MB/s"}},
 		{name: "pairs", text: "== a -> b ==\n" + osuLatency + "8 1.00\n" + osuBandwidth + "1048576 900.00\nmpirun --host a,c osu_bw\n" + osuBandwidth + "1048576 500.00\n" + osuBandwidth + "1048576 100.00\n", want: []string{
-			"mpi latency ranks=2 8B [1] us", "mpi bandwidth ranks=2 1048576B [900 500 100] MB/s", "a>b 1 us 900 MB/s", "a>c 0 us 500 MB/s",
+			"mpi latency ranks=2 8B [1] us", "mpi bandwidth ranks=2 1048576B [900 500] MB/s hosts=2", "mpi bandwidth ranks=2 1048576B [100] MB/s",
+			"a>b 1 us 900 MB/s", "a>c 0 us 500 MB/s", "Beside its curves, the result holds 2 pairs",
 		}},
 	})
 }
@@ -65,6 +66,9 @@ func TestOSUProgramNames(t *testing.T) {
 		"MPI Multi Latency Test":                            "osu_multi_lat",
 		"MPI_Put Latency Test":                              "osu_put_latency",
 		"MPI_Get Bandwidth Test":                            "osu_get_bw",
+		"One Sided MPI_Put Bi-directional Bandwidth Test":   "osu_put_bibw",
+		"MPI_Put-CUDA Latency Test":                         "osu_put_latency",
+		"MPI_Fetch_and_op latency Test":                     "osu_fop_latency",
 		"OpenSHMEM Barrier Latency Test":                    "osu_openshmem_barrier",
 	} {
 		if got := osuProgram(title); got != want {

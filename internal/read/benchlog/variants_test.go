@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/mpibench/mpibench/internal/base/textfile"
@@ -89,17 +88,20 @@ func checkVariants(t *testing.T, path string) {
 		if sameFigures(t, want, got) {
 			continue
 		}
-		t.Errorf("%s as %s (-clean +variant):\n%.1500s", path, name, cmp.Diff(want, got, cmpopts.IgnoreFields(results.Finding{}, "Message")))
+		t.Errorf("%s as %s (-clean +variant):\n%.1500s", path, name, cmp.Diff(digest(want), digest(got)))
 	}
 }
 
-// sameFigures ignores the warnings' messages, which hold line numbers.
+// sameFigures ignores the warnings' messages, which hold line numbers, and the labels of lines.
 func sameFigures(t *testing.T, a, b *results.Result) bool {
 	t.Helper()
 	var saved [2]strings.Builder
 	for i, r := range []*results.Result{a, b} {
 		for j := range r.Warnings {
 			r.Warnings[j].Message = ""
+		}
+		for _, p := range r.Points {
+			delete(p.Conditions, "label")
 		}
 		if err := r.Write(&saved[i]); err != nil {
 			t.Fatal(err)
@@ -110,6 +112,7 @@ func sameFigures(t *testing.T, a, b *results.Result) bool {
 
 func TestVariantsOfFixturesReadAlike(t *testing.T) {
 	paths, _ := filepath.Glob("testdata/*.txt")
+	paths = append(paths, "testdata/netpipe.out", "testdata/cases/split-row.log", "testdata/cases/pooled-placement.log")
 	if len(paths) == 0 {
 		t.Fatal("no fixtures")
 	}
