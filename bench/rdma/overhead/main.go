@@ -1,3 +1,5 @@
+//go:build linux
+
 // Command overhead times the RDMA transport alone: one thread plays both ranks, over the
 // do-nothing libibverbs in nullverbs. "make bench-rdma-overhead" builds and runs it.
 package main
@@ -10,6 +12,8 @@ import (
 	"runtime"
 	"slices"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/transport"
@@ -38,7 +42,11 @@ type rank struct {
 
 func main() {
 	rounds := flag.Int("rounds", 7, "interleaved rounds")
+	pingPong := flag.Bool("ping-pong", false, "play only the 8 B ping-pong, for a profiler")
 	flag.Parse()
+	if *pingPong {
+		patterns = patterns[:1]
+	}
 	if err := run(max(*rounds, 1)); err != nil {
 		fmt.Fprintln(os.Stderr, "overhead:", err)
 		os.Exit(2)
@@ -54,14 +62,14 @@ func run(rounds int) error {
 	nanos := make([][]float64, len(patterns))
 	for range rounds {
 		for i, p := range patterns {
-			started := time.Now()
+			started := threadTime()
 			if err := p.play(&ranks); err != nil {
 				return err
 			}
-			nanos[i] = append(nanos[i], float64(time.Since(started))/messagesPerRound)
+			nanos[i] = append(nanos[i], float64(threadTime()-started)/messagesPerRound)
 		}
 	}
-	fmt.Printf("\nOne send and its receive, without an adapter: medians of %d rounds.\n\n", rounds)
+	fmt.Printf("\nOne send and its receive, without an adapter, in CPU time: medians of %d rounds.\n\n", rounds)
 	fmt.Println("| Size | Window | Time, ns | Range, ns | Target |\n|---|---|---|---|---|")
 	for i, p := range patterns {
 		slices.Sort(nanos[i])
@@ -75,6 +83,13 @@ func run(rounds int) error {
 			units.Bytes(p.size), p.window, median, nanos[i][0], nanos[i][rounds-1], verdict)
 	}
 	return errors.Join(ranks[0].Close(), ranks[1].Close())
+}
+
+// threadTime is the CPU time of this thread, which other load changes far less than it does the clock.
+func threadTime() time.Duration {
+	var t unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_THREAD_CPUTIME_ID, &t) // this clock always exists
+	return time.Duration(t.Nano())
 }
 
 func connect() (ranks [2]rank, err error) {

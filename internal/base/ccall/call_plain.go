@@ -2,10 +2,14 @@
 
 package ccall
 
-// static int call(void *function, void *argument) { return ((int (*)(void *))function)(argument); }
+// static int call(char *function, char *argument) { return ((int (*)(void *))function)(argument); }
 import "C"
 
 import "unsafe"
 
 // Call runs a C function of one pointer, as an ordinary cgo call.
-func Call(function, argument unsafe.Pointer) int32 { return int32(C.call(function, argument)) }
+//
+// cgo searches the heap behind each void pointer for other Go pointers, and takes a char pointer on trust.
+func Call(function, argument unsafe.Pointer) int32 {
+	return int32(C.call((*C.char)(function), (*C.char)(argument)))
+}

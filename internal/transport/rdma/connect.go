@@ -143,7 +143,9 @@ func (e *endpoint) prepare(peers []int) (err error) {
 		first := links[0]
 		e.byRank[first.peer] = turns{first, first, first}
 	}
-	return cmp.Or(e.err, e.pinMemory())
+	err = cmp.Or(e.err, e.pinMemory())
+	e.lone.Init(e.keys.Local)
+	return err
 }
 
 // Connect sends no data. A packet for a peer that has yet to connect would be dropped and sent

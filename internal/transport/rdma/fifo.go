@@ -21,6 +21,9 @@ func (f *fifo[T]) push() *T {
 	return f.at(f.size - 1)
 }
 
+// start pushes to a queue that is empty. Unlike push, it is inlined.
+func (f *fifo[T]) start(item T) { f.ring[0], f.size = item, 1 }
+
 func (f *fifo[T]) pop() {
 	f.head++
 	f.size--

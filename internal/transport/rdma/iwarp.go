@@ -48,7 +48,7 @@ func (e *endpoint) sendQueueDepth() int {
 
 func (l *link) useTrailers() {
 	l.trailers = &trailers{outbox: l.buffers[outboxAt:]}
-	l.slots, l.slotRoom = l.buffers[inboxAt:], frameBytes
+	l.slots, l.slotRoom, l.lone = l.buffers[inboxAt:], frameBytes, -1
 }
 
 // writeTrailers returns requests that do the same without immediate words. They last until its next call.
@@ -102,7 +102,7 @@ func (e *endpoint) Flush(peer int) {
 		return
 	}
 	for range e.queuePairs() {
-		e.byRank[peer].nextTransfer().enqueue(operation{opcode: verbs.Read, flushes: true})
+		take(&e.byRank[peer].transfer).enqueue(operation{opcode: verbs.Read, flushes: true})
 	}
 }
 

@@ -18,9 +18,12 @@ const queueRoom = 128
 // so each message meets its receive.
 type turns struct{ send, receive, transfer *link }
 
-func (t *turns) nextTransfer() *link {
-	l := t.transfer
-	t.transfer = l.next
+// take returns the link whose turn it is, and passes the turn on.
+func take(turn **link) *link {
+	l := *turn
+	if l.next != l {
+		*turn = l.next
+	}
 	return l
 }
 
@@ -37,6 +40,8 @@ type link struct {
 	route   verbs.Route
 	// Up to inline bytes are sent inline. Up to copied bytes are known to have left their buffer once posted.
 	inline, copied int
+	// lone is the longest message for Send's short way, or -1.
+	lone int
 
 	trailers *trailers // only on iWARP
 
@@ -57,11 +62,11 @@ func newLink(owner *endpoint, peer, index int, qp *verbs.QueuePair) *link {
 	l.sender = sender{
 		sends:       newFifo[operation](queueRoom),
 		invitations: newFifo[invitation](invitationCredits),
-		credits:     credits{messageCredits, cellCredits, invitationCredits},
+		credits:     allCredits,
 		room:        sendDepth,
 	}
 	l.receiver = receiver{receives: newFifo[[]byte](queueRoom), arrivals: newFifo[arrival](slots)}
-	l.slots, l.slotRoom = l.buffers[slotsAt:], slotBytes
+	l.slots, l.slotRoom, l.lone = l.buffers[slotsAt:], slotBytes, min(slotBytes, l.copied)
 	if owner.device.IWARP {
 		l.useTrailers()
 	}

@@ -94,7 +94,7 @@ func (l *link) postGoodbye() bool {
 	if l.closed || l.room < 2 {
 		return l.closed
 	}
-	l.owed = credits{} // their slots will not be posted again
+	l.owed = 0 // their slots will not be posted again
 	l.announce(leaving, nil)
 	if l.trailers != nil {
 		l.readBack()

@@ -9,7 +9,7 @@ import (
 )
 
 func (e *endpoint) Write(peer int, local []byte, remote int) {
-	l := e.byRank[peer].nextTransfer()
+	l := take(&e.byRank[peer].transfer)
 	if !e.justWaited || len(local) > l.inline || !l.canSkipQueue() {
 		l.stream(verbs.Write, local, remote)
 		return
@@ -24,7 +24,7 @@ func (e *endpoint) Write(peer int, local []byte, remote int) {
 }
 
 func (e *endpoint) Read(peer int, local []byte, remote int) {
-	e.byRank[peer].nextTransfer().stream(verbs.Read, local, remote)
+	take(&e.byRank[peer].transfer).stream(verbs.Read, local, remote)
 }
 
 func (e *endpoint) FetchAdd(peer int, local []byte, remote int) {
@@ -42,7 +42,7 @@ func (e *endpoint) atomic(opcode verbs.Opcode, peer int, local []byte, remote in
 		e.fail(errNoAtomics)
 		return
 	}
-	e.byRank[peer].nextTransfer().stream(opcode, local, remote)
+	take(&e.byRank[peer].transfer).stream(opcode, local, remote)
 }
 
 func (e *endpoint) Pending() int { return e.pending }

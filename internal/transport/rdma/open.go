@@ -54,6 +54,7 @@ type endpoint struct {
 
 // scratch is what the library reads and writes. It stands apart, since C may see no Go pointer.
 type scratch struct {
+	lone            verbs.LoneSend
 	batch           verbs.Batch
 	sendRequests    [sendDepth]verbs.SendRequest
 	receiveRequests [slots]verbs.ReceiveRequest

@@ -12,7 +12,9 @@ import (
 // Poll calls into the library once for each peer that there is something to send to, and once
 // for completions unless that left nothing pending.
 func (e *endpoint) Poll() (transport.State, error) {
-	e.serve()
+	if len(e.active) > 0 {
+		e.serve()
+	}
 	if e.pending > 0 && e.err == nil {
 		e.reap()
 		// With nothing pending, credits wait for the caller's next message to carry them.
@@ -66,7 +68,6 @@ func (e *endpoint) reap() {
 func (e *endpoint) complete(c *verbs.Completion) {
 	t := requestID(c.ID())
 	l := e.links[t.link()]
-	l.completedLately = true
 	switch {
 	case c.Status() != verbs.Success:
 		// Credits and probes for a peer that has closed may fail, and lose no data.
@@ -75,13 +76,24 @@ func (e *endpoint) complete(c *verbs.Completion) {
 		}
 		l.closed = true
 	case t&receiveFlag != 0:
-		l.arrive(t.slot(), c)
 		e.moved = true
+		k, returned := unpackHeader(c.Immediate())
+		if k != inSlot || l.trailers != nil || l.receives.size == 0 || len(*l.receives.at(0)) != c.Length() {
+			l.arrive(t.slot(), c)
+			break
+		}
+		// A small message that is awaited gets what arrive would do, without its calls.
+		copy(*l.receives.at(0), l.slots[int(t.slot())*slotBytes:])
+		l.receives.pop()
+		l.credits += returned
+		l.release(t.slot())
+		e.pending--
 	default:
 		l.retire(t)
 		// A frozen peer's adapter answers probes, so they must not look like progress.
 		e.moved = e.moved || t&probeFlag == 0
 	}
+	l.completedLately = true
 	if l.waiting() || l.owed.due() || len(l.emptySlots) >= repostEvery {
 		l.activate()
 	}

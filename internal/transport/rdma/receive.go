@@ -27,9 +27,17 @@ type arrival struct {
 }
 
 func (e *endpoint) Receive(peer int, buffer []byte) {
-	turn := &e.byRank[peer]
-	l := turn.receive
-	turn.receive = l.next
+	l := take(&e.byRank[peer].receive)
+	if l.arrivals.size > 0 || l.receives.size > 0 || len(buffer) > slotBytes || l.closed {
+		l.receiveInTurn(buffer)
+		return
+	}
+	l.receives.start(buffer)
+	e.pending++
+}
+
+// receiveInTurn takes any receive but a lone small one.
+func (l *link) receiveInTurn(buffer []byte) {
 	if l.arrivals.size > 0 {
 		l.deliver(*l.arrivals.at(0), buffer)
 		l.arrivals.pop()
@@ -37,7 +45,7 @@ func (e *endpoint) Receive(peer int, buffer []byte) {
 		return
 	}
 	*l.receives.push() = buffer
-	e.pending++
+	l.owner.pending++
 	if len(buffer) > slotBytes || l.closed {
 		l.activate()
 	}
@@ -46,7 +54,7 @@ func (e *endpoint) Receive(peer int, buffer []byte) {
 // invite tells the peer where the waiting receives are.
 func (l *link) invite() {
 	i := int(max(l.considered, l.received) - l.received)
-	for i < l.receives.size && l.credits.invitations > 0 && l.room > 0 {
+	for i < l.receives.size && l.credits.has(oneInvitation) && l.room > 0 {
 		first, buffer := i, *l.receives.at(i)
 		i++
 		if len(buffer) <= slotBytes || len(buffer) <= cellBytes && l.receives.size == 1 {
@@ -61,7 +69,7 @@ func (l *link) invite() {
 			address: verbs.Address(buffer), length: uint64(len(buffer)),
 		}.put(payload)
 		l.invitationsSent++
-		l.credits.invitations--
+		l.credits -= oneInvitation
 		l.announce(inviting, payload)
 	}
 	l.considered = l.received + uint64(i)
@@ -75,7 +83,7 @@ func (l *link) arrive(slot uint16, c *verbs.Completion) {
 		return
 	}
 	k, returned := unpackHeader(c.Immediate())
-	l.credits.add(returned)
+	l.credits += returned
 	switch k {
 	case inviting:
 		*l.invitations.push() = readInvitation(l.slot(slot))
@@ -107,12 +115,17 @@ func (l *link) deliver(a arrival, buffer []byte) {
 	default:
 		copy(buffer, l.buffers[cellsAt+l.cellsEmptied%cellCredits*cellBytes:])
 		l.cellsEmptied++
-		l.owed.cells++
+		l.owed += oneCell
 	}
-	l.received++
-	l.owed.messages++
-	l.emptySlots = append(l.emptySlots, a.slot)
+	l.release(a.slot)
 	l.owner.moved = true
+}
+
+// release counts a message as matched, and frees its slot.
+func (l *link) release(slot uint16) {
+	l.received++
+	l.owed += oneMessage
+	l.emptySlots = append(l.emptySlots, slot)
 }
 
 func (l *link) slot(slot uint16) []byte { return l.slots[int(slot)*l.slotRoom:][:l.slotRoom] }

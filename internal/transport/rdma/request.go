@@ -36,7 +36,7 @@ func (l *link) announce(k kind, payload []byte) (copied bool) {
 // header returns an immediate word of a kind, which gives back all credits that are owed.
 func (l *link) header(k kind) uint32 {
 	word := packHeader(k, l.owed)
-	l.owed = credits{}
+	l.owed = 0
 	return word
 }
 

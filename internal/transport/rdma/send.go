@@ -2,7 +2,11 @@
 
 package rdma
 
-import "github.com/mpibench/mpibench/internal/transport/rdma/verbs"
+import (
+	"os"
+
+	"github.com/mpibench/mpibench/internal/transport/rdma/verbs"
+)
 
 // sender is the half of a link that turns operations into work requests.
 type sender struct {
@@ -28,17 +32,35 @@ type operation struct {
 	flushes bool
 }
 
+// Send has a short way for the message of a ping-pong: the first small one after a wait, with nothing else to post.
 func (e *endpoint) Send(peer int, buffer []byte) {
-	turn := &e.byRank[peer]
-	l := turn.send
-	turn.send = l.next
+	l := take(&e.byRank[peer].send)
+	if !e.justWaited || len(buffer) > l.lone || len(e.active) > 0 || !l.isReady() ||
+		l.unsignalled == signalEvery-1 || len(l.emptySlots) >= spareSlots {
+		l.sendInTurn(buffer)
+		return
+	}
+	e.lone.Set(uint64(l.id), buffer, l.header(inSlot))
+	e.justWaited, e.moved = false, true
+	l.credits -= oneMessage
+	l.sent++
+	l.room--
+	l.unsignalled++
+	if errno := l.qp.PostLone(&e.lone); errno != 0 {
+		l.failPost(os.NewSyscallError("ibv_post_send", errno))
+	}
+}
+
+// sendInTurn adds a small message to the list of requests if it can, and queues any other.
+func (l *link) sendInTurn(buffer []byte) {
+	e := l.owner
 	if len(buffer) > min(slotBytes, l.copied) || !l.canSkipQueue() {
 		l.enqueue(operation{buffer: buffer, opcode: verbs.SendImmediate})
 		return
 	}
 	request, _ := l.request(verbs.SendImmediate, buffer, e.keys.Local)
 	request.SetImmediate(l.header(inSlot))
-	l.credits.messages--
+	l.credits -= oneMessage
 	l.sent++
 	e.moved = true
 	l.postEarly()
@@ -60,7 +82,12 @@ func (l *link) postEarly() {
 // is shared, so that is only for the link that will be served first.
 func (l *link) canSkipQueue() bool {
 	active := l.owner.active
-	return (len(active) == 0 || active[0] == l) && l.sends.size == 0 && l.credits.messages > 0 && l.room > 0 && !l.closed
+	return (len(active) == 0 || active[0] == l) && l.isReady()
+}
+
+// isReady reports whether the link has nothing queued, and can take a message.
+func (l *link) isReady() bool {
+	return l.sends.size == 0 && l.credits.has(oneMessage) && l.room > 0 && !l.closed
 }
 
 func (l *link) enqueue(op operation) {
@@ -85,19 +112,19 @@ func (l *link) transmit(keep int) {
 			l.transfer(op)
 			continue
 		}
-		if l.credits.messages == 0 {
+		if !l.credits.has(oneMessage) {
 			return
 		}
 		switch length := len(op.buffer); {
 		case length <= slotBytes:
 			l.finish(!l.announce(inSlot, op.buffer))
 		case l.useInvitation(op): // it is a transfer now
-		case length <= cellBytes && l.credits.cells > 0:
+		case length <= cellBytes && l.credits.has(oneCell):
 			l.fillCell(op.buffer)
 		default:
 			return
 		}
-		l.credits.messages--
+		l.credits -= oneMessage
 		l.sent++
 	}
 }
@@ -107,7 +134,7 @@ func (l *link) useInvitation(op *operation) bool {
 	// An invitation can cross its message, which has then gone through a cell.
 	for l.invitations.size > 0 && l.invitations.at(0).end <= l.sent {
 		l.invitations.pop()
-		l.owed.invitations++
+		l.owed += oneInvitation
 	}
 	if l.invitations.size == 0 || l.invitations.at(0).first > l.sent {
 		return false
@@ -125,7 +152,7 @@ func (l *link) useInvitation(op *operation) bool {
 func (l *link) fillCell(buffer []byte) {
 	cell := int(l.cellsFilled % cellCredits)
 	l.cellsFilled++
-	l.credits.cells--
+	l.credits -= oneCell
 	key, staged := l.owner.keys.Local, len(buffer) > l.copied && len(buffer) <= stageBytes
 	if staged { // the cell's credit returns only after its stage has been read
 		stage := l.buffers[stagesAt+cell*stageBytes:]

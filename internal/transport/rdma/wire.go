@@ -48,27 +48,31 @@ const (
 	leaving
 )
 
-// credits counts what a sender may use, or what a receiver has yet to give back.
-type credits struct{ messages, cells, invitations uint8 }
+// credits counts what a sender may use, or what a receiver has yet to give back. Each kind has a byte of its own,
+// at the place that it has in a header.
+type credits uint32
 
+const (
+	oneMessage    credits = 1 << 8
+	oneCell       credits = 1 << 16
+	oneInvitation credits = 1 << 24
+
+	allCredits = messageCredits*oneMessage + cellCredits*oneCell + invitationCredits*oneInvitation
+)
+
+// has takes oneMessage, oneCell or oneInvitation.
+func (c credits) has(one credits) bool { return c&(0xff*one) != 0 }
+
+// due reports whether half of any kind are owed. The sum then has the top bit of that kind's byte set.
 func (c credits) due() bool {
-	return c.messages >= messageCredits/2 || c.cells >= cellCredits/2 || c.invitations >= invitationCredits/2
-}
-
-func (c *credits) add(more credits) {
-	c.messages += more.messages
-	c.cells += more.cells
-	c.invitations += more.invitations
+	const topBits = 0x80 * (oneMessage + oneCell + oneInvitation)
+	return (c+(topBits-allCredits/2))&topBits != 0
 }
 
 // A header is in the host's byte order, since all ranks run one binary.
-func packHeader(k kind, c credits) uint32 {
-	return uint32(k) | uint32(c.messages)<<8 | uint32(c.cells)<<16 | uint32(c.invitations)<<24
-}
+func packHeader(k kind, c credits) uint32 { return uint32(k) | uint32(c) }
 
-func unpackHeader(word uint32) (kind, credits) {
-	return kind(word), credits{uint8(word >> 8), uint8(word >> 16), uint8(word >> 24)}
-}
+func unpackHeader(word uint32) (kind, credits) { return kind(word), credits(word &^ 0xff) }
 
 // invitation says that the messages numbered from first up to end are awaited in one buffer.
 type invitation struct{ first, end, address, length uint64 }

@@ -15,6 +15,12 @@ int verbs_post_sends(struct send *list) {
 	return qp->context->post_send(qp, &list->wr, &refused);
 }
 
+int verbs_post_lone(struct send *lone) {
+	struct abi_qp *qp = (struct abi_qp *)lone->qp;
+	struct abi_send_wr *refused;
+	return qp->context->post_send(qp, &lone->wr, &refused);
+}
+
 int verbs_post_receives(struct receive *list) {
 	struct abi_qp *qp = (struct abi_qp *)list->qp;
 	struct abi_recv_wr *refused;

@@ -11,5 +11,7 @@ enum { BATCH = 32 };
 struct batch { uintptr_t cq; struct abi_wc completions[BATCH]; };
 
 int verbs_post_sends(struct send *list);
+// verbs_post_lone takes one request, whose next is null.
+int verbs_post_lone(struct send *lone);
 int verbs_post_receives(struct receive *list);
 int verbs_poll(struct batch *batch);

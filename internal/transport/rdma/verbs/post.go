@@ -6,6 +6,7 @@ package verbs
 import "C"
 
 import (
+	"syscall"
 	"unsafe"
 
 	"github.com/mpibench/mpibench/internal/base/ccall"
@@ -90,6 +91,22 @@ func (r *SendRequest) Signal(id uint64) {
 	r.wr.send_flags |= C.ABI_SEND_SIGNALED
 }
 
+// LoneSend is an inline SendImmediate that is posted alone. Most of it is filled in once, by Init.
+type LoneSend C.struct_send
+
+// Init must be called where the request will stay. key is that of every buffer.
+func (r *LoneSend) Init(key uint32) {
+	r.sge.lkey = C.uint32_t(key)
+	r.wr.opcode, r.wr.send_flags = C.int(SendImmediate), C.ABI_SEND_INLINE
+	r.wr.sg_list = C.uintptr_t(uintptr(unsafe.Pointer(&r.sge)))
+}
+
+// Set gives the message. It completes only if it fails.
+func (r *LoneSend) Set(id uint64, buffer []byte, immediate uint32) {
+	r.wr.wr_id, r.wr.imm_data, r.wr.num_sge = C.uint64_t(id), C.uint32_t(immediate), C.int(min(len(buffer), 1))
+	r.sge.addr, r.sge.length = C.uint64_t(Address(buffer)), C.uint32_t(len(buffer))
+}
+
 // ReceiveRequest is a request for the receive queue.
 type ReceiveRequest C.struct_receive
 
@@ -104,13 +121,22 @@ func setEntry(entry *C.struct_abi_sge, buffer []byte, key uint32) {
 	entry.addr, entry.length, entry.lkey = C.uint64_t(Address(buffer)), C.uint32_t(len(buffer)), C.uint32_t(key)
 }
 
-var postSends, postReceives, poll = C.verbs_post_sends, C.verbs_post_receives, C.verbs_poll
+var (
+	postSends, postLone = C.verbs_post_sends, C.verbs_post_lone
+	postReceives, poll  = C.verbs_post_receives, C.verbs_poll
+)
 
 // PostSends posts one request or more, in one call into the library.
 func (qp *QueuePair) PostSends(requests []SendRequest) error {
 	first := &requests[0]
 	first.qp, first.count = qp.address(), C.int(len(requests))
 	return check("ibv_post_send", C.int(ccall.Call(postSends, unsafe.Pointer(first))))
+}
+
+// PostLone posts a lone send. It returns a bare errno, so that it can be inlined.
+func (qp *QueuePair) PostLone(r *LoneSend) syscall.Errno {
+	r.qp = C.uintptr_t(uintptr(unsafe.Pointer(qp.handle)))
+	return syscall.Errno(ccall.Call(postLone, unsafe.Pointer(r)))
 }
 
 // PostReceives is PostSends for the receive queue.
