@@ -50,7 +50,7 @@ func (c *checkCommand) addFlags() {
 	add("device", "RDMA `devices` to test, as NAME[:PORT], or all (default: those of the fastest kind)")
 	for _, name := range []string{
 		"exclude-device", "gid-index", "service-level", "traffic-class", "provider", "inline", "mtu", "pkey", "flow-label",
-		"relaxed-ordering",
+		"relaxed-ordering", "rdma-cm",
 	} {
 		add(name, "")
 	}

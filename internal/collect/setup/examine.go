@@ -86,7 +86,7 @@ func (v *visit) readSetups(ctx context.Context, options Options) {
 	setups, errs := make([]results.Setup, len(hosts)), make([]error, len(hosts))
 	cluster.Each(hosts, func(i int, n *cluster.Node) {
 		own := request
-		own.Inventory = results.Host{Name: n.Name, RDMAPorts: n.Inventory.RDMAPorts}
+		own.Inventory = results.Host{Name: n.Name, RDMAPorts: n.Inventory.RDMAPorts, Interfaces: n.Inventory.Interfaces}
 		setups[i], errs[i] = readSetup.Call(bounded, n, own)
 	})
 	for i, n := range hosts {
