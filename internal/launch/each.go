@@ -18,13 +18,23 @@ import (
 // Shell returns the command for an sh on a host, which must get our stdin and stdout unchanged.
 type Shell func(host string) child.Command
 
-// StartEach gives a shell of its own to every link that has neither Conn nor Err, so that each fails alone.
+// StartEach gives a shell of its own to every link that has no Conn yet, so that each fails alone.
 // This host needs none, unless the user chose the launcher. With a nil shell, every process starts here.
 func (g *Group) StartEach(ctx context.Context, shell Shell) error {
+	return g.StartEachWhenReady(ctx, func(string) error { return nil }, shell)
+}
+
+// StartEachWhenReady is StartEach for hosts that must be waited for. An error from await becomes the link's.
+func (g *Group) StartEachWhenReady(ctx context.Context, await func(host string) error, shell Shell) error {
 	var logins, refusals atomic.Int64
 	fanOut(ctx, len(g.Links), func(i int) {
-		switch link := &g.Links[i]; {
-		case link.Conn != nil || link.Err != nil:
+		link := &g.Links[i]
+		if link.Conn != nil {
+			return
+		}
+		link.Err = await(link.Host)
+		switch {
+		case link.Err != nil:
 		case shell == nil || g.Spec.ByDefault && g.Spec.IsHere(link.Host):
 			link.Conn, link.Err = g.startHere(ctx)
 		default:

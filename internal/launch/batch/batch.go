@@ -56,8 +56,5 @@ func (launcher) Start(ctx context.Context, g *launch.Group) (err error) {
 		return err
 	}
 	fmt.Fprintf(g.Spec.Stderr, "Trying ssh where %s failed: %v\n", shell.Command[0], g.Err())
-	for i := range g.Links {
-		g.Links[i].Err = nil
-	}
 	return g.StartEach(ctx, ssh.Shell(g.Spec))
 }

@@ -18,20 +18,37 @@ import (
 type outcome struct {
 	pod
 	err error
+	// settled is closed once the pod has started or failed. Only then may the rest be read.
+	settled chan struct{}
 }
 
 // unschedulableLimit is how long a pod may be unschedulable. The scheduler also says so of one whose volume or
 // device claim is only being made.
 const unschedulableLimit = 5 * time.Second
 
-// await returns each node's pod, once all have started or failed. The timeout begins again whenever a pod starts,
-// since a cluster starts only so many in a second.
-func (w *workload) await(ctx context.Context, k *kubectl) (map[string]*outcome, error) {
+// follow returns each node's outcome at once, and settles them in the background.
+func (w *workload) follow(ctx context.Context, k *kubectl) map[string]*outcome {
 	byNode, waiting := map[string]*outcome{}, map[string]*outcome{}
 	for node, name := range w.podNames {
-		byNode[node] = &outcome{}
+		byNode[node] = &outcome{settled: make(chan struct{})}
 		waiting[name] = byNode[node]
 	}
+	go func() {
+		err := w.await(ctx, k, waiting)
+		if err == nil {
+			w.explain(ctx, k, waiting)
+		}
+		for _, o := range waiting {
+			o.err = cmp.Or(err, o.err)
+			close(o.settled)
+		}
+	}()
+	return byNode
+}
+
+// await settles the pods that start or fail, and takes them out of waiting, until there is no hope for the rest.
+// The timeout begins again with each, since a cluster starts only so many pods in a second.
+func (w *workload) await(ctx context.Context, k *kubectl, waiting map[string]*outcome) error {
 	watching, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	changes := make(chan pod)
@@ -41,7 +58,7 @@ func (w *workload) await(ctx context.Context, k *kubectl) (map[string]*outcome, 
 	for timedOut := false; !timedOut && len(waiting) > 0 && (retrying != nil || !allRefused(waiting)); {
 		select {
 		case <-watching.Done():
-			return nil, context.Cause(watching)
+			return context.Cause(watching)
 		case <-retrying:
 			retrying = nil
 		case <-timeout.C:
@@ -49,14 +66,14 @@ func (w *workload) await(ctx context.Context, k *kubectl) (map[string]*outcome, 
 		case p := <-changes:
 			if o := waiting[p.Metadata.Name]; o != nil && o.update(p) {
 				delete(waiting, p.Metadata.Name)
+				close(o.settled)
 				timeout.Reset(k.timeout)
 			} else if p.isRefused() {
 				retrying = time.After(min(unschedulableLimit, k.timeout/2))
 			}
 		}
 	}
-	w.explain(ctx, k, waiting)
-	return byNode, nil
+	return nil
 }
 
 // update reports whether the pod has now started or failed.

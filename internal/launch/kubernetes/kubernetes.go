@@ -64,17 +64,14 @@ func (launcher) Start(ctx context.Context, g *launch.Group) error {
 	if err != nil {
 		return &launch.LauncherError{Err: err}
 	}
-	pods, err := work.await(ctx, k)
-	if err != nil {
-		return &launch.LauncherError{Err: err}
-	}
 	g.Pods = &results.Pods{Context: givenContext(g.Spec), Image: work.image(), HostNetwork: work.hostNetwork()}
-	for i, link := range g.Links {
-		g.Links[i].Err = pods[link.Host].err
-		g.Pods.CPULimit = max(g.Pods.CPULimit, pods[link.Host].cpuLimit())
+	pods := work.follow(ctx, k)
+	await := func(node string) error {
+		<-pods[node].settled
+		return pods[node].err
 	}
 	// Its error only sums up those of the links.
-	_ = g.StartEach(ctx, func(node string) child.Command {
+	_ = g.StartEachWhenReady(ctx, await, func(node string) child.Command {
 		argv := k.argv("exec", "--stdin", "--container="+work.container(), work.podNames[node], "--", "sh")
 		return child.Command{Argv: argv, Label: node + ": "}
 	})
@@ -83,6 +80,7 @@ func (launcher) Start(ctx context.Context, g *launch.Group) error {
 			g.Links[i].Err = &launch.LauncherError{Err: link.Err}
 		} else if link.Conn != nil {
 			g.Links[i].Conn = &stream{conn: link.Conn, kubectl: k, pod: work.podNames[link.Host]}
+			g.Pods.CPULimit = max(g.Pods.CPULimit, pods[link.Host].cpuLimit())
 		}
 	}
 	if !slices.ContainsFunc(g.Links, func(link launch.Link) bool { return link.Conn != nil }) {
