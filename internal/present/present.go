@@ -5,7 +5,6 @@ package present
 import (
 	"io"
 
-	"github.com/mpibench/mpibench/internal/judge/advise"
 	"github.com/mpibench/mpibench/internal/render"
 	"github.com/mpibench/mpibench/internal/render/console"
 	"github.com/mpibench/mpibench/internal/store"
@@ -59,7 +58,7 @@ func (p Presenter) Import(result *results.Result, folder string) error {
 }
 
 // Advice saves and prints advice. It costs nothing to repeat, so it is printed even if no dated folder can be made.
-func (p Presenter) Advice(advice *advise.Advice, folder string) error {
+func (p Presenter) Advice(answer render.Printout, folder string) error {
 	out := store.New(folder, p.Notes.Note)
 	defer out.Close()
 	if err := out.Begin(); err != nil {
@@ -69,7 +68,6 @@ func (p Presenter) Advice(advice *advise.Advice, folder string) error {
 		p.Notes.Tell("not saved: " + err.Error())
 		out = nil
 	}
-	answer := render.Advice(advice)
 	return out.Finish(store.RecordFunc(answer.In("json")), answer.Save, func() error { return p.Print(answer) })
 }
 

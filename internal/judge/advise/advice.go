@@ -46,13 +46,18 @@ type Advice struct {
 	Workload      string       `json:"workload"`
 	Verdict       Verdict      `json:"verdict"`
 	Summary       string       `json:"summary"`
+	// Reason says why to measure first: close-call, or the code of a finding. Leans is the cheaper network by
+	// the estimates, where they can be trusted that far.
+	Reason string `json:"reason,omitempty"`
+	Leans  Role   `json:"leans,omitempty"`
 
 	// Speedup is the standard run time over RDMA's. NetworkSpeedup leaves out a difference in CPUs.
 	Speedup        Number `json:"speedup"`
 	SpeedupLow     Number `json:"speedup_low"`
 	SpeedupHigh    Number `json:"speedup_high"`
 	NetworkSpeedup Number `json:"network_speedup"`
-	// CeilingSeconds is the standard job's run time with a network that takes no time.
+	// CeilingSeconds is the run time on RDMA nodes whose network takes no time. CeilingSpeedup holds it against the
+	// longest standard time, so that no range passes it.
 	CeilingSeconds Number `json:"ceiling_seconds"`
 	CeilingSpeedup Number `json:"ceiling_speedup"`
 
@@ -88,7 +93,7 @@ type Option struct {
 	StandIn string `json:"stand_in,omitempty"`
 	Nodes   int    `json:"nodes,omitempty"`
 	Ranks   int    `json:"ranks"`
-	// Measured is set where the job ran on this network. Its time has no range then.
+	// Measured is set where the job ran on this network. Its time has no range then, unless the run was crowded.
 	Measured      bool   `json:"measured"`
 	Seconds       Number `json:"seconds"`
 	SecondsLow    Number `json:"seconds_low"`
@@ -96,6 +101,7 @@ type Option struct {
 	Compute       Number `json:"compute_seconds"`
 	Transfer      Number `json:"transfer_seconds"`
 	Waiting       Number `json:"waiting_seconds"`
+	WithinNodes   Number `json:"within_nodes_seconds"` // a part of Waiting
 	NodeHours     Number `json:"node_hours"`
 	Price         Number `json:"price_per_node_hour"`
 	Cost          Number `json:"cost_per_job"`

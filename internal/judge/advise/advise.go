@@ -12,13 +12,16 @@ import (
 
 	"github.com/mpibench/mpibench/internal/base/version"
 	"github.com/mpibench/mpibench/internal/read/workload"
+	"github.com/mpibench/mpibench/results"
 )
 
 // Question is all that the answer depends on.
 type Question struct {
 	// Workloads are one job at one or more sizes, each of them placed on its nodes.
 	Workloads []*workload.Workload
-	// ProfiledOn is where they ran. Left empty, it is assumed to be the standard network.
+	// Counts is the same job on more ranks, to which the one workload is projected. It may be nil.
+	Counts *workload.Workload
+	// ProfiledOn is where they ran. Left empty, it is the standard network unless a profile shows otherwise.
 	ProfiledOn Role
 	// OnRDMA are runs on RDMA, which replace the prediction for the workload of the same size.
 	OnRDMA         []*workload.Workload
@@ -36,7 +39,10 @@ func (q Question) network(role Role) *Network {
 // ranOn returns the network that a workload's times were seen on, or false if it was neither.
 func (q Question) ranOn(w *workload.Workload) (Role, bool) {
 	role := cmp.Or(q.ProfiledOn, Standard)
-	return role, w.Timed && (!w.Local || q.network(role).medium.local())
+	if q.ProfiledOn == "" && len(q.OnRDMA) == 0 && w.Carrier == results.PathRDMA && q.Standard.medium != rdmaMedium {
+		role = RDMA
+	}
+	return role, q.network(role).carried(w) != nil
 }
 
 func (q Question) runOnRDMA(w *workload.Workload) (*workload.Workload, bool) {
@@ -56,6 +62,9 @@ func (q Question) validate() error {
 	}
 	if len(q.OnRDMA) > 0 && q.ProfiledOn == RDMA {
 		return errors.New("with --rdma-profile, --profile is the run on the standard network; leave out --profiled-on")
+	}
+	if q.Counts != nil && len(q.Workloads)+len(q.OnRDMA) > 1 {
+		return errors.New("--counts takes its times from one --profile; give only the largest, and no --rdma-profile")
 	}
 	for _, run := range q.OnRDMA {
 		if err := q.validateRunOnRDMA(run); err != nil {
@@ -88,6 +97,15 @@ func (q Question) Answer() (*Advice, error) {
 	if err := q.validate(); err != nil {
 		return nil, err
 	}
+	if q.Counts != nil {
+		w := q.Workloads[0]
+		from, _ := q.ranOn(w)
+		job, err := project(w, q.Counts, q.network(from).carried(w))
+		if err != nil {
+			return nil, err
+		}
+		q.Workloads = []*workload.Workload{job}
+	}
 	findings, err := q.findings()
 	if err != nil {
 		return nil, err
@@ -103,39 +121,34 @@ func (q Question) Answer() (*Advice, error) {
 	a.Standard, a.RDMA = a.choose(Standard), a.choose(RDMA)
 	q.compare(a)
 	a.Verdict, a.Cheapest = a.decide()
-	a.Summary, a.NextSteps = a.summary(), q.nextSteps(a)
+	a.conclude(q.Workloads)
+	a.NextSteps = q.nextSteps(a)
 	a.Traffic, a.Inputs = q.traffic(a.Standard.workload), q.inputs()
 	return a, nil
 }
 
-func (q Question) timing(w *workload.Workload, role Role) timing {
-	from, ran := q.ranOn(w)
-	if run, ok := q.runOnRDMA(w); ok && role == RDMA {
-		w, from, ran = run, RDMA, true
-	}
+// slowdown is how many times as long a workload's compute takes on the nodes of a role.
+func (q Question) slowdown(w *workload.Workload, role Role) float64 {
+	from, _ := q.ranOn(w)
 	speed := map[Role]float64{Standard: 1, RDMA: cmp.Or(q.CPUSpeed, 1)}
-	slowdown := speed[from] / speed[role]
-	switch {
-	case w.Unsized != "":
-		return bounded(w, role, ran && from == role, slowdown)
-	case !ran:
-		return composed(w, newModel(w, q.network(role)), slowdown)
-	case from == role:
-		return observed(w, newModel(w, q.network(role)))
+	return speed[from] / speed[role]
+}
+
+func (q Question) timing(w *workload.Workload, role Role) timing {
+	if run, ok := q.runOnRDMA(w); ok && role == RDMA {
+		return timeOn(run, q.RDMA, q.RDMA, 1)
 	}
-	return predicted(w, newModel(w, q.network(from)), newModel(w, q.network(role)), slowdown)
+	from, _ := q.ranOn(w)
+	return timeOn(w, q.network(from).carried(w), q.network(role), q.slowdown(w, role))
 }
 
 func (q Question) option(w *workload.Workload, role Role) Option {
 	t, network := q.timing(w, role), q.network(role)
 	o := Option{
 		Role: role, Network: network.Name, Nodes: w.Nodes, Ranks: w.Ranks, Measured: t.measured, workload: w,
-		Seconds: Number(t.total()), SecondsLow: Number(t.low), SecondsHigh: Number(t.high),
-		Compute: Number(t.compute), Transfer: Number(t.transfer), Waiting: Number(t.waiting),
-		Price: Number(q.Prices.hourly(role)),
-	}
-	if t.measured {
-		o.Seconds = o.SecondsLow
+		Seconds: Number(t.estimate()), SecondsLow: Number(t.low), SecondsHigh: Number(t.high),
+		Compute: Number(t.compute), Transfer: Number(t.transfer), Waiting: Number(t.within + t.waiting),
+		WithinNodes: ifGiven(t.within), Price: Number(q.Prices.hourly(role)),
 	}
 	// With a real run on both networks, a reference only helps to split the time.
 	if run, both := q.runOnRDMA(w); both && t.measured && network.Origin == workload.Assumed {
@@ -163,10 +176,8 @@ func (q Question) option(w *workload.Workload, role Role) Option {
 func (q Question) compare(a *Advice) {
 	s, r, w := a.Standard, a.RDMA, a.Standard.workload
 	a.Speedup, a.SpeedupLow, a.SpeedupHigh = s.Seconds/r.Seconds, s.SecondsLow/r.SecondsHigh, s.SecondsHigh/r.SecondsLow
-	from, _ := q.ranOn(w)
-	standardSlowdown := map[Role]float64{Standard: 1, RDMA: cmp.Or(q.CPUSpeed, 1)}[from]
-	a.CeilingSeconds = Number(slowestRank(w, standardSlowdown, noTransfer).compute)
-	a.CeilingSpeedup, a.NetworkSpeedup = s.Seconds/a.CeilingSeconds, a.Speedup
+	a.CeilingSeconds = min(Number(leastCompute(r.workload, q.slowdown(r.workload, RDMA))), r.SecondsLow)
+	a.CeilingSpeedup, a.NetworkSpeedup = s.SecondsHigh/a.CeilingSeconds, a.Speedup
 	if q.CPUSpeed != 0 {
 		alike := q
 		alike.CPUSpeed, alike.OnRDMA = 0, nil

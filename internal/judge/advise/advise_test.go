@@ -18,7 +18,7 @@ func TestCloud(t *testing.T) {
 	a := answer(t, ask(t, Prices{Standard: 2, RDMA: 3, Licence: 1}, twoHours()))
 	near(t, "standard time", a.Standard.Seconds, 7200)
 	near(t, "RDMA time", a.RDMA.Seconds, 3960)
-	near(t, "its low end", a.RDMA.SecondsLow, 0.85*3960)
+	near(t, "its low end", a.RDMA.SecondsLow, 3600)
 	near(t, "its high end", a.RDMA.SecondsHigh, 1.15*3960)
 	near(t, "standard cost", a.Standard.Cost, 2*4*(2+1))
 	near(t, "RDMA cost", a.RDMA.Cost, 1.1*4*(3+1))
@@ -39,9 +39,9 @@ func TestWaitingMayGrowOnASlowerNetwork(t *testing.T) {
 	near(t, "its high end", a.Standard.SecondsHigh, 1.15*(3600+3600+600+9*90))
 }
 
-// The speed-up is 2/1.1 = 1.818, in a range from 1.581 to 2.139.
+// The speed-up is 2/1.1 = 1.818, in a range from 1.581 to its ceiling of 2.
 func TestVerdictFollowsPrice(t *testing.T) {
-	for price, want := range map[float64]Verdict{0: NeedsPrices, 0.5: BuyRDMA, 1.5: BuyRDMA, 1.58: BuyRDMA, 1.59: MeasureFirst, 1.82: MeasureFirst, 2.13: MeasureFirst, 2.14: KeepStandard} {
+	for price, want := range map[float64]Verdict{0: NeedsPrices, 0.5: BuyRDMA, 1.5: BuyRDMA, 1.58: BuyRDMA, 1.59: MeasureFirst, 1.82: MeasureFirst, 1.99: MeasureFirst, 2.01: KeepStandard} {
 		a := answer(t, ask(t, Prices{Standard: 1, RDMA: price}, twoHours()))
 		if a.Verdict != want || (want == MeasureFirst) != strings.Contains(strings.Join(a.NextSteps, "\n"), "--rdma-profile") {
 			t.Errorf("at %g the verdict is %s with steps %q, want %s", price, a.Verdict, a.NextSteps, want)
@@ -82,8 +82,8 @@ func TestOnPremises(t *testing.T) {
 //
 //	nodes  standard       RDMA
 //	2      10.5 h, 21.00  10.05 h, 30.15
-//	4       6 h,   24.00   5.1 h (4.3 to 5.9), 30.60
-//	8       5 h,   40.00   2.75 h (2.3 to 3.2), 33.00 (28.05 to 37.95)
+//	4       6 h,   24.00   5.1 h (5 to 5.9), 30.60
+//	8       5 h,   40.00   2.75 h (2.5 to 3.2), 33.00 (30.00 to 37.95)
 func TestDeadline(t *testing.T) {
 	q := ask(t, Prices{Standard: 1, RDMA: 1.5},
 		profiled(8, 150*time.Minute, 150*time.Minute, 150*time.Minute), profiled(2, 10*time.Hour, 30*time.Minute, 30*time.Minute), profiled(4, 5*time.Hour, time.Hour, time.Hour))
@@ -205,7 +205,7 @@ func TestPropertiesOfAnyWorkload(t *testing.T) {
 				t.Fatalf("%+v gave %+v", w, o)
 			}
 		}
-		if a.Speedup < 1-1e-9 || a.Speedup > a.CeilingSpeedup+1e-9 {
+		if a.Speedup < 1-1e-9 || a.SpeedupHigh > a.CeilingSpeedup+1e-9 {
 			t.Fatalf("a network ten times as fast gives %g, under a ceiling of %g, for %+v", a.Speedup, a.CeilingSpeedup, w)
 		}
 		if (a.Verdict == BuyRDMA) != (a.PriceRatio < a.BreakEvenRatioLow) || (a.Verdict == KeepStandard) != (a.PriceRatio >= a.BreakEvenRatioHigh) {

@@ -78,9 +78,16 @@ func (c *caveats) ofSizes(n *Network, smallest, largest float64) error {
 	return nil
 }
 
+// ofStalls says that a network's curves were mended between two sizes.
+func (c *caveats) ofStalls(n *Network, smallest, largest float64) {
+	sizes := slices.Compact([]string{units.Bytes(int(smallest)), units.Bytes(int(largest))})
+	c.note("stalled-curve", fmt.Sprintf("%s stalled at %s. The estimate takes the speed of its other sizes there, "+
+		"and the range keeps the stall.", n.Name, strings.Join(sizes, " to ")), "")
+}
+
 // ofRange names what makes the range of the transfer time wide, where that matters.
 func (c *caveats) ofRange(m model) {
-	p := slowestRank(m.w, 1, func(r workload.Rank) float64 { return m.transfer(r, expected) })
+	p := slowestRank(m.w, 1, expected, m.inFull)
 	transferAt := func(lineRate float64) float64 {
 		n := *m.Network
 		n.lineRate = lineRate
@@ -100,8 +107,8 @@ func (c *caveats) ofRange(m model) {
 	for _, t := range p.rank.Sent {
 		low, high = low+t.Count*m.loneTime(t.Bytes, best), high+t.Count*m.loneTime(t.Bytes, worst)
 	}
-	if high > 1.5*low {
-		c.warn("unsteady-curve", "The launches of "+m.Name+" differ by "+Times(Number(high/low))+
+	if high > 1.5*low && m.Origin != workload.Supplied {
+		c.warn("unsteady-curve", "The best and worst figures of "+m.Name+" differ by "+Times(Number(high/low))+
 			" at this workload's sizes, which widens the range.", "Measure again on idle nodes, with --repeats 10.")
 	}
 }

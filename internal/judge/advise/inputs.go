@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-
-	"al.essio.dev/pkg/shellescape"
+	"strings"
 
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/read/workload"
@@ -16,9 +15,6 @@ func (q Question) inputs() []Input {
 	var inputs []Input
 	add := func(name string, origin workload.Origin, format string, args ...any) {
 		inputs = append(inputs, Input{name, fmt.Sprintf(format, args...), origin})
-	}
-	given := func(is bool) workload.Origin {
-		return map[bool]workload.Origin{true: workload.Supplied, false: workload.Assumed}[is]
 	}
 	for _, w := range q.Workloads {
 		add("Workload", w.Origin, "%s", describe(w))
@@ -31,7 +27,11 @@ func (q Question) inputs() []Input {
 		add("Run on RDMA", w.Origin, "%s", describe(w))
 	}
 	if role, ran := q.ranOn(q.Workloads[0]); ran {
-		add("Profiled on", given(q.ProfiledOn != ""), "%s", role.Title())
+		origin := given(q.ProfiledOn != "")
+		if q.ProfiledOn == "" && q.Workloads[0].Carrier != "" {
+			origin = workload.Measured
+		}
+		add("Profiled on", origin, "%s", role.Title())
 	}
 	if slices.ContainsFunc(q.Workloads, func(w *workload.Workload) bool { return w.Unsized == "" }) {
 		add("Standard network", q.Standard.Origin, "%s", q.Standard.describe())
@@ -49,8 +49,7 @@ func (q Question) inputs() []Input {
 		add("Licence cost", given(p.Licence > 0), "%s a node-hour", Money(Number(p.Licence)))
 	}
 	if p.Purchase {
-		add("Lifetime", given(p.LifetimeYears > 0), "%g years", p.years())
-		add("Utilisation", given(p.Utilisation > 0), "%.0f%%", 100*cmp.Or(p.Utilisation, defaultUtilisation))
+		inputs = append(inputs, p.lifetimeInputs()...)
 	}
 	if q.Deadline > 0 {
 		add("Deadline", workload.Supplied, "%s", q.Deadline)
@@ -58,12 +57,35 @@ func (q Question) inputs() []Input {
 	return inputs
 }
 
+func given(is bool) workload.Origin {
+	return map[bool]workload.Origin{true: workload.Supplied, false: workload.Assumed}[is]
+}
+
+func (p Prices) lifetimeInputs() []Input {
+	return []Input{
+		{"Lifetime", fmt.Sprintf("%g years", p.years()), given(p.LifetimeYears > 0)},
+		{"Utilisation", fmt.Sprintf("%.0f%%", 100*cmp.Or(p.Utilisation, defaultUtilisation)), given(p.Utilisation > 0)},
+	}
+}
+
 func describe(w *workload.Workload) string {
 	text := fmt.Sprintf("%s, %s", w.Name, units.Count(w.Ranks, "rank"))
 	if w.Nodes > 0 && !w.Local {
 		text += " on " + units.Count(w.Nodes, "node")
 	}
+	if w.Carrier != "" && w.Timed {
+		text += " over " + carrierOf(w)
+	}
 	return text + ", from " + w.Source
+}
+
+// carrierOf names what a profile says carried its traffic.
+func carrierOf(w *workload.Workload) string {
+	text := strings.ToUpper(string(w.Carrier))
+	if w.LineMbit > 0 {
+		text += " at " + units.BitRate(float64(w.LineMbit))
+	}
+	return text
 }
 
 func (n *Network) describe() string {
@@ -88,7 +110,7 @@ func (q Question) traffic(w *workload.Workload) []TrafficCost {
 		return costs
 	}
 	standard, rdma := newModel(w, q.Standard), newModel(w, q.RDMA)
-	rank := slowestRank(w, 1, func(r workload.Rank) float64 { return standard.transfer(r, expected) }).rank
+	rank := slowestRank(w, 1, expected, standard.inFull).rank
 	costs = append(costs, TrafficCost{Op: workload.Send})
 	costs[0].Standard.Seconds, costs[0].RDMA.Seconds = standard.messages(rank, expected), rdma.messages(rank, expected)
 	for _, t := range rank.Sent {
@@ -117,49 +139,4 @@ func (q Question) traffic(w *workload.Workload) []TrafficCost {
 
 func (c *CurveCost) add(cost collectiveCost) {
 	c.Seconds, c.Modelled = c.Seconds+cost.seconds, c.Modelled || cost.modelled
-}
-
-// nextSteps are the commands that would settle a close call: a real run on each network.
-func (q Question) nextSteps(a *Advice) []string {
-	if a.Verdict != MeasureFirst && (a.Verdict != NeedsPrices || a.Speedup.Known()) {
-		return []string{}
-	}
-	w := a.RDMA.workload
-	command := fmt.Sprintf("mpirun -np %d YOUR-PROGRAM", w.Ranks)
-	if w.Origin == workload.Measured && !w.Local {
-		command = shellescape.QuoteCommand(w.Command)
-	}
-	if a.Standard.MeetsDeadline == No && a.RDMA.MeetsDeadline == No {
-		return []string{"# On more nodes, and then add it with another --profile:",
-			"mpibench profile --out larger -- mpirun -np RANKS YOUR-PROGRAM"}
-	}
-	var steps []string
-	folders := map[Role]string{}
-	for _, role := range []Role{Standard, RDMA} {
-		if from, ran := q.ranOn(w); ran && from == role && w.Origin == workload.Measured && !w.Local {
-			folders[role] = shellescape.Quote(w.Source)
-			continue
-		}
-		folders[role] = "job-" + string(role)
-		nodes := map[Role]string{Standard: "standard", RDMA: "RDMA"}[role]
-		steps = append(steps, "# On "+nodes+" nodes, with their names for the hosts:",
-			fmt.Sprintf("mpibench profile --out %s -- %s", folders[role], command))
-	}
-	last := fmt.Sprintf("mpibench advise --profile %s --rdma-profile %s", folders[Standard], folders[RDMA])
-	last += q.Prices.flags()
-	if q.Deadline > 0 {
-		last += " --deadline " + q.Deadline.String()
-	}
-	return append(steps, "# Then compare the two real runs:", last)
-}
-
-func (p Prices) flags() (text string) {
-	kind := map[bool]string{false: "price", true: "purchase"}[p.Purchase]
-	names := []string{"standard-" + kind, "rdma-" + kind, "licence-cost", "lifetime-years", "utilisation"}
-	for i, v := range []float64{p.Standard, p.RDMA, p.Licence, p.LifetimeYears, p.Utilisation} {
-		if v > 0 {
-			text += fmt.Sprintf(" --%s %.10g", names[i], v)
-		}
-	}
-	return text
 }

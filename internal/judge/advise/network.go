@@ -38,6 +38,8 @@ const (
 
 func (m medium) local() bool { return m == sharedMemory || m == loopback || m == oneHostRDMA }
 
+func (m medium) tcp() bool { return m == tcpMedium || m == loopback || m == withoutRDMA }
+
 // standsIn reports whether a medium is only a substitute in this role, such as shared memory for RDMA.
 func (m medium) standsIn(role Role) bool {
 	return m.local() || m == softwareRDMA || role == RDMA && (m == tcpMedium || m == withoutRDMA)
@@ -66,6 +68,18 @@ type collectiveCurve struct {
 	op           workload.Op
 	ranks, nodes int
 	curve
+}
+
+// carried returns the network if a workload's times can have been seen on it, and otherwise nil.
+func (n *Network) carried(w *workload.Workload) *Network {
+	if w.Timed && (!w.Local || n.medium.local()) {
+		return n
+	}
+	return nil
+}
+
+func (n *Network) noSlowerThan(other *Network) bool {
+	return n.loneTime(0, expected) <= other.loneTime(0, expected) && (n.flowRate() == 0 || n.flowRate() >= other.flowRate())
 }
 
 // flowRate is the bytes a second of one flow, or zero if no large size was measured.

@@ -30,7 +30,7 @@ func TestTransferTimes(t *testing.T) {
 		"an exchange counts once":     {1, workload.Rank{Sent: one, Received: one}, 100},
 		"a ping-pong counts twice":    {1, workload.Rank{Sent: one, Received: one, Replies: 1}, 200},
 		"a stream pays latency once":  {1, workload.Rank{Sent: with(func(t *workload.Traffic) { t.Count, t.AtOnce = 5, 5 })}, 100 + 4*10},
-		"on-node traffic is free":     {2, workload.Rank{Sent: with(func(t *workload.Traffic) { t.OffNode = 0 })}, 0},
+		"on-node traffic is apart":    {2, workload.Rank{Sent: with(func(t *workload.Traffic) { t.OffNode = 0 })}, 0},
 		"ranks share their link":      {8, workload.Rank{Sent: with(func(t *workload.Traffic) { t.Bytes = 1e6 })}, 8 * 10000},
 		"half of a 2x2x2 grid leaves": {8, workload.Rank{Sent: with(func(t *workload.Traffic) { t.Placed = false })}, 50},
 		"sizes go on at the rate":     {1, workload.Rank{Sent: with(func(t *workload.Traffic) { t.Bytes = 1e8 })}, 90 + 1e6},

@@ -28,8 +28,7 @@ type candidate struct {
 func FromResult(r *results.Result, role Role, path results.Path) (*Network, error) {
 	all := candidates(r)
 	if len(all) == 0 {
-		return nil, fmt.Errorf("%s has no latency curve for host memory, which the model needs; "+
-			"measure one with 'mpibench run', or join osu_latency and osu_bw output with 'mpibench import'", r.Name)
+		return nil, noLatencyCurve(r)
 	}
 	var choices []string
 	for _, c := range all {
@@ -51,6 +50,31 @@ func FromResult(r *results.Result, role Role, path results.Path) (*Network, erro
 	}
 	return nil, fmt.Errorf("%s did not measure %s between hosts; "+
 		"to let a path stand in for it, give --%s-path one of: %s", r.Name, role.Title(), role, strings.Join(choices, ", "))
+}
+
+func noLatencyCurve(r *results.Result) error {
+	return fmt.Errorf("%s has no latency curve for host memory, which the model needs; "+
+		"measure one with 'mpibench run', or join osu_latency and osu_bw output with 'mpibench import'", r.Name)
+}
+
+// FromPath takes one path of a result. With none named it takes mpi, or the only one between hosts.
+func FromPath(r *results.Result, path results.Path) (*Network, error) {
+	all := candidates(r)
+	if len(all) == 0 {
+		return nil, noLatencyCurve(r)
+	}
+	between := slices.DeleteFunc(slices.Clone(all), func(c candidate) bool { return c.medium.local() })
+	if len(between) == 0 || path != "" {
+		between = all
+	}
+	var choices []string
+	for _, c := range between {
+		if c.path == cmp.Or(path, results.PathMPI) || path == "" && len(between) == 1 {
+			return c.Network, nil
+		}
+		choices = append(choices, string(c.path))
+	}
+	return nil, fmt.Errorf("%s measured %s; give path one of them", r.Name, strings.Join(choices, ", "))
 }
 
 // Genuine returns a result's TCP or RDMA hardware between hosts, if it is known to have measured that.
@@ -135,6 +159,7 @@ func networkOf(r *results.Result, pingPong curves.Curve, all []curves.Curve) *Ne
 			n.collectives = append(n.collectives, collectiveCurve{workload.Op(c.Probe), c.Ranks, c.Hosts, curveOf(c)})
 		}
 	}
+	n.mendStalls()
 	if !r.Complete {
 		n.caveats.warn("incomplete-result", r.Name+" was cut short, so its curves may rest on a single launch.",
 			"Measure again.")

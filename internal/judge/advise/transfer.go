@@ -6,7 +6,7 @@ import (
 	"github.com/mpibench/mpibench/internal/read/workload"
 )
 
-// model gives the time that a workload's traffic takes on one network. Only traffic between nodes counts.
+// model gives the time that a workload's traffic takes on one network. Its transfer is the part between nodes.
 type model struct {
 	*Network
 	w       *workload.Workload
@@ -77,15 +77,37 @@ func (m model) messages(r workload.Rank, o outlook) float64 {
 		sending += count * r.Replies * m.loneTime(t.Bytes, o)
 		receiving += count * m.streamedTime(t.Bytes, o)
 	}
+	alone := max(sending, receiving) + m.takingTurns(r, o)
 	if m.perNode == 1 {
-		return max(sending, receiving)
+		return alone
 	}
-	return max(sending, receiving, m.linkTime(max(m.sent[r.Host][o], m.received[r.Host][o]), o))
+	return max(alone, m.linkTime(max(m.sent[r.Host][o], m.received[r.Host][o]), o))
+}
+
+// rendezvousSize is the size from which Open MPI's TCP waits for the receiver's consent before it sends a message.
+const rendezvousSize = 64 << 10
+
+// takingTurns is the time that exchanges of large messages lose on TCP. The consent to one message queues behind
+// the data of the other whenever a rank arrives late, and the two then go in turn. Half are expected to.
+func (m model) takingTurns(r workload.Rank, o outlook) float64 {
+	if !m.medium.tcp() {
+		return 0
+	}
+	large := func(traffic []workload.Traffic) (seconds float64) {
+		for _, t := range traffic {
+			if share := m.offNode(t, o); t.Bytes >= rendezvousSize {
+				seconds += t.Count * share * m.streamedTime(t.Bytes, o) / max(t.AtOnce*share, 1)
+			}
+		}
+		return seconds
+	}
+	return span{0, 0.5, 1}[o] * (1 - r.Replies) * min(large(r.Sent), large(r.Received))
 }
 
 // collectiveCost is the time of all calls of one size of a collective.
 type collectiveCost struct {
-	seconds float64
+	// seconds is between nodes, and within inside them. A measured curve has both in its seconds.
+	seconds, within float64
 	// modelled is set where the collective crosses nodes and has no curve of its own.
 	// largest is then the largest message that the model looked up.
 	modelled bool
@@ -103,16 +125,18 @@ func (m model) collective(t workload.Traffic, o outlook) collectiveCost {
 			nodes = int(math.Ceil(float64(t.Ranks) / m.perNode))
 		}
 	}
-	if nodes < 2 {
-		return collectiveCost{}
+	nodes = max(nodes, 1)
+	s := shape{float64(t.Ranks), float64(nodes), max(m.perNode*float64(nodes)/float64(t.Ranks), 1)}
+	within := t.Count * withinNode(t.Op, t.Bytes, s, m.perNode)
+	if nodes == 1 {
+		return collectiveCost{within: within}
 	}
 	if c, ok := m.measured(t.Op, t.Ranks, nodes, t.Bytes); ok {
 		return collectiveCost{seconds: t.Count * c.at(t.Bytes, o)}
 	}
-	s := shape{float64(t.Ranks), float64(nodes), max(m.perNode*float64(nodes)/float64(t.Ranks), 1)}
 	seconds, largest := m.modelled(t.Op, t.Bytes, s, o)
 	if o == worst && t.Ranks > 2 {
 		seconds *= worstOverModel
 	}
-	return collectiveCost{t.Count * seconds, true, largest}
+	return collectiveCost{t.Count * seconds, within, true, largest}
 }

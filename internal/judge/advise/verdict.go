@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/mpibench/mpibench/internal/base/units"
+	"github.com/mpibench/mpibench/internal/read/workload"
 )
 
 func (o Option) surelyInTime() bool { return o.MeetsDeadline == "" || o.MeetsDeadline == Yes }
@@ -73,6 +75,56 @@ func (a *Advice) decide() (Verdict, *Option) {
 		}
 	}
 	return verdict, cheapest
+}
+
+// conclude withdraws a verdict that lacks evidence, and words the one that stands.
+func (a *Advice) conclude(workloads []*workload.Workload) {
+	decided := a.Verdict == BuyRDMA || a.Verdict == KeepStandard
+	if f, doubted := doubt(a.Findings, workloads, decided); doubted {
+		a.Verdict, a.Reason, a.Cheapest, a.Summary = MeasureFirst, f.Code, nil, "Cannot tell. "+f.Message
+		a.forgetRatios()
+		if f.Code != "one-host" { // whose ceiling holds for that host
+			a.CeilingSeconds, a.CeilingSpeedup = unknown, unknown
+		}
+		return
+	}
+	estimated := a.Standard.Seconds.Known() && a.RDMA.Seconds.Known()
+	if !estimated && !a.SpeedupHigh.Known() && !decided {
+		a.Verdict = MeasureFirst // no price would help
+	}
+	a.Summary = a.summary()
+	switch {
+	case a.Verdict != MeasureFirst:
+	case a.Standard.MeetsDeadline == No && a.RDMA.MeetsDeadline == No:
+		a.Reason = "deadline"
+	case estimated:
+		a.Reason, a.Leans = closeCall, a.leaning()
+		a.Summary += " It leans to " + a.Leans.Title() + "."
+	default:
+		f, _ := firstWith(a.Findings, "ceiling-only")
+		a.Reason, a.Summary = f.Code, strings.TrimSpace(a.Summary+" "+f.Message)
+	}
+}
+
+var unknown = Number(math.NaN())
+
+// forgetRatios removes the figures that compare the two networks.
+func (a *Advice) forgetRatios() {
+	a.Speedup, a.SpeedupLow, a.SpeedupHigh, a.NetworkSpeedup = unknown, unknown, unknown, unknown
+	a.BreakEvenRatio, a.BreakEvenRatioLow, a.BreakEvenRatioHigh, a.BreakEvenPrice = unknown, unknown, unknown, unknown
+	if p := a.OnPremises; p != nil {
+		p.BreakEvenPurchase, p.BreakEvenOutlay = unknown, unknown
+		p.PaybackYears, p.PaybackYearsLow, p.PaybackYearsHigh = unknown, unknown, unknown
+	}
+}
+
+// leaning is the network that the estimates favour: the one that they have in time, or else the cheaper.
+func (a *Advice) leaning() Role {
+	s, r := a.Standard, a.RDMA
+	if s.Seconds > a.DeadlineSeconds || r.Seconds > a.DeadlineSeconds {
+		return map[bool]Role{true: RDMA, false: Standard}[r.Seconds < s.Seconds]
+	}
+	return map[bool]Role{true: RDMA, false: Standard}[a.relativeCost(r, r.Seconds) < a.relativeCost(s, s.Seconds)]
 }
 
 // summary is the verdict in one sentence.

@@ -19,6 +19,8 @@ import (
 type Inputs struct {
 	// Profiles are workloads by path or by an example's name. RDMAProfiles are the same job, measured on RDMA.
 	Profiles, RDMAProfiles []string
+	// CountsFrom is the same job on more ranks, if it is to be projected.
+	CountsFrom string
 	// Nodes spreads a workload that ran on one host, or that does not say.
 	Nodes          int
 	Standard, RDMA Source
@@ -28,13 +30,21 @@ type Inputs struct {
 
 // Source is a network, and the price of a node on it.
 type Source struct {
-	// Name is a result's path or a reference's name, and Path picks one of a result's paths.
+	// Name is a result's path, a reference's name or a rate and a latency, and Path picks one of a result's paths.
 	Name, Path            string
 	HourlyPrice, Purchase float64
 }
 
-// Load reads the workloads and the networks.
-func (in Inputs) Load() (q advise.Question, err error) {
+// Answer reads the inputs, and decides their question.
+func (in Inputs) Answer() (*advise.Advice, error) {
+	q, err := in.load()
+	if err != nil {
+		return nil, err
+	}
+	return q.Answer()
+}
+
+func (in Inputs) load() (q advise.Question, err error) {
 	q = in.Question
 	q.Prices.Purchase = in.Standard.Purchase+in.RDMA.Purchase > 0
 	if q.Prices.Purchase && in.Standard.HourlyPrice+in.RDMA.HourlyPrice > 0 {
@@ -46,12 +56,21 @@ func (in Inputs) Load() (q advise.Question, err error) {
 	if len(in.Profiles) == 0 {
 		in.Profiles = workload.Examples()[:1]
 	}
-	var failed [4]error
+	var failed [5]error
+	if in.CountsFrom != "" {
+		q.Counts, failed[4] = workload.Load(in.CountsFrom)
+	}
 	q.Workloads, failed[0] = loadWorkloads(in.Profiles, in.Nodes)
 	q.OnRDMA, failed[1] = loadWorkloads(in.RDMAProfiles, in.Nodes)
 	q.Standard, failed[2] = loadNetwork(advise.Standard, in.Standard, in.RDMA)
 	q.RDMA, failed[3] = loadNetwork(advise.RDMA, in.RDMA, in.Standard)
-	return q, cmp.Or(failed[:]...)
+	if err := cmp.Or(failed[:]...); err != nil {
+		return q, err
+	}
+	if q.Counts != nil && in.Nodes != 0 && q.Workloads[0].Local {
+		return q, errors.New("with --counts, a node holds as many ranks as the profiled host did; leave out --nodes")
+	}
+	return q, nil
 }
 
 func loadWorkloads(paths []string, nodes int) (all []*workload.Workload, err error) {
@@ -83,7 +102,7 @@ func loadNetwork(role advise.Role, source, other Source) (*advise.Network, error
 		if borrowed {
 			name = advise.DefaultReference(role)
 		}
-		network, err := advise.FromReference(name)
+		network, err := advise.FromName(name)
 		if err != nil {
 			return nil, fmt.Errorf("--%s: %s does not exist, and %w", role, name, err)
 		}

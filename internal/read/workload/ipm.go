@@ -33,11 +33,13 @@ type ipmTask struct {
 		Name  string  `xml:"name,attr"`
 		Count float64 `xml:"count,attr"`
 		Bytes float64 `xml:"bytes,attr"`
+		Times string  `xml:",chardata"`
 	} `xml:"regions>region>func"`
 	Entries []struct {
 		Call  string  `xml:"call,attr"`
 		Count float64 `xml:"count,attr"`
 		Bytes float64 `xml:"bytes,attr"`
+		Times string  `xml:",chardata"`
 		Peer  int     `xml:"orank,attr"`
 	} `xml:"hash>hent"`
 }
@@ -89,16 +91,26 @@ func (t ipmTask) calls(hosts map[int]string, allHosts bool) []reportedCall {
 	for _, e := range t.Entries {
 		host, known := hosts[e.Peer]
 		calls = append(calls, reportedCall{name: e.Call, count: e.Count, bytes: e.Bytes, sized: true,
-			placed: allHosts && known, offNode: host != t.Host})
+			seconds: ipmSeconds(e.Times), placed: allHosts && known, offNode: host != t.Host})
 	}
 	if calls != nil {
 		return calls
 	}
 	for _, f := range t.Functions {
 		meanBytes := f.Bytes / max(f.Count, 1)
-		calls = append(calls, reportedCall{name: f.Name, count: f.Count, bytes: meanBytes, sized: f.Bytes > 0})
+		calls = append(calls, reportedCall{name: f.Name, count: f.Count, bytes: meanBytes, sized: f.Bytes > 0,
+			seconds: ipmSeconds(f.Times)})
 	}
 	return calls
+}
+
+// ipmSeconds reads the total that begins an element's times. It is zero if there is none.
+func ipmSeconds(times string) float64 {
+	first, _, _ := strings.Cut(strings.TrimSpace(times), " ")
+	if total, ok := amount(first); ok {
+		return total
+	}
+	return 0
 }
 
 func ipmWorkload(source, command string, ranks, nodes int) *Workload {

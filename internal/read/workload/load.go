@@ -50,7 +50,9 @@ func Example(name string) (*Workload, error) {
 }
 
 // Load reads a profile's folder or any file that Read knows. Where no such path exists, it may name an example.
-func Load(path string) (*Workload, error) {
+// FILE#2 is the second job of a file that holds several.
+func Load(name string) (*Workload, error) {
+	path, job := SplitJob(name)
 	info, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		w, err := Example(path)
@@ -69,7 +71,10 @@ func Load(path string) (*Workload, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	return Read(path, data)
+	if data, err = chooseJob(path, data, job); err != nil {
+		return nil, err
+	}
+	return readOne(name, data)
 }
 
 // formats are tried in order. Reports may sit amid a job's other output.
@@ -83,8 +88,16 @@ var formats = []struct {
 	{regexp.MustCompile(`##IPMv?\d`), readIPMBanner},
 }
 
-// Read tells a workload's format from its contents.
+// Read tells a workload's format from its contents. It refuses data that holds several jobs.
 func Read(source string, data []byte) (*Workload, error) {
+	data, err := chooseJob(source, data, 0)
+	if err != nil {
+		return nil, err
+	}
+	return readOne(source, data)
+}
+
+func readOne(source string, data []byte) (*Workload, error) {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return nil, fmt.Errorf("%s is empty; if it is a profile, its program is still running or was killed", source)
 	}

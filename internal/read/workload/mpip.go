@@ -35,6 +35,12 @@ func readMpiP(source string, data []byte) (*Workload, error) {
 		number++
 		if title, starts := strings.CutPrefix(strings.TrimSpace(line), "@---"); starts {
 			section = strings.TrimSpace(title)
+			if strings.HasPrefix(section, "Task Time Statistics") {
+				return nil, errors.New("this is mpiP's concise report, which lacks each task's calls; run mpiP without -c")
+			}
+			if strings.HasPrefix(section, "MPI Time") && len(m.tasks) > 0 {
+				return nil, fmt.Errorf("line %d: a second job's report begins here; save each in a file of its own", number)
+			}
 			m.ended = m.ended || strings.HasPrefix(section, "End of Report")
 		} else if !m.read(section, line) {
 			return nil, fmt.Errorf("line %d: cannot read this row of mpiP's table; use the report as mpiP wrote it", number)
@@ -95,8 +101,8 @@ func (m *mpipReport) read(section, line string) bool {
 		m.addCall(allTasks, f[1], reportedCall{name: f[0], count: v[0], bytes: v[1], sized: true})
 		return ok
 	case in("Callsite Time statistics (all") && isRank(2): // Name Site Rank Count Max Mean Min App% MPI%
-		v, ok := columns(f, 9, 3, 3)
-		m.addCall(f[2], f[1], reportedCall{name: f[0], count: v[0]})
+		v, ok := columns(f, 9, 3, 5)
+		m.addCall(f[2], f[1], reportedCall{name: f[0], count: v[0], seconds: v[0] * v[1] / 1e3})
 		return ok
 	case in("Callsite Message Sent statistics (all") && isRank(2): // Name Site Rank Count Max Mean Min Sum
 		v, ok := columns(f, 8, 3, 5)
@@ -120,10 +126,13 @@ func (m *mpipReport) addCall(task, site string, call reportedCall) {
 	if m.sites[task] == nil {
 		m.sites[task] = map[string]reportedCall{}
 	}
-	if call.sized || !m.sites[task][site].sized {
-		call.name = "MPI_" + call.name
-		m.sites[task][site] = call
+	known := m.sites[task][site]
+	call.name, call.seconds = "MPI_"+call.name, max(call.seconds, known.seconds)
+	if known.sized && !call.sized {
+		known.seconds = call.seconds
+		call = known
 	}
+	m.sites[task][site] = call
 }
 
 // ranks gives each task its own calls where the report has them all, and otherwise the mean.
@@ -138,6 +147,7 @@ func (m *mpipReport) ranks(all int) []reported {
 		for _, site := range slices.Sorted(maps.Keys(sites)) {
 			call := sites[site]
 			call.count /= sharers
+			call.seconds /= sharers
 			r.calls = append(r.calls, call)
 		}
 		ranks = append(ranks, r)

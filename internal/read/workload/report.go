@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 )
 
 // reported is one rank as mpiP or IPM reports it.
@@ -18,6 +20,7 @@ type reported struct {
 type reportedCall struct {
 	name         string
 	count, bytes float64 // bytes is the mean
+	seconds      float64
 	sized        bool
 	// placed is set where the peer's host is known.
 	placed, offNode bool
@@ -28,7 +31,8 @@ func (w *Workload) setMembers(ranks []reported) error {
 	if len(ranks) == 0 {
 		return errors.New("it lists no rank's time; the report is cut off")
 	}
-	var unsized []string
+	var unsized unsizedCalls
+	var counts []map[string]float64
 	sized := false
 	for _, r := range ranks {
 		if r.wall <= 0 || r.wall > 1e9 || r.mpi > 1.01*r.wall { // the reports round both
@@ -38,22 +42,26 @@ func (w *Workload) setMembers(ranks []reported) error {
 		if len(ranks) == w.Ranks {
 			rank.Host = r.host
 		}
-		counts := map[string]float64{}
+		count := map[string]float64{}
+		var calls []callTotal
+		var names []string
 		for _, call := range r.calls {
-			counts[bareName(call.name)] += call.count
+			count[bareName(call.name)] += call.count
+			calls = append(calls, callTotal{call.name, call.count, call.seconds})
 			op, sends := opOf(call.name)
-			switch {
-			case !sends || call.count == 0:
-			case op == Barrier || call.sized && sizedByReports(call.name):
+			switch starts := strings.HasPrefix(bareName(call.name), "start"); {
+			case !sends && !starts || call.count == 0:
+			case sends && sizedByReports(call.name) && (op == Barrier || call.sized):
 				rank.add(op, call, w.Ranks)
 				sized = sized || op != Barrier
-			default:
-				unsized = append(unsized, call.name)
+			case !slices.Contains(names, call.name):
+				names = append(names, call.name)
 			}
 		}
-		rank.Replies = replies(counts, rank.Received)
-		w.Members = append(w.Members, rank)
+		unsized.add(rank, calls, names)
+		w.Members, counts = append(w.Members, rank), append(counts, count)
 	}
+	w.deliver(counts)
 	if len(ranks) < w.Ranks {
 		w.warn("some-ranks",
 			fmt.Sprintf("%s lists %d of %d ranks, which are assumed to stand for all.", w.Source, len(ranks), w.Ranks),
@@ -63,22 +71,18 @@ func (w *Workload) setMembers(ranks []reported) error {
 		w.Unsized = "it has no message sizes"
 		return nil
 	}
-	w.warnUnsized(unsized)
+	w.noteUnsized(unsized)
 	w.warn("report-lacks-detail", w.Source+" does not give communicators or how many messages travel together. "+
 		"Each collective is assumed to span all ranks, and each message to travel alone.", "'mpibench profile' records both.")
 	return nil
 }
 
-// add assumes that a rank receives what it sends.
 func (r *Rank) add(op Op, call reportedCall, ranks int) {
 	t := Traffic{Op: op, Count: call.count, Bytes: call.bytes, Ranks: ranks, Placed: op == Send && call.placed}
 	if call.offNode {
 		t.OffNode = 1
 	}
 	r.Sent = append(r.Sent, t)
-	if op == Send {
-		r.Received = append(r.Received, t)
-	}
 }
 
 // amount reads a number that is finite and not negative.

@@ -3,10 +3,6 @@
 package workload
 
 import (
-	"cmp"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/mpibench/mpibench/results"
@@ -38,9 +34,18 @@ type Workload struct {
 	Local bool
 	// Unsized says why the traffic is not known. Only a ceiling can be given then.
 	Unsized string
+	// Carrier is tcp or rdma where the profile shows what carried the traffic between all hosts.
+	// LineMbit is the slowest of their ports' rates, or zero.
+	Carrier  results.Path
+	LineMbit int
+	// Projected is set where the times were scaled from a run on fewer ranks.
+	Projected bool
 	// Members are all the ranks, or a sample that represents them.
 	Members []Rank
 	Caveats []results.Finding
+
+	// CPUsKnown is set where the source says what CPUs the ranks had.
+	CPUsKnown bool
 }
 
 // Rank is what one rank does in the whole job.
@@ -48,10 +53,22 @@ type Rank struct {
 	// Host is empty unless every rank is a member and its host is known.
 	Host         string
 	Compute, MPI time.Duration
+	// Queued is how much of those times may have gone on waiting for a CPU. It is zero unless the run was crowded.
+	Queued time.Duration
 	// Sent holds messages and collectives, and Received the messages from others.
 	Sent, Received []Traffic
 	// Replies is the share of Received that the rank waits for with nothing of its own in flight.
 	Replies float64
+	// Peers divides the messages in Sent by their receiver, and Rounds counts the sets that were posted together.
+	// Peers is empty unless every rank is a member, in order.
+	Peers  []Peer
+	Rounds float64
+}
+
+// Peer totals the messages that a rank sent to one other.
+type Peer struct {
+	Rank         int
+	Count, Bytes float64
 }
 
 // Traffic is messages or collectives of one size, as the probe of that name defines size.
@@ -78,69 +95,16 @@ func (w *Workload) Wall() time.Duration {
 // RanksPerNode rounds up. Nodes must be known.
 func (w *Workload) RanksPerNode() int { return (w.Ranks + w.Nodes - 1) / w.Nodes }
 
-// Place spreads the ranks of a job that ran on one host, or on an unknown number, over so many
-// nodes. With zero, a job from one host gets a node for each rank.
-func (w *Workload) Place(nodes int) error {
-	switch {
-	case w.Nodes > 1 && nodes != 0 && nodes != w.Nodes:
-		return fmt.Errorf("%s ran on %d nodes, and says nothing about %d; profile it on %d, or leave out --nodes",
-			w.Source, w.Nodes, nodes, nodes)
-	case w.Nodes > 1:
-		return nil
-	case nodes > w.Ranks || nodes == 1 || nodes < 0:
-		return fmt.Errorf("--nodes must be from 2 to %d, the ranks of %s", w.Ranks, w.Source)
-	case w.Nodes == 1 && nodes == 0 && w.Unsized != "":
-		w.warn("one-host", w.Name+" ran on one host, so this ceiling holds only for one node, where no network helps.",
-			"Profile it on the nodes that you would use.")
-		return nil
-	case w.Nodes == 0 && nodes == 0:
-		w.Unsized = cmp.Or(w.Unsized, "it does not say on how many nodes the job ran, which --nodes would supply")
-		return nil
-	}
-	w.Local = w.Nodes == 1
-	w.Nodes = cmp.Or(nodes, w.Ranks)
-	if w.Local {
-		w.warn("one-host", fmt.Sprintf("%s ran on one host, so none of its traffic crossed a network. "+
-			"Its %d ranks are assumed to spread over %d nodes.", w.Name, w.Ranks, w.Nodes),
-			"Profile it on the nodes that you would use, or give their number to --nodes.")
-	}
-	for i := range w.Members {
-		r := &w.Members[i]
-		r.Host, r.Sent, r.Received = "", unplaced(r.Sent), unplaced(r.Received)
-	}
-	return nil
-}
-
-func unplaced(traffic []Traffic) []Traffic {
-	traffic = slices.Clone(traffic)
-	for i := range traffic {
-		traffic[i].Placed = false
-	}
-	return traffic
-}
-
 func (w *Workload) warn(code, message, advice string) {
 	w.Caveats = append(w.Caveats, results.Finding{
 		Severity: results.SeverityWarn, Code: code, Hosts: []string{}, Message: message, Advice: advice,
 	})
 }
 
-// warnUnsized names the calls that moved data of unknown size.
-func (w *Workload) warnUnsized(calls []string) {
-	if len(calls) > 0 {
-		names := strings.Join(slices.Compact(slices.Sorted(slices.Values(calls))), ", ")
-		w.warn("unsized-calls", fmt.Sprintf("%s has no sizes for %s, so their time counts as waiting.", w.Source, names),
-			"The range allows for a faster network removing that time, but not for a slower one adding to it.")
-	}
-}
-
 // replies is the share of received messages that blocking calls take at both ends. A ping-pong
 // pays for both directions in turn, where an exchange pays once.
 func replies(calls map[string]float64, received []Traffic) float64 {
-	var messages float64
-	for _, t := range received {
-		messages += t.Count
-	}
+	messages := messageCount(received)
 	return min(calls["recv"], calls["send"]+calls["ssend"]+calls["rsend"], messages) / max(messages, 1)
 }
 

@@ -82,7 +82,7 @@ func TestMpiP(t *testing.T) {
 	same(t, "rank 0", Rank{Host: "a", Compute: 8 * time.Second, MPI: 2 * time.Second,
 		Sent: []Traffic{message, {Op: Barrier, Count: 10, Ranks: 4}}, Received: []Traffic{message}}, w.Members[0])
 	same(t, "job", []int{4, 2}, []int{w.Ranks, w.Nodes})
-	same(t, "caveats", []string{"unsized-calls", "report-lacks-detail"}, codes(w))
+	same(t, "unsized", "it has no sizes for MPI_Alltoallv, which may take 10.0% of the run", w.Unsized)
 }
 
 func TestIPM(t *testing.T) {

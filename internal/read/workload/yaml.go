@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"path/filepath"
 	"slices"
@@ -18,40 +17,7 @@ import (
 
 const maxYAMLBytes = 64 << 10
 
-// setters read the keys of one mapping.
-type setters map[string]func(yamlfile.Node) error
-
-// read returns the keys that were given.
-func (s setters) read(what string, n yamlfile.Node) (map[string]bool, error) {
-	if n.Fields == nil {
-		return nil, n.Errorf("%s is written as key: value lines; 'mpibench advise --show cfd-halo' prints an example", what)
-	}
-	given := map[string]bool{}
-	for _, f := range n.Fields {
-		key, err := suggest.Choose("key", f.Key.Text, slices.Sorted(maps.Keys(s)))
-		if err != nil {
-			return nil, f.Key.Errorf("%w", err)
-		}
-		if given[key] {
-			return nil, f.Key.Errorf("%s is given twice; keep one", key)
-		}
-		given[key] = true
-		if err := s[key](f.Value); err != nil {
-			return nil, err
-		}
-	}
-	return given, nil
-}
-
-// value makes the setter of a key that holds one plain value.
-func value[T any](s setters, key string, into *T, parse func(string) (T, error)) {
-	s[key] = func(n yamlfile.Node) error {
-		return n.Use(key, false, func(text string) (err error) {
-			*into, err = parse(text)
-			return err
-		})
-	}
-}
+const yamlHint = "'mpibench advise --show cfd-halo' prints an example"
 
 func readYAML(source string, data []byte) (*Workload, error) {
 	if len(data) > maxYAMLBytes || slices.Contains(data, 0) {
@@ -74,17 +40,18 @@ func readJob(root yamlfile.Node, source string) (*Workload, error) {
 	var compute, waiting, runTime, mpiTime time.Duration
 	var traffic yamlfile.Node
 	version, perNode, steps := 1, 1, 1
-	s := setters{"traffic": func(n yamlfile.Node) error { traffic = n; return nil }}
-	value(s, "format-version", &version, parseWhole)
-	value(s, "name", &w.Name, func(text string) (string, error) { return text, nil })
-	value(s, "nodes", &w.Nodes, parseWhole)
-	value(s, "ranks-per-node", &perNode, parseWhole)
-	value(s, "steps", &steps, parseWhole)
-	value(s, "compute", &compute, units.ParseDuration)
-	value(s, "waiting", &waiting, units.ParseDuration)
-	value(s, "run-time", &runTime, units.ParseDuration)
-	value(s, "mpi-time", &mpiTime, units.ParseDuration)
-	given, err := s.read("a workload", root)
+	s := yamlfile.Keys{}
+	s.Keep("traffic", &traffic)
+	yamlfile.Value(s, "format-version", &version, parseWhole)
+	yamlfile.Value(s, "name", &w.Name, yamlfile.Text)
+	yamlfile.Value(s, "nodes", &w.Nodes, parseWhole)
+	yamlfile.Value(s, "ranks-per-node", &perNode, parseWhole)
+	yamlfile.Value(s, "steps", &steps, parseWhole)
+	yamlfile.Value(s, "compute", &compute, units.ParseDuration)
+	yamlfile.Value(s, "waiting", &waiting, units.ParseDuration)
+	yamlfile.Value(s, "run-time", &runTime, units.ParseDuration)
+	yamlfile.Value(s, "mpi-time", &mpiTime, units.ParseDuration)
+	given, err := s.Read(root, "a workload", yamlHint)
 	w.Timed = given["run-time"] || given["mpi-time"]
 	switch {
 	case version > 1:
@@ -123,14 +90,14 @@ func readJob(root yamlfile.Node, source string) (*Workload, error) {
 }
 
 func readTraffic(item yamlfile.Node, ranks int) (Traffic, error) {
-	t, size, atOnce, s := Traffic{Ranks: ranks}, 0, 1, setters{}
-	value(s, "call", &t.Op, parseOp)
-	value(s, "size", &size, units.ParseBytes)
-	value(s, "count", &t.Count, parseCount)
-	value(s, "at-once", &atOnce, parseWhole)
-	value(s, "off-node", &t.OffNode, units.ParseShare)
-	value(s, "ranks", &t.Ranks, parseWhole)
-	given, err := s.read("an entry of traffic", item)
+	t, size, atOnce, s := Traffic{Ranks: ranks}, 0, 1, yamlfile.Keys{}
+	yamlfile.Value(s, "call", &t.Op, parseOp)
+	yamlfile.Value(s, "size", &size, units.ParseBytes)
+	yamlfile.Value(s, "count", &t.Count, parseCount)
+	yamlfile.Value(s, "at-once", &atOnce, parseWhole)
+	yamlfile.Value(s, "off-node", &t.OffNode, units.ParseShare)
+	yamlfile.Value(s, "ranks", &t.Ranks, parseWhole)
+	given, err := s.Read(item, "an entry of traffic", yamlHint)
 	switch {
 	case err != nil:
 	case !given["call"] || !given["count"] || !given["size"] && t.Op != Barrier:

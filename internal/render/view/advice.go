@@ -10,31 +10,22 @@ import (
 )
 
 var adviceTones = map[advise.Verdict]page.Tone{
-	advise.BuyRDMA: page.Good, advise.KeepStandard: page.Good, advise.MeasureFirst: page.Warn,
+	advise.BuyRDMA: page.Good, advise.KeepStandard: page.Good, advise.Choose: page.Good, advise.MeasureFirst: page.Warn,
 }
 
 // Advice shows the verdict, what it rests on, and what weakens it.
 func Advice(a *advise.Advice) page.Document {
 	d := page.Document{Title: "Does RDMA pay for " + a.Workload + "?"}
-	label := strings.ToUpper(string(a.Verdict))
-	d.Add(page.Notice{Tone: adviceTones[a.Verdict], Label: label, Lines: []string{a.Summary}})
-	var first, warnings []results.Finding
-	var notes page.List
-	for _, f := range a.Findings {
-		switch {
-		case advise.QualifiesVerdict(f):
-			first = append(first, f)
-		case f.Severity == results.SeverityInfo:
-			notes = append(notes, strings.TrimSpace(f.Message+" "+f.Advice))
-		default:
-			warnings = append(warnings, f)
-		}
-	}
-	d.Add(Findings(first)...)
+	first, limits := adviceFindings(a.Findings)
+	d.Add(adviceVerdict(a.Verdict, a.Summary))
+	d.Add(first...)
 	if a.RDMA.Seconds.Known() && a.Standard.Seconds.Known() {
 		d.Add(page.Facts{{Name: "Standard", Value: a.Standard.Network}, {Name: "RDMA", Value: a.RDMA.Network}})
 	}
-	d.Add(page.Heading("Time and cost of a job"), adviceSides(a), adviceFacts(a))
+	d.Add(page.Heading("Time and cost of a job"), adviceSides(a))
+	if facts := adviceFacts(a); len(facts) > 0 {
+		d.Add(facts)
+	}
 	if chart, ok := adviceChart(a); ok {
 		d.Add(chart)
 	}
@@ -47,12 +38,33 @@ func Advice(a *advise.Advice) page.Document {
 	if len(a.Traffic) > 0 {
 		d.Add(page.Heading("Traffic between nodes"), adviceTraffic(a))
 	}
-	d.Add(page.Heading("Inputs"), adviceInputs(a), page.Heading("Limits"))
-	d.Add(Findings(warnings)...)
-	d.Add(append(notes, "A range is a rule of thumb, not a confidence interval. "+
-		"The model was checked on two-rank runs over TCP links of different rates, and not on RDMA hardware. "+
-		"Start-up, queueing and storage are not costed."))
+	d.Add(page.Heading("Inputs"), adviceInputs(a.Inputs), page.Heading("Limits"))
+	d.Add(limits...)
 	return d
+}
+
+func adviceVerdict(verdict advise.Verdict, summary string) page.Notice {
+	return page.Notice{Tone: adviceTones[verdict], Label: strings.ToUpper(string(verdict)), Lines: []string{summary}}
+}
+
+// adviceFindings returns the findings that go with the verdict, and the page's limits, with more notes among them.
+func adviceFindings(findings []results.Finding, more ...string) (first, limits []page.Block) {
+	var qualifying, warnings []results.Finding
+	var notes page.List
+	for _, f := range findings {
+		switch {
+		case advise.QualifiesVerdict(f):
+			qualifying = append(qualifying, f)
+		case f.Severity == results.SeverityInfo:
+			notes = append(notes, strings.TrimSpace(f.Message+" "+f.Advice))
+		default:
+			warnings = append(warnings, f)
+		}
+	}
+	notes = append(append(notes, more...), "A range is a rule of thumb, not a confidence interval. "+
+		"The model was checked on small runs over TCP links of different rates and against a few published figures, "+
+		"and not on RDMA hardware. Start-up, queueing and storage are not costed.")
+	return Findings(qualifying), append(Findings(warnings), notes)
 }
 
 func timeBasis(o advise.Option) string {
@@ -80,7 +92,13 @@ func adviceSides(a *advise.Advice) page.Table {
 	row("Time is", timeBasis)
 	row("Compute ("+unit+")", func(o advise.Option) string { return known(o.Compute, inUnit) })
 	row("Transfer ("+unit+")", func(o advise.Option) string { return known(o.Transfer, inUnit) })
-	row("Waiting ("+unit+")", func(o advise.Option) string { return known(o.Waiting, inUnit) })
+	row("Within nodes ("+unit+")", func(o advise.Option) string { return known(o.WithinNodes, inUnit) })
+	row("Waiting ("+unit+")", func(o advise.Option) string {
+		if o.WithinNodes.Known() {
+			return inUnit(o.Waiting - o.WithinNodes)
+		}
+		return known(o.Waiting, inUnit)
+	})
 	row("Run time ("+unit+")", func(o advise.Option) string { return known(o.Seconds, inUnit) })
 	row("Range of run time ("+unit+")", func(o advise.Option) string {
 		return between(o.SecondsLow, o.SecondsHigh, inUnit)
@@ -104,14 +122,18 @@ func adviceFacts(a *advise.Advice) page.Facts {
 	if a.Standard.Nodes == a.RDMA.Nodes {
 		add("Speed-up on RDMA", ranged(a.Speedup, a.SpeedupLow, a.SpeedupHigh, advise.Times), "")
 	}
-	if a.NetworkSpeedup != a.Speedup {
+	if a.NetworkSpeedup != a.Speedup && a.Speedup.Known() {
 		add("From the network alone", known(a.NetworkSpeedup, advise.Times), ", with the same CPUs on both")
 	}
-	ceiling := inUnit(a.CeilingSeconds) + " " + unit
+	ceiling := known(a.CeilingSeconds, func(n advise.Number) string { return inUnit(n) + " " + unit })
 	if a.CeilingSpeedup.Known() {
 		ceiling = advise.Times(a.CeilingSpeedup) + ", or " + ceiling
 	}
-	add("Ceiling", ceiling, ", if the network took no time and compute stayed the same")
+	against := ""
+	if a.CeilingSpeedup.Known() && !a.Standard.Measured {
+		against = ", against the longest standard time"
+	}
+	add("Ceiling", ceiling, ", if the network took no time"+against)
 	price := func(of advise.Number) string {
 		return ranged(a.BreakEvenRatio*of, a.BreakEvenRatioLow*of, a.BreakEvenRatioHigh*of, advise.Money)
 	}

@@ -91,9 +91,9 @@ func adviceTraffic(a *advise.Advice) page.Table {
 	return table
 }
 
-func adviceInputs(a *advise.Advice) page.Facts {
+func adviceInputs(inputs []advise.Input) page.Facts {
 	var facts page.Facts
-	for _, input := range a.Inputs {
+	for _, input := range inputs {
 		facts = append(facts, page.Fact{Name: input.Name, Value: "[" + string(input.Origin) + "] " + input.Value})
 	}
 	return facts
@@ -105,14 +105,13 @@ func AdviceRows(a *advise.Advice) page.Table {
 		"role", "network", "stand_in", "measured", "meets_deadline", "verdict", "nodes", "ranks",
 		"seconds", "seconds_low", "seconds_high", "cost_per_job", "cost_per_job_low", "cost_per_job_high",
 	)}
-	exactly := func(n advise.Number) string { return strconv.FormatFloat(float64(n), 'g', 8, 64) }
 	for _, o := range a.Options {
 		row := []string{
 			string(o.Role), o.Network, o.StandIn, strconv.FormatBool(o.Measured), string(o.MeetsDeadline),
 			string(a.Verdict), nodesOf(o), strconv.Itoa(o.Ranks),
 		}
 		for _, n := range []advise.Number{o.Seconds, o.SecondsLow, o.SecondsHigh, o.Cost, o.CostLow, o.CostHigh} {
-			row = append(row, known(n, exactly))
+			row = append(row, known(n, inFull))
 		}
 		table.Rows = append(table.Rows, row)
 	}

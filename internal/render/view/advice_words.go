@@ -16,6 +16,9 @@ func known(n advise.Number, write func(advise.Number) string) string {
 	return write(n)
 }
 
+// inFull writes a figure for programs.
+func inFull(n advise.Number) string { return strconv.FormatFloat(float64(n), 'g', 8, 64) }
+
 func between(low, high advise.Number, write func(advise.Number) string) string {
 	switch {
 	case low == high || !high.Known() && (!low.Known() || low == 0):
@@ -39,14 +42,17 @@ func ranged(n, low, high advise.Number, write func(advise.Number) string) string
 
 // timeUnit chooses one unit for all of a page's times, and returns a function that writes seconds in it.
 func timeUnit(a *advise.Advice) (unit string, write func(advise.Number) string) {
-	unit, size := "s", 1.0
+	unit, size, typical := "s", 1.0, a.Standard.SecondsLow
+	if a.Standard.Seconds.Known() {
+		typical = a.Standard.Seconds
+	}
 	switch {
-	case a.Standard.SecondsLow >= 3*3600:
+	case typical >= 3*3600:
 		unit, size = "h", 3600
-	case a.Standard.SecondsLow >= 600:
+	case typical >= 600:
 		unit, size = "min", 60
 	}
-	least := math.Pow(10, math.Floor(math.Log10(float64(a.Standard.SecondsLow)/size))-3)
+	least := math.Pow(10, math.Floor(math.Log10(float64(typical)/size))-3)
 	return unit, func(seconds advise.Number) string {
 		if v := float64(seconds) / size; v >= least || seconds < 1e-9 {
 			return units.Number(math.Round(v*1e9) / 1e9)
