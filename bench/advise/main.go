@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -23,9 +24,6 @@ import (
 // links are those that the script measure sets up, slowest first.
 var links = []string{"200mbit", "1gbit", "unshaped"}
 
-// The model passes if its median error is at most maxError, and a share minInRange of the real times lie in its ranges.
-const maxError, minInRange = 0.10, 0.8
-
 type prediction struct {
 	Seconds float64 `json:"seconds"`
 	Low     float64 `json:"seconds_low"`
@@ -33,6 +31,8 @@ type prediction struct {
 
 	from, to string
 	truth    float64
+	// crowded is set where the ranks outnumbered the CPUs. advise gives such a run an estimate, but no verdict.
+	crowded bool
 }
 
 func (p prediction) faster() bool { return slices.Index(links, p.to) > slices.Index(links, p.from) }
@@ -67,7 +67,7 @@ func (j judge) run() error {
 		name := strings.TrimSuffix(filepath.Base(first), "-1")
 		row := []string{name}
 		for _, to := range links {
-			walls, err := wallTimes(j.runs(to, name, "?"))
+			walls, crowded, err := wallTimes(j.runs(to, name, "?"))
 			if err != nil {
 				return err
 			}
@@ -79,7 +79,7 @@ func (j judge) run() error {
 			for _, from := range others(to) {
 				var seconds []float64
 				for _, profile := range j.runs(from, name, "?") {
-					p, err := j.predict(profile, prediction{from: from, to: to, truth: truth})
+					p, err := j.predict(profile, prediction{from: from, to: to, truth: truth, crowded: crowded})
 					if err != nil {
 						return err
 					}
@@ -92,12 +92,17 @@ func (j judge) run() error {
 		errorsTable.Rows = append(errorsTable.Rows, row)
 	}
 	summary, passed := summarise(all)
+	published, err := j.published()
+	if err != nil {
+		return err
+	}
 	report := page.Document{Title: "Predicted against real run times", Blocks: []page.Block{errorsTable, summary,
-		page.Paragraph(fmt.Sprintf("Two identical runs differed by %.1f%% at the median.", 100*stats.Median(noise)))}}
+		page.Paragraph(fmt.Sprintf("Two identical runs differed by %.1f%% at the median.", 100*stats.Median(noise))),
+		published}}
 	if err := report.WriteMarkdown(os.Stdout); err != nil || passed {
 		return err
 	}
-	return errors.New("the median error must be at most 10%, and the range must hold 8 in 10")
+	return errors.New("the runs with a CPU for each rank missed a target")
 }
 
 func others(link string) []string {
@@ -113,34 +118,40 @@ func (j judge) runs(link, name, round string) []string {
 	return paths
 }
 
-func wallTimes(folders []string) (seconds []float64, err error) {
+func wallTimes(folders []string) (seconds []float64, crowded bool, err error) {
 	for _, folder := range folders {
 		w, err := workload.Load(folder)
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
-		seconds = append(seconds, w.Wall().Seconds())
+		seconds, crowded = append(seconds, w.Wall().Seconds()), w.Ranks > runtime.NumCPU()
 	}
 	if len(seconds) == 0 {
-		return nil, errors.New("a workload has not run on every link; run measure again")
+		return nil, false, errors.New("a workload has not run on every link; run measure again")
 	}
-	return seconds, nil
+	return seconds, crowded, nil
 }
 
 // predict asks the command itself, with the faster link standing in for RDMA.
 func (j judge) predict(profile string, p prediction) (prediction, error) {
+	curves := func(link string) string { return filepath.Join(j.folder, link, "curves") }
+	return j.ask(profile, curves(p.from), curves(p.to), p.faster(), p)
+}
+
+// ask fills in the time of a profile from one network on another.
+func (j judge) ask(profile, profiled, target string, faster bool, p prediction) (prediction, error) {
 	out, err := os.MkdirTemp("", "bench-advise-")
 	if err != nil {
 		return p, err
 	}
 	defer os.RemoveAll(out)
 	from, to := "standard", "rdma"
-	if !p.faster() {
+	if !faster {
 		from, to = to, from
 	}
 	cmd := exec.Command(j.mpibench, "advise", "--format", "json", "--out", out,
 		"--profile", profile, "--profiled-on", from,
-		"--"+from, filepath.Join(j.folder, p.from, "curves"), "--"+to, filepath.Join(j.folder, p.to, "curves"))
+		"--"+from, profiled, "--"+to, target)
 	output, err := cmd.Output()
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		return p, fmt.Errorf("%s: %s", cmd, exit.Stderr)
@@ -151,30 +162,4 @@ func (j judge) predict(profile string, p prediction) (prediction, error) {
 	}
 	err = json.Unmarshal(sides[to], &p)
 	return p, err
-}
-
-func summarise(all []prediction) (table page.Table, passed bool) {
-	table = page.Table{Caption: "Each single prediction", Columns: []page.Column{{Heading: "Direction"}}}
-	for _, heading := range []string{"Predictions", "Median error", "90th percentile", "Worst", "In range"} {
-		table.Columns = append(table.Columns, page.Column{Heading: heading, Numeric: true})
-	}
-	for _, direction := range []string{"Slow to fast", "Fast to slow", "All"} {
-		var errs []float64
-		inRange := 0
-		for _, p := range all {
-			if direction == "All" || p.faster() == (direction == "Slow to fast") {
-				errs = append(errs, math.Abs(p.Seconds/p.truth-1))
-				if p.Low <= p.truth && p.truth <= p.High {
-					inRange++
-				}
-			}
-		}
-		high, worst := stats.Quantile(errs, 0.9), stats.Quantile(errs, 1)
-		table.Rows = append(table.Rows, []string{
-			direction, fmt.Sprint(len(errs)), fmt.Sprintf("%.1f%%", 100*stats.Median(errs)),
-			fmt.Sprintf("%.0f%%", 100*high), fmt.Sprintf("%.0f%%", 100*worst), fmt.Sprint(inRange),
-		})
-		passed = len(errs) > 0 && stats.Median(errs) <= maxError && float64(inRange) >= minInRange*float64(len(errs))
-	}
-	return table, passed
 }
