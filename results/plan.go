@@ -37,9 +37,14 @@ type Plan struct {
 	Hosts []string `json:"hosts,omitempty"`
 	// HostCounts repeats the plan on the first so many hosts, to show scaling.
 	HostCounts []int `json:"host_counts,omitempty"`
+	// EveryHost gives two-rank probes another pair of hosts in each launch, in place of the first two.
+	EveryHost bool `json:"every_host,omitempty"`
 	// Ranks and RanksPerHost left at zero mean 2 ranks on one host, or 1 on each of several.
 	Ranks        int `json:"ranks,omitempty"`
 	RanksPerHost int `json:"ranks_per_host,omitempty"`
+
+	// LeastRepeats, if it is set, lets a run make fewer than Repeats launches where the budget is too short for them.
+	LeastRepeats int `json:"least_repeats,omitempty"`
 
 	Repeats int           `json:"repeats"`
 	Budget  time.Duration `json:"budget_ns"`
@@ -51,6 +56,9 @@ type Plan struct {
 	Streams    int     `json:"streams,omitempty"`
 	Wait       Wait    `json:"wait,omitempty"`
 	Buffers    Buffers `json:"buffers,omitzero"`
+
+	// Environment holds NAME=VALUE pairs to set in every rank.
+	Environment []string `json:"environment,omitempty"`
 
 	Network Network `json:"network,omitzero"`
 }

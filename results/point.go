@@ -111,6 +111,13 @@ type Sample struct {
 	CPU time.Duration `json:"cpu_ns,omitempty"`
 	// CacheLineNanoseconds is as for a launch, just before and after this sample.
 	CacheLineNanoseconds float64 `json:"cache_line_ns,omitempty"`
+	// CPUsMoved is set where that time was on one level before the sample, and on another after it.
+	CPUsMoved bool `json:"cpus_moved,omitempty"`
+	// TypicalRatio is the time of a typical iteration over the mean time, so stalls take it below 1. The timed work
+	// is clocked in slices, and the typical one is the median of those in which no rank was preempted.
+	TypicalRatio float64 `json:"typical_ratio,omitempty"`
+	// PreemptedShare is the share of those slices in which other work took the CPU of a rank that polls.
+	PreemptedShare float64 `json:"preempted_share,omitempty"`
 	// Protocol is how the transport moved these messages, where it has a choice.
 	Protocol string `json:"protocol,omitempty"`
 	// Tail holds whole round trips, each timed alone in a separate pass.

@@ -31,6 +31,10 @@ type Result struct {
 	// Command is the command line of a check.
 	Command []string `json:"command,omitempty"`
 	Plan    *Plan    `json:"plan,omitempty"`
+	// Interleaving is the same in two runs whose launches took turns, and is empty in any other.
+	Interleaving string `json:"interleaving,omitempty"`
+	// Looks is the most times that a run which stops once it is settled could have been judged on its way.
+	Looks int `json:"looks,omitempty"`
 	// Warnings qualify the figures, and say what was not measured.
 	Warnings []Finding `json:"warnings,omitempty"`
 	Hosts    []Host    `json:"hosts,omitempty"`

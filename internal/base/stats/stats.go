@@ -4,6 +4,7 @@ package stats
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/montanaflynn/stats"
@@ -70,6 +71,8 @@ type Trimmed struct {
 	N int
 	// Freedom is the degrees of freedom of Variance.
 	Freedom float64
+	// Errors holds each value's part in the error of Mean. Their squares add up to Variance/N.
+	Errors []float64
 }
 
 // Trim leaves out one value in eight at each end, so that a rare outlier neither moves the mean nor
@@ -79,9 +82,14 @@ func Trim(values []float64) Trimmed {
 	n := float64(len(values))
 	kept := n - 2*float64(int(n*share))
 	t := Trimmed{Mean: orZero(stats.TrimmedMean(values, share)), N: len(values), Freedom: kept - 1}
+	t.Errors = make([]float64, len(values))
 	if len(values) >= 2 {
 		winsorized, _ := stats.Winsorize(values, share) // fails only for no values
 		t.Variance = orZero(stats.SampleVariance(winsorized)) * n * (n - 1) / (kept * (kept - 1))
+		centre := Mean(winsorized)
+		for i, v := range winsorized {
+			t.Errors[i] = (v - centre) / math.Sqrt(kept*(kept-1))
+		}
 	}
 	return t
 }

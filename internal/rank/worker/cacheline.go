@@ -6,6 +6,9 @@ import (
 	"github.com/mpibench/mpibench/internal/transport/shm"
 )
 
+// levelGap is the ratio between two cache-line times that shows the CPUs to have moved.
+const levelGap = 1.8
+
 // lineTimer times a cache line between ranks 0 and 1, whatever the launch's path. A hypervisor moves virtual CPUs
 // between cores that share a cache and cores that do not, and every path within a host follows. Nil times nothing.
 type lineTimer struct {

@@ -38,7 +38,9 @@ func (s Shape) Describe(p Point, wait results.Wait) results.Point {
 // Pairs take the slowest of the ranks that see a transfer from its start to its end.
 func Combine(probe *schedule.Probe, ranks []int, timings []*Timing) results.Sample {
 	leader := timings[0]
-	s := results.Sample{Iterations: leader.Iterations, Protocol: leader.Protocol, Tail: leader.Tail}
+	s := results.Sample{
+		Iterations: leader.Iterations, Protocol: leader.Protocol, Tail: leader.Tail, CPUsMoved: leader.CPUsMoved,
+	}
 	slowest := 0
 	for i, t := range timings {
 		s.CPU += time.Duration(float64(t.CPU) * float64(t.Elapsed) / float64(cmp.Or(t.Wall, 1)))
@@ -52,8 +54,10 @@ func Combine(probe *schedule.Probe, ranks []int, timings []*Timing) results.Samp
 		s.MeanElapsed = meanElapsed(senders)
 	}
 	if probe.Party != schedule.Everyone {
+		s.TypicalRatio, s.PreemptedShare = summarizeSlices(timings[slowest:slowest+1], timings)
 		return s
 	}
+	s.TypicalRatio, s.PreemptedShare = summarizeSlices(timings, timings)
 	if probe.Window == 0 { // an iteration is one call
 		perCall := s.Elapsed.Seconds() * 1e6 / float64(s.Iterations)
 		s.Slowest = &results.Slowest{Rank: &ranks[slowest], Microseconds: perCall}

@@ -108,6 +108,7 @@ func (p *prepared) use(protocol int) {
 
 // time runs the batches that the leader calls for.
 func (p *prepared) time(effort Effort) (*Timing, error) {
+	p.timing.Slices, p.timing.Preempted = make([]float32, 0, mostSlices), make([]int, 0, mostSlices)
 	before := p.line.nanoseconds()
 	run := p.follow
 	if p.leads {
@@ -119,7 +120,9 @@ func (p *prepared) time(effort Effort) (*Timing, error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}
-	p.timing.CacheLineNanoseconds = math.Round((before + p.line.nanoseconds()) / 2)
+	after := p.line.nanoseconds()
+	p.timing.CacheLineNanoseconds = math.Round((before + after) / 2)
+	p.timing.CPUsMoved = max(before, after) > min(before, after)*levelGap
 	return &p.timing, nil
 }
 
@@ -156,7 +159,7 @@ func (p *prepared) command(o order) (batch, error) {
 		defer func(start time.Duration) { p.timing.Span += sys.Now() - start }(sys.Now())
 	}
 	message := p.streams[0].memory
-	message[0], message[1] = byte(o.phase), byte(o.protocol)
+	message[0], message[1], message[2] = byte(o.phase), byte(o.protocol), byte(o.slices)
 	binary.LittleEndian.PutUint64(message[8:], uint64(o.iterations))
 	if _, err := p.shareOrder(); err != nil {
 		return batch{}, err
@@ -168,7 +171,10 @@ func (p *prepared) command(o order) (batch, error) {
 func (p *prepared) shareOrder() (order, error) {
 	_, err := p.streams[0].engine.Run(p.announce, 1)
 	message := p.streams[0].memory
-	o := order{phase: phase(message[0]), protocol: int(message[1]), iterations: int(binary.LittleEndian.Uint64(message[8:]))}
+	o := order{
+		phase: phase(message[0]), protocol: int(message[1]), slices: int(message[2]),
+		iterations: int(binary.LittleEndian.Uint64(message[8:])),
+	}
 	p.use(o.protocol)
 	return o, err
 }
@@ -183,35 +189,45 @@ func (p *prepared) run(o order) (b batch, err error) {
 		p.times = make([]time.Duration, o.iterations)
 		clear(p.times) // touches its pages
 	}
-	cpu := sys.CPUTime()
+	before := readUsage()
 	if _, err := first.Run(p.barrier, 1); err != nil {
 		return b, err
 	}
 	start := sys.Now()
-	switch {
-	case p.point.Buffers == results.BuffersRewritten:
-		b.elapsed, err = p.runRewritten(o)
-	case o.phase == tail:
-		err = first.RunEach(p.timed[0], p.times)
-	case p.probe.Fenced:
-		b.elapsed, err = first.RunFenced(p.timed[0], p.barrier, o.iterations)
-	case len(p.timed) == 1:
-		b.elapsed, err = first.Run(p.timed[0], o.iterations)
-	default:
-		err = p.onStreams(len(p.timed), func(s *stream) error {
-			_, err := s.engine.Run(p.timed[s.index], o.iterations)
-			return err
-		})
-		b.elapsed = sys.Now() - start
+	if o.phase == timed {
+		b.elapsed, err = p.runSlices(o, before)
+	} else {
+		b.elapsed, err = p.iterate(o)
 	}
 	b.wall = sys.Now() - start
 	if o.phase == timed {
-		p.timing.CPU += min(sys.CPUTime()-cpu, b.wall*time.Duration(len(p.timed)))
+		p.timing.CPU += min(sys.CPUTime()-before.cpu, b.wall*time.Duration(len(p.timed)))
 		p.timing.Iterations += int64(o.iterations)
 		p.timing.Elapsed += b.elapsed
 		p.timing.Wall += b.wall
 	}
 	return b, err
+}
+
+// iterate runs an order's iterations, and returns the time within their timed spans.
+func (p *prepared) iterate(o order) (time.Duration, error) {
+	first := p.streams[0].engine
+	switch {
+	case p.point.Buffers == results.BuffersRewritten:
+		return p.runRewritten(o)
+	case o.phase == tail:
+		return 0, first.RunEach(p.timed[0], p.times)
+	case p.probe.Fenced:
+		return first.RunFenced(p.timed[0], p.barrier, o.iterations)
+	case len(p.timed) == 1:
+		return first.Run(p.timed[0], o.iterations)
+	}
+	start := sys.Now()
+	err := p.onStreams(len(p.timed), func(s *stream) error {
+		_, err := s.engine.Run(p.timed[s.index], o.iterations)
+		return err
+	})
+	return sys.Now() - start, err
 }
 
 // runRewritten times each iteration alone, after all ranks have rewritten their buffers, and returns the sum.

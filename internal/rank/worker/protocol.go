@@ -90,6 +90,11 @@ type Timing struct {
 	CacheLineNanoseconds float64           `json:",omitempty"`
 	Protocol             string            `json:",omitempty"`
 	Tail                 results.Histogram `json:",omitempty"`
+	CPUsMoved            bool              `json:",omitempty"`
+	// Slices holds the nanoseconds of an iteration in each slice of the timed batches. Preempted holds the indexes
+	// of those in which the rank lost its CPU.
+	Slices    []float32 `json:",omitempty"`
+	Preempted []int     `json:",omitempty"`
 }
 
 // Fault is why a rank cannot go on.

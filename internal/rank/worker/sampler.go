@@ -11,6 +11,9 @@ const (
 	// A batch is long against the pause before it, and short enough to stop near the end of a share.
 	batchesInShare = 6
 	longestBatch   = 50 * time.Millisecond
+	// A timed batch is clocked in slices, with no barrier between them. A slice is long against reading the clocks.
+	slicesInShare = 48
+	shortestSlice = 150 * time.Microsecond
 	// A figure is steady when its standard error across batches is this small, after so many batches.
 	steadyError   = 0.005
 	steadyBatches = 8
@@ -33,6 +36,8 @@ const (
 type order struct {
 	phase                phase
 	iterations, protocol int
+	// slices is how many parts of a timed batch are clocked, from 1 to the number of iterations.
+	slices int
 }
 
 // batch is how long an order took: in all, and within the timed spans.
@@ -79,7 +84,7 @@ func (s *sampler) do(p phase, iterations int) float64 {
 	}
 	start := time.Now()
 	var b batch
-	b, s.err = s.run(order{phase: p, iterations: iterations, protocol: s.protocol})
+	b, s.err = s.run(order{phase: p, iterations: iterations, protocol: s.protocol, slices: s.slicesFor(iterations)})
 	s.spent += max(time.Since(start), b.wall)
 	s.pace = max(b.wall/time.Duration(iterations), 1)
 	return b.elapsed.Seconds() / float64(iterations)
@@ -87,6 +92,12 @@ func (s *sampler) do(p phase, iterations int) float64 {
 
 // fitting returns how many iterations fit in a time, or else one.
 func (s *sampler) fitting(length time.Duration) int { return max(int(length/max(s.pace, 1)), 1) }
+
+// slicesFor returns how many slices to cut a batch into.
+func (s *sampler) slicesFor(iterations int) int {
+	inSlice := s.fitting(max(s.Share/slicesInShare, shortestSlice))
+	return min(max(iterations/inSlice, 1), slicesInShare)
+}
 
 // warmUp grows batches gently, since a link that lets a burst through makes the first ones look fast.
 func (s *sampler) warmUp(length time.Duration) {
