@@ -47,7 +47,7 @@ func hostsOf(r *results.Result) string {
 func placeLabels(r *results.Result, c curves.Curve) []string {
 	point := c.Points[0]
 	i := slices.IndexFunc(r.Launches, func(l results.Launch) bool { return l.ID == point.Samples[0].Launch })
-	if i < 0 {
+	if i < 0 || r.Plan != nil && r.Plan.EveryHost && c.Ranks == 2 && c.Hosts == 2 { // its pairs took turns
 		return []string{"host", hostsOf(r), "port", c.Carrier.Device}
 	}
 	var hosts, ports []string

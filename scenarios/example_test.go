@@ -13,5 +13,5 @@ func ExampleLoad() {
 		log.Fatal(err)
 	}
 	fmt.Println(plan.Repeats, "launches in", plan.Budget, "beginning with", plan.Probes[0].Probe)
-	// Output: 10 launches in 1m0s beginning with latency
+	// Output: 60 launches in 1m0s beginning with latency
 }

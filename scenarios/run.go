@@ -64,7 +64,7 @@ func Run(ctx context.Context, plan results.Plan, options Options) (*results.Resu
 	}
 	var result *results.Result
 	err = sweep.Visit(ctx, plan, start, out, func(run *sweep.Run) error {
-		failure := run.Record(ctx, out, options.Progress)
+		failure := sweep.Course{Runs: []*sweep.Run{run}}.Record(ctx, options.Progress)
 		if len(run.Result.Points) == 0 {
 			return failure
 		}

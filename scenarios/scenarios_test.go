@@ -37,8 +37,8 @@ func TestBuiltInScenarios(t *testing.T) {
 	if quick, _ := Load(""); quick.Budget != 15*time.Second || quick.Repeats != 3 || quick.Timeout != 10*time.Second {
 		t.Errorf("the default is %+v", quick)
 	}
-	if got := plans["regression"].Repeats; got != 10 {
-		t.Errorf("regression has %d repeats", got)
+	if got := plans["regression"]; got.LeastRepeats != 10 || got.Repeats != 60 || !got.EveryHost {
+		t.Errorf("regression is %+v", got)
 	}
 	if got := len(plans["full"].Probes); got != len(probes.Names()) {
 		t.Errorf("full has %d of %d probes", got, len(probes.Names()))

@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/csv"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -66,6 +67,39 @@ func TestCompareExitCodes(t *testing.T) {
 	call(t, "compare", old).expect(t, exitFailed, "takes two results")
 	call(t, "compare", old, old, "--threshold", "0.05").expect(t, exitFailed, "write 5% or 0.05%")
 	call(t, "compare", old, old, "--threshold", "NaN").expect(t, exitFailed, "--threshold")
+}
+
+func TestChoosingWhatCounts(t *testing.T) {
+	old, slow := writeOSULog(t, "old.txt", 1, 1.002, 0.998), writeOSULog(t, "slow.txt", 0.82, 0.821, 0.819)
+	call(t, "compare", old, slow, "--sizes", "8:1KiB").expect(t, 0, "NO-CHANGE No slowdown above 0.1%.", "Of 1 point")
+	call(t, "compare", old, slow, "--threshold", "3, Bandwidth=20").expect(t, 0, "No slowdown above 19%", "20% for bandwidth")
+	call(t, "compare", old, slow, "--threshold", "latency=20", "--probe", "bandwidth").expect(t, exitFault)
+	call(t, "compare", old, slow, "--probe", "latency").expect(t, exitFailed, "no measured probe", "use one of bandwidth")
+	call(t, "compare", old, slow, "--threshold", "7,5").expect(t, exitFailed, "like 7.5,latency=15")
+
+	perhapsFaster := writeOSULog(t, "faster.txt", 1.02, 1.05, 1.08)
+	call(t, "compare", old, perhapsFaster, "--fail-on", "possible-slowdown").expect(t, 0, "INCONCLUSIVE", "is ruled out")
+	call(t, "compare", perhapsFaster, old, "--fail-on", "possible-slowdown").expect(t, exitFault, "INCONCLUSIVE")
+}
+
+func TestAFolderOfNightsIsABaseline(t *testing.T) {
+	nights := t.TempDir()
+	night := func(day int, factor float64) string {
+		path := filepath.Join(nights, fmt.Sprintf("2026-03-%02d.txt", day))
+		if err := os.Rename(writeOSULog(t, "log", factor), path); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	for day := 1; day <= 9; day++ {
+		night(day, 1+float64(day%3-1)/200)
+	}
+	usual, slow := night(10, 1), night(11, 0.9)
+	night(12, 0.1)
+	call(t, "compare", nights, usual).expect(t, 0, "against 9 earlier results NO-CHANGE", "2026-03-01 to 2026-03-09")
+	// Against one log, a change of 10% would be within the tolerance.
+	call(t, "compare", nights, slow).expect(t, exitFault, "against 10 earlier results REGRESSION", "10% lower (-11% to -")
+	call(t, "compare", nights, night(1, 1)).expect(t, exitFailed, "holds no earlier run or log")
 }
 
 func TestComparisonsAreReadBackByRealParsers(t *testing.T) {
@@ -137,8 +171,11 @@ func TestJUnitFailsWhenTheExitCodeDoes(t *testing.T) {
 func TestComparisonFormatVersion1(t *testing.T) {
 	old, slow := writeOSULog(t, "old.txt", 1, 1.002, 0.998), writeOSULog(t, "slow.txt", 0.82, 0.821, 0.819)
 	want, err := os.ReadFile("testdata/comparison-v1.json")
-	if got := call(t, "compare", old, slow, "--format", "json").stdout; err != nil || got != string(want) {
-		t.Errorf("%v; got\n%s", err, got)
+	var saved, got any
+	printed := call(t, "compare", old, slow, "--format", "json").stdout
+	err = errors.Join(err, json.Unmarshal(want, &saved), json.Unmarshal([]byte(printed), &got))
+	if lost := lostValues("", saved, got); err != nil || lost != nil {
+		t.Errorf("%v; %q", err, lost)
 	}
 }
 

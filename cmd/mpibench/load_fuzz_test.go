@@ -112,7 +112,7 @@ func useResult(t *testing.T, result *results.Result, draw bool) {
 		if err != nil {
 			continue
 		}
-		comparison := render.Comparison(c, false)
+		comparison := render.Comparison(c, compare.OnRegression)
 		for format, wanted := range map[string]bool{"table": true, "json": true, "csv": true, "junit": true, "html": draw} {
 			if !wanted {
 				continue

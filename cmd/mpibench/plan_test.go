@@ -34,7 +34,8 @@ func planWith(t *testing.T, scenario, flags string) (plan results.Plan, notes st
 func TestFlagsOverrideTheScenario(t *testing.T) {
 	got, notes, err := planWith(t, "regression", "--path shm --path TCP --probe allreduce,latency,barrier --sizes 1:8 --budget 2s --gid-index 0")
 	want := results.Plan{
-		Scenario: "regression", Paths: []results.Path{"shm", "tcp"}, Repeats: 10, Budget: 2 * time.Second, Timeout: 10 * time.Second,
+		Scenario: "regression", Paths: []results.Path{"shm", "tcp"}, Budget: 2 * time.Second, Timeout: 10 * time.Second,
+		LeastRepeats: 10, Repeats: 60, EveryHost: true,
 		Probes: []results.Sweep{
 			{Probe: "allreduce", Sizes: []int{4, 8}}, {Probe: "latency", Sizes: []int{1, 2, 4, 8}}, {Probe: "barrier", Sizes: []int{0}},
 		},

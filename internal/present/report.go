@@ -1,7 +1,6 @@
 package present
 
 import (
-	"github.com/mpibench/mpibench/internal/judge/compare"
 	"github.com/mpibench/mpibench/internal/judge/gate"
 	"github.com/mpibench/mpibench/internal/read"
 	"github.com/mpibench/mpibench/internal/render"
@@ -69,26 +68,4 @@ func (p Presenter) loadTrend(paths []string, spec *results.Specification) (repor
 		return p.Results(history.Results...) // the other formats export each run's figures
 	}
 	return report{History: history, save: trend.Save, print: show, judge: func() gate.Gate { return verdict }}, nil
-}
-
-// Criteria say when a comparison fails.
-type Criteria struct {
-	compare.Limits
-	// Strict also fails a comparison that did not rule out a slowdown.
-	Strict bool
-}
-
-// Comparison compares the results at two paths, saves that in the folder if there is one, and prints it.
-func (p Presenter) Comparison(before, after string, by Criteria, folder store.Folder) (failed bool, err error) {
-	sides, err := read.Results(before, after)
-	if err != nil {
-		return false, err
-	}
-	c, err := compare.Results(sides[0], sides[1], by.Limits)
-	if err != nil {
-		return false, err
-	}
-	answer := render.Comparison(c, by.Strict)
-	save := func(folder store.Folder) error { return render.SaveComparison(folder, answer) }
-	return c.Fails(by.Strict), folder.SaveAndShow(save, func() error { return p.Print(answer) }, p.Notes.Note)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/mpibench/mpibench/internal/collect/sweep"
 	"github.com/mpibench/mpibench/internal/judge/compare"
@@ -17,9 +18,12 @@ import (
 type RunOptions struct {
 	// Verbose prints every table on a terminal too, in place of one screen.
 	Verbose bool
-	// Baseline, if there is one, is compared with the run by the Criteria.
-	Baseline *results.Result
+	Labels  map[string]string
+	// Baseline, if there is one, is compared with the run by the Criteria. It has one result, or several, newest first.
+	Baseline []*results.Result
 	Criteria Criteria
+	// Pace, if it is set, makes the run go on until that comparison is settled. See sweep.Settling.
+	Pace time.Duration
 }
 
 // exportsOnlyFigures reports whether the format is one that a run has, and its plan and its comparison lack.
@@ -42,15 +46,17 @@ func (p Presenter) Plan(run *sweep.Run) error {
 
 // Run measures with a progress bar, and then saves and prints whatever was measured, even after an error.
 // It also reports whether the comparison with a baseline failed.
-func (p Presenter) Run(ctx context.Context, run *sweep.Run, out *store.Output, o RunOptions) (failed bool, err error) {
-	result := run.Result
+func (p Presenter) Run(ctx context.Context, run *sweep.Run, o RunOptions) (failed bool, err error) {
+	result, out := run.Result, run.Out
+	result.Labels = o.Labels
 	// On a terminal the report shows the warnings, and each is given only once.
 	onTerminal, told := p.format == "table" && page.IsTerminal(p.stdout), 0
 	if !onTerminal {
 		p.Notes.Warn(result.Warnings)
 		told = len(result.Warnings)
 	}
-	failure := run.Record(ctx, out, p.Notes.Progress)
+	course := sweep.Course{Runs: []*sweep.Run{run}, Settling: settling(o.Pace, o.Baseline, result, o.Criteria)}
+	failure := course.Record(ctx, p.Notes.Progress)
 	p.Notes.Done()
 	nothingToShow := failure != nil && len(result.Points) == 0
 	if !onTerminal || nothingToShow {
@@ -60,9 +66,9 @@ func (p Presenter) Run(ctx context.Context, run *sweep.Run, out *store.Output, o
 		return false, failure
 	}
 	if failure == nil && o.Baseline != nil {
-		c, err := compare.Results(o.Baseline, result, o.Criteria.Limits)
+		c, err := compare.History(o.Baseline, result, o.Criteria.Limits)
 		if err == nil {
-			return c.Fails(o.Criteria.Strict), p.finishComparison(out, result, render.Comparison(c, o.Criteria.Strict))
+			return c.Fails(o.Criteria.FailOn), p.finishComparison(out, result, render.Comparison(c, o.Criteria.FailOn))
 		}
 		failure = err
 	}
@@ -73,15 +79,9 @@ func (p Presenter) Run(ctx context.Context, run *sweep.Run, out *store.Output, o
 }
 
 // finishComparison saves a comparison beside the figures, and prints it in their place.
-// A format that holds only figures still prints those, and the comparison goes to stderr.
 func (p Presenter) finishComparison(out *store.Output, result *results.Result, comparison render.Printout) error {
 	savePages := func(folder store.Folder) error {
 		return errors.Join(pageSaver(result)(folder), render.SaveComparison(folder, comparison))
 	}
-	return out.Finish(result, savePages, func() error {
-		if p.exportsOnlyFigures() {
-			return errors.Join(p.Results(result), comparison.Write(p.stderr, "table"))
-		}
-		return p.Print(comparison)
-	})
+	return out.Finish(result, savePages, func() error { return p.printComparison(comparison, result) })
 }

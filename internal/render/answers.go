@@ -28,9 +28,9 @@ func Profile(p *profile.Profile, folder store.Folder) Printout {
 	return New(view.Profile(p, string(folder)), p, page.Table{}).With("json", p.Write)
 }
 
-// Comparison is the answer of compare. If strict, its JUnit form counts what is inconclusive as failed.
-func Comparison(c *compare.Comparison, strict bool) Printout {
-	writeJUnit := func(w io.Writer) error { return c.WriteJUnit(w, strict) }
+// Comparison is the answer of compare. Its JUnit form fails where the exit code does.
+func Comparison(c *compare.Comparison, on compare.FailOn) Printout {
+	writeJUnit := func(w io.Writer) error { return c.WriteJUnit(w, on) }
 	return New(view.Comparison(c), c, view.ComparisonRows(c)).With("junit", writeJUnit)
 }
 

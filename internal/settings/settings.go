@@ -64,8 +64,18 @@ var All = []Setting{
 		Set:   setHostCounts, get: func(p *results.Plan) []string { return typed(p.HostCounts...) },
 	},
 	{
-		Flag: "repeats", Key: "repeats", Usage: "`number` of launches of fresh processes on each path",
-		Set: setRepeats, get: func(p *results.Plan) []string { return typed(p.Repeats) },
+		Flag: "repeats", Key: "repeats",
+		Usage: "`number` of launches of fresh processes on each path, or a range such as 10-60 for as many as fit",
+		Set:   setRepeats, get: getRepeats,
+	},
+	{
+		Flag: "pairs", Key: "pairs", Words: pairings,
+		Usage: "`hosts` of the two-rank probes: the first pair, or a ring of pairs that take turns (default first)",
+		Set:   setPairs, get: getPairs,
+	},
+	{
+		Flag: "env", Key: "env", List: true, Usage: "`NAME=VALUE` to set in every rank; may be repeated",
+		Set: setEnvironment, get: func(p *results.Plan) []string { return p.Environment },
 	},
 	duration("budget", "`time` for the whole run, such as 30s or 5m",
 		func(p *results.Plan) *time.Duration { return &p.Budget }),
@@ -194,11 +204,6 @@ func typedUnlessZero[T comparable](value T) []string {
 		return nil
 	}
 	return typed(value)
-}
-
-func setRepeats(p *results.Plan, text string) (err error) {
-	p.Repeats, err = units.ParseCount(text, 1, 1000)
-	return err
 }
 
 func setGIDIndex(p *results.Plan, text string) error {

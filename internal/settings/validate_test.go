@@ -48,7 +48,7 @@ func TestValidateNamesWhatIsWrong(t *testing.T) {
 func TestWhateverASettingAcceptsIsValid(t *testing.T) {
 	for _, setting := range All {
 		accepted := 0
-		texts := []string{"0", "2", "2,4", "2:64", "0-8191", "1.5", "1h30m", "mlx5_0:1", "1024", "0x8001"}
+		texts := []string{"0", "2", "2,4", "2:64", "0-8191", "1.5", "1h30m", "mlx5_0:1", "1024", "0x8001", "A=b,c", "5-9"}
 		for _, text := range append(texts, setting.Words...) {
 			plan := validPlan()
 			if setting.Set(&plan, text) != nil {

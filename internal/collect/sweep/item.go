@@ -18,6 +18,8 @@ type item struct {
 	headline bool
 	// left counts the launches that have yet to measure it.
 	left int
+	// settled is set while a comparison needs no more of it.
+	settled bool
 	// iteration and overhead are forecasts until the point has been measured.
 	iteration, overhead time.Duration
 	// index is its place in the result, from its group's first launch on.

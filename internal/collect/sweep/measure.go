@@ -8,44 +8,22 @@ import (
 	"time"
 
 	"github.com/mpibench/mpibench/internal/base/units"
-	"github.com/mpibench/mpibench/internal/collect"
 	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/internal/judge/carrier"
 	"github.com/mpibench/mpibench/results"
 )
 
-// Observer is called between timed spans, when the result is whole and may be saved. An error ends the run.
-type Observer func(done float64, next string) error
-
 // measuring is a run in progress.
 type measuring struct {
 	*Run
-	observe  Observer
-	deadline time.Time
-	total    int
-	tally    tally
-}
-
-// Measure makes every launch. Whatever the outcome, the result holds the finished points and says
-// whether it is complete.
-func (r *Run) Measure(ctx context.Context, observe Observer) (err error) {
-	start := time.Now()
-	m := &measuring{Run: r, observe: observe, deadline: start.Add(r.plan.Budget), total: remaining(r.Groups...)}
-	for repeat := 0; repeat < r.plan.Repeats && err == nil; repeat++ {
-		for _, g := range r.Groups {
-			if err == nil && remaining(g) > 0 {
-				err = m.launch(ctx, g)
-			}
-		}
-	}
-	if err != nil {
-		err = cmp.Or(context.Cause(ctx), err)
-	} else {
-		err = r.requireFigure()
-	}
-	collect.Conclude(r.Result, err)
-	r.conclude(m.tally, time.Since(start))
-	return err
+	observe func(next string) error
+	// pace is the time for the plan's repeats. It is the budget, unless the run goes on until it settles.
+	pace    time.Duration
+	settles bool
+	// spent is what its finished launches took. launchStart is set during one.
+	spent       time.Duration
+	launchStart time.Time
+	tally       tally
 }
 
 // requireFigure fails a run that skipped every point.
@@ -59,21 +37,14 @@ func (r *Run) requireFigure() error {
 		points[0].Reason)
 }
 
-// remaining counts the samples that groups have yet to take.
-func remaining(groups ...*Group) (n int) {
-	for _, g := range groups {
-		for _, it := range g.items {
-			n += it.left
-		}
-	}
-	return n
-}
-
 func (m *measuring) launch(ctx context.Context, g *Group) (err error) {
+	m.launchStart = time.Now()
+	defer func() { m.spent, m.launchStart = m.elapsed(), time.Time{} }()
 	if err := m.announce(g, "starting"); err != nil {
 		return err
 	}
 	start := time.Now()
+	g.spec.Nodes = g.placements[g.started%len(g.placements)]
 	l, err := job.Start(ctx, m.cluster, g.spec)
 	if err != nil {
 		return fmt.Errorf("starting %s: %w", g.Path, err)
@@ -89,30 +60,42 @@ func (m *measuring) launch(ctx context.Context, g *Group) (err error) {
 		}
 		m.noteDetours(g, l.Detours)
 		g.overhead += time.Since(closing)
+		g.ended++
 		m.tally.launching += g.overhead
 		m.Result.Launches[l.Record.ID] = l.Record
 	}()
 
-	// A skipped point is considered again, in case the last forecast was made in a bad moment.
-	if slices.ContainsFunc(g.items, func(it *item) bool { return !it.measured() }) {
+	// A skipped point is considered again, in case the last forecast was made in a bad moment. On a slow link
+	// a pilot is costly, so only the first few launches make one.
+	const mostPilots = 3
+	unmeasured := g.started <= mostPilots && slices.ContainsFunc(g.items, func(it *item) bool { return !it.measured() })
+	if unmeasured {
 		speed, err := l.Pilot(ctx)
 		if err != nil {
 			return err
 		}
 		g.forecast(speed, m.share(), m.plan.Window > 0 || m.plan.Iterations > 0)
+	}
+	m.fitLaunches(g)
+	if unmeasured {
 		g.chooseHeadline(m.timeFor(g))
 	}
 	for _, it := range g.items {
+		if it.settled {
+			continue
+		}
 		if err := m.point(ctx, l, g, it); err != nil {
 			return err
+		}
+		if !m.settles {
+			it.left--
 		}
 	}
 	return nil
 }
 
 func (m *measuring) announce(g *Group, what string) error {
-	done := 1 - float64(remaining(m.Groups...))/float64(m.total)
-	return m.observe(done, fmt.Sprintf("%s %s", g.Path, what))
+	return m.observe(fmt.Sprintf("%s %s", g.Path, what))
 }
 
 func (m *measuring) point(ctx context.Context, l *job.Launch, g *Group, it *item) error {
@@ -121,7 +104,6 @@ func (m *measuring) point(ctx context.Context, l *job.Launch, g *Group, it *item
 		skipped.Window = 0
 		skipped.Status, skipped.Reason, skipped.Messages = results.StatusSkipped, reason, 0
 		m.place(g, it, skipped)
-		it.left--
 		return nil
 	}
 	if err := m.announce(g, it.Probe+" "+units.Bytes(it.Size)); err != nil {
@@ -143,7 +125,7 @@ func (m *measuring) point(ctx context.Context, l *job.Launch, g *Group, it *item
 	if !it.measured() {
 		m.place(g, it, got.Point)
 	}
-	it.left, it.carriers = it.left-1, append(it.carriers, got.Carrier)
+	it.carriers = append(it.carriers, got.Carrier)
 	point := &m.Result.Points[it.index]
 	point.Samples, point.Carrier = append(point.Samples, sample), carrier.Agree(it.carriers...)
 	return nil
@@ -186,34 +168,6 @@ func (m *measuring) reasonToSkip(g *Group, it *item) string {
 			(d.floor + d.overhead).Round(10*time.Millisecond))
 	}
 	return ""
-}
-
-// timeLeft is what the budget leaves for points, once the launches to come have started and ended.
-func (m *measuring) timeLeft() time.Duration {
-	left := time.Until(m.deadline)
-	for _, g := range m.Groups {
-		if remaining(g) > 0 {
-			left -= time.Duration(g.Launches-g.started) * cmp.Or(g.overhead, m.Groups[0].overhead)
-		}
-	}
-	return left
-}
-
-// timeFor is a group's own part of the time left, so that a slow path cannot use up a fast one's.
-func (m *measuring) timeFor(g *Group) time.Duration {
-	return m.timeLeft() / time.Duration(max(remaining(m.Groups...), 1)) * time.Duration(remaining(g))
-}
-
-// limit is the most that one of a group's points may cost.
-func (m *measuring) limit(g *Group) time.Duration { return maxPointCost(g.demands(), m.timeFor(g)) }
-
-func (m *measuring) share() time.Duration {
-	var all []demand
-	for _, g := range m.Groups {
-		limit := m.limit(g)
-		all = append(all, slices.DeleteFunc(g.demands(), func(d demand) bool { return !d.fits(limit) })...)
-	}
-	return fairShare(all, m.timeLeft())
 }
 
 // badEnding forgives a library that cannot finalise, as MPICH 4.0 over TCP sometimes cannot.

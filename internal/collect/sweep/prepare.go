@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/mpibench/mpibench/internal/job"
 	"github.com/mpibench/mpibench/internal/rank/worker"
 	"github.com/mpibench/mpibench/internal/schedule"
+	"github.com/mpibench/mpibench/internal/store"
 	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/internal/transport/paths"
 	"github.com/mpibench/mpibench/results"
@@ -25,6 +27,8 @@ type Run struct {
 	Result *results.Result
 	// Groups are launched in turn, once for each repeat.
 	Groups []*Group
+	// Out is where the result is saved. Visit sets it.
+	Out *store.Output
 
 	cluster *cluster.Cluster
 	plan    *results.Plan
@@ -34,16 +38,23 @@ type Run struct {
 	failedTrials map[results.Path]error
 }
 
-// Group is the launches of one path on one placement of ranks.
+// Group is the launches of one path on one placement of ranks, or on several in turn.
 type Group struct {
+	// Layout is that of the first placement.
 	job.Layout
+	// Launches is how many the plan makes. It may fall during the run, if the plan gives a range.
 	Launches int
 
-	spec  job.LaunchSpec
-	items []*item
-	// started counts the launches so far. overhead is what the latest one spent outside its points.
-	started  int
+	spec       job.LaunchSpec
+	placements [][]*cluster.Node
+	items      []*item
+	// most is how many launches it can have at all.
+	most int
+	// started and ended count the launches so far.
+	started, ended int
+	// overhead is what the latest launch spent outside its points. costs has the least that each could have taken.
 	overhead time.Duration
+	costs    []time.Duration
 	// detoured is set once a launch's traffic has taken another interface than its ranks'.
 	detoured bool
 }
@@ -75,10 +86,10 @@ func Prepare(ctx context.Context, agents *cluster.Cluster, plan results.Plan) (*
 	if err := r.chooseNetwork(ctx); err != nil {
 		return nil, err
 	}
-	for _, nodes := range placed {
+	for i, nodes := range placed {
 		r.warnOfSlots(nodes)
 		for _, path := range plan.Paths {
-			if err := r.addGroup(path, nodes); err != nil {
+			if err := r.addGroups(path, nodes, i == len(placed)-1); err != nil {
 				return nil, fmt.Errorf("path %s: %w", path, err)
 			}
 		}
@@ -141,21 +152,17 @@ func (r *Run) chooseNetwork(ctx context.Context) error {
 	return nil
 }
 
-func (r *Run) addGroup(path results.Path, nodes []*cluster.Node) (err error) {
-	g := &Group{Launches: r.plan.Repeats, spec: job.LaunchSpec{
-		Path: path, Nodes: nodes, FailedTrials: r.failedTrials,
-		Wait: r.plan.Wait, Streams: r.plan.Streams, Window: r.plan.Window, CPUs: r.plan.CPUs,
-	}}
+func (r *Run) addGroup(path results.Path, sweeps []results.Sweep, placements ...[]*cluster.Node) (err error) {
+	g := &Group{placements: placements, most: math.MaxInt}
+	g.Launches = g.inLaps(r.plan.Repeats)
 	if !paths.Find(path).NeedsOwnAgents() {
-		g.spec.Nodes = byHost(nodes)
+		g.placements[0] = byHost(placements[0]) // those of a ring are together already
 	} else if r.cluster.Outer {
-		g.Launches = 1
+		g.Launches, g.most = 1, 1
 	}
-	g.spec.Sweeps = r.sweepsFor(path, g.spec.Nodes)
-	if len(g.spec.Sweeps) == 0 {
-		r.note(results.SeverityInfo, "path-not-measured",
-			fmt.Sprintf("%s was not measured: it can run none of the probes.", path), "")
-		return nil
+	g.spec = job.LaunchSpec{
+		Path: path, Nodes: g.placements[0], Sweeps: sweeps, FailedTrials: r.failedTrials,
+		Wait: r.plan.Wait, Streams: r.plan.Streams, Window: r.plan.Window, CPUs: r.plan.CPUs,
 	}
 	g.Layout, err = job.Lay(r.cluster, g.spec)
 	if err != nil {

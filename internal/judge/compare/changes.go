@@ -47,11 +47,8 @@ func changes(before, after *results.Result, matches []match) []Change {
 		l.curve(m)
 		l.launches(pathName(m.after.Path), launchesOf(m.before, before), launchesOf(m.after, after))
 	}
-	if before.Scan != nil && after.Scan != nil {
-		l.note("", "path", string(before.Scan.Path), string(after.Scan.Path))
-		l.note("", "libfabric provider", before.Scan.Provider(), after.Scan.Provider())
-		l.note("", "waiting", string(before.Scan.Wait), string(after.Scan.Wait))
-	}
+	l.plans(before.Plan, after.Plan)
+	l.scans(before.Scan, after.Scan)
 	if before.Kind != results.KindImport && after.Kind != results.KindImport {
 		l.note("", "mpibench version", before.Tool.Version, after.Tool.Version)
 	}

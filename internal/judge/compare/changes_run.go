@@ -49,12 +49,15 @@ func (l *changeList) conditions(path string, before, after map[string]string) {
 	}
 }
 
-// launches notes how placement, devices and the MPI library differ, going by each side's first launch.
+// launches notes how placement, devices and the MPI library differ, going by the old side's first launch
+// and the first new one that was placed like it, if any was.
 func (l *changeList) launches(path string, olds, news []results.Launch) {
 	if len(olds) == 0 || len(news) == 0 {
 		return
 	}
-	a, b := olds[0], news[0]
+	a := olds[0]
+	placed := placement(a)
+	b := news[max(slices.IndexFunc(news, func(other results.Launch) bool { return placement(other) == placed }), 0)]
 	if a.MPI != nil && b.MPI != nil {
 		l.note("", "MPI library", a.MPI.Library, b.MPI.Library)
 		l.note("", "MPI version", a.MPI.Version, b.MPI.Version)

@@ -5,69 +5,122 @@
 package compare
 
 import (
-	"fmt"
 	"slices"
 
-	"github.com/mpibench/mpibench/internal/judge/curves"
 	"github.com/mpibench/mpibench/results"
 )
 
 // Results compares two results. The error says why they cannot be compared.
 func Results(before, after *results.Result, limits Limits) (*Comparison, error) {
-	before, after = curves.LineUp(before, after)
-	if hasMeanOverPairs(before) || hasMeanOverPairs(after) {
-		before, after = before.AsOSU(), after.AsOSU()
-	}
-	c := &Comparison{
-		FormatVersion: formatVersion, Kind: "comparison", Limits: limits, Old: sideOf(before), New: sideOf(after),
-		SlowdownRuledOut: true, VanishedPaths: []results.Path{},
-		Curves: []Curve{}, Missing: []Missing{}, Warnings: []results.Finding{},
-	}
-	matches, err := c.match(before, after)
+	return History([]*results.Result{before}, after, limits)
+}
+
+// History compares a result with one or more earlier ones, newest first. Their scatter shows how far runs drift.
+func History(olds []*results.Result, after *results.Result, limits Limits) (*Comparison, error) {
+	all, err := lineUpAll(olds, after, limits)
 	if err != nil {
-		return nil, fmt.Errorf("cannot compare %s with %s: %w", before.Name, after.Name, err)
+		return nil, err
 	}
-	var trials []*trial
-	for _, m := range matches {
-		trials = append(trials, c.trials(m, before, after)...)
+	c, before, after := all[0].Comparison, all[0].before, all[0].after
+	trials := c.allTrials(all)
+	looks := max(after.Looks, 1)
+	if c.Interleaved {
+		looks = max(looks, before.Looks)
 	}
-	judge(trials)
-	c.SettlingThreshold = settlingThreshold(trials, limits)
+	judge(trials, oneSide/float64(looks))
+	c.SettlingThreshold = settlingThreshold(trials, c.Limits)
 	for _, t := range trials {
 		c.add(t)
 	}
 	c.compareScans(before, after)
-	c.Changes = changes(before, after, matches)
+	c.Changes = changes(before, after, all[0].matches)
 	c.copyWarnings(before)
 	c.copyWarnings(after)
 	c.conclude()
 	return c, nil
 }
 
-// hasMeanOverPairs reports whether a result holds rates by OSU's definition, which a run can give too.
-func hasMeanOverPairs(r *results.Result) bool {
-	return slices.ContainsFunc(r.Points, func(p results.Point) bool {
-		return p.Statistic == results.StatisticMeanOverPairs
-	})
+// allTrials returns the trials of every match, each followed by those of its pairs of hosts.
+func (c *Comparison) allTrials(all []baseline) (trials []*trial) {
+	var onPaths []*conditions
+	for _, m := range all[0].matches {
+		i := slices.IndexFunc(onPaths, func(on *conditions) bool { return on.path == m.after.Path })
+		if i < 0 {
+			i, onPaths = len(onPaths), append(onPaths, &conditions{path: m.after.Path})
+		}
+		olds := sidesOf(m, all)
+		for _, t := range c.trials(m, olds) {
+			trials = append(append(trials, t), t.pairs...)
+			if t.aspect == figures {
+				onPaths[i].add(t, olds[0])
+				c.checkCoverage(t, olds[0], all[0].after)
+			}
+		}
+	}
+	c.noteConditions(onPaths)
+	return trials
 }
 
-func sideOf(r *results.Result) Side {
-	return Side{Name: r.Name, Kind: r.Kind, Started: r.Started, Complete: r.Complete}
-}
-
+// add takes in a judged trial. Those of single pairs of hosts are listed only by their hosts.
 func (c *Comparison) add(t *trial) {
+	if t.whole != nil {
+		return
+	}
 	curve := t.summary()
-	c.Curves = append(c.Curves, curve)
-	for _, r := range curve.Ranges {
-		c.SingleLaunch = c.SingleLaunch || r.SingleLaunch
-		c.RepeatsNeeded = max(c.RepeatsNeeded, r.RepeatsNeeded)
+	for _, each := range append([]*trial{t}, t.pairs...) {
+		if each.mustSettle() {
+			curve.SlowdownRuledOut = curve.SlowdownRuledOut && each.slowdownRuledOut()
+			for i := range each.cells {
+				c.addCell(t, &each.cells[i])
+			}
+		}
 	}
 	c.SlowdownRuledOut = c.SlowdownRuledOut && curve.SlowdownRuledOut
+	c.nameHosts(t, curve.Verdict)
+	if t.aspect == stalls {
+		c.Stalls = append(c.Stalls, curve)
+	} else {
+		c.Curves = append(c.Curves, curve)
+	}
 }
+
+func (c *Comparison) addCell(t *trial, at *cell) {
+	c.SingleLaunch = c.SingleLaunch || at.single
+	c.RepeatsNeeded = max(c.RepeatsNeeded, at.repeats)
+	if at.verdict == Inconclusive {
+		c.keepOpen(t, at.size)
+	}
+	bound := &c.SlowdownBound
+	if t.aspect != figures {
+		bound = &c.TailSlowdownBound
+	}
+	if worst := max(t.worstSlowdown(at), 0); at.testable() && (*bound == nil || worst > **bound) {
+		*bound = &worst
+	}
+}
+
+// pointKey tells apart the points of a run.
+type pointKey struct {
+	probe              string
+	path               results.Path
+	ranks, hosts, size int
+	buffers            results.Buffers
+}
+
+func keyOf(s results.Series, size int) pointKey {
+	return pointKey{s.Probe, s.Path, s.Ranks, s.Hosts, size, s.Buffers}
+}
+
+func (c *Comparison) keepOpen(t *trial, size int) {
+	c.open[keyOf(t.old, size)], c.open[keyOf(t.curve.Series, size)] = true, true
+}
+
+// IsOpen reports whether anything is inconclusive about a point of either side.
+func (c *Comparison) IsOpen(p results.Point) bool { return c.open[keyOf(p.Series, p.Size)] }
 
 func (c *Comparison) conclude() {
 	var verdicts []Verdict
-	for _, curve := range c.Curves {
+	for _, curve := range c.AllCurves() {
 		verdicts = append(verdicts, curve.Verdict)
 	}
 	for _, host := range c.Hosts {

@@ -235,7 +235,7 @@ func TestRefusals(t *testing.T) {
 	for want, after := range map[string]*results.Result{
 		"allreduce ran on 2 ranks in the one and on 8 ranks": allreduce(func(p *results.Point) { p.Ranks = 8 }),
 		"host memory against gpu memory":                     allreduce(func(p *results.Point) { p.Memory = "gpu" }),
-		`"mean" against "median"`:                            allreduce(func(p *results.Point) { p.Statistic = "median" }),
+		`"mean" against "lowest"`:                            allreduce(func(p *results.Point) { p.Statistic = "lowest" }),
 		"sums of float32 against sums of char":               allreduce(func(p *results.Point) { p.Datatype = "char" }),
 		"1 stream against 4 streams":                         allreduce(func(p *results.Point) { p.Streams = 4 }),
 		"has TCP allreduce at 16 B":                          allreduce(func(p *results.Point) { p.Size = 16 }),
@@ -300,7 +300,7 @@ func TestScansShowWhichHostsChanged(t *testing.T) {
 		t.Errorf("got %s for %+v, want a regression of n5 alone", c.Verdict, c.Hosts)
 	}
 	for want, sides := range map[Verdict][2]*results.Result{
-		NoChange: {healthy, healthy}, Improvement: {faulty, healthy}, Inconclusive: {healthy, scan(func(int) float64 { return 900 })},
+		NoChange: {healthy, healthy}, Improvement: {faulty, healthy}, Regression: {healthy, scan(func(int) float64 { return 900 })},
 	} {
 		if got := mustCompare(t, sides[0], sides[1]); got.Verdict != want {
 			t.Errorf("got %s for %+v, want %s", got.Verdict, got.Hosts, want)

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"slices"
 	"time"
 
 	"github.com/mpibench/mpibench/results"
@@ -17,7 +18,12 @@ const (
 	Inconclusive Verdict = "inconclusive"
 )
 
+func (v Verdict) isChange() bool { return v == Regression || v == Improvement }
+
 const formatVersion = 1
+
+// TimesTypical is the unit of stalls: the mean time of an iteration over the typical time.
+const TimesTypical results.Unit = "x typical"
 
 // Comparison is all that is known about how two results differ. Its JSON is a promise to scripts.
 type Comparison struct {
@@ -26,36 +32,36 @@ type Comparison struct {
 	Verdict       Verdict `json:"verdict"`
 	// SlowdownRuledOut is set where no figure can have become worse by more than its limit.
 	SlowdownRuledOut bool `json:"slowdown_ruled_out"`
+	// SlowdownBound is the largest slowdown, in percent, that lies within the interval of any figure that has one.
+	// TailSlowdownBound is the same for tails and stalls.
+	SlowdownBound     *float64 `json:"slowdown_bound_percent,omitempty"`
+	TailSlowdownBound *float64 `json:"tail_slowdown_bound_percent,omitempty"`
 	// RepeatsNeeded is how many launches a side would probably settle what is inconclusive.
 	RepeatsNeeded int `json:"repeats_needed,omitempty"`
 	// SettlingThreshold is a threshold at which the same data would leave nothing inconclusive.
 	SettlingThreshold float64 `json:"settling_threshold_percent,omitempty"`
 	// SingleLaunch is set where some figure was judged by the tolerance, for want of repeats.
 	SingleLaunch bool `json:"single_launch"`
+	// Interleaved is set where the two sides' launches took turns, and were compared in pairs.
+	Interleaved bool `json:"interleaved,omitempty"`
 	Limits
 	Old Side `json:"old"`
 	New Side `json:"new"`
 
 	VanishedPaths []results.Path    `json:"vanished_paths"`
 	Curves        []Curve           `json:"curves"`
+	Stalls        []Curve           `json:"stalls,omitempty"`
 	HostsCompared int               `json:"hosts_compared,omitempty"`
 	Hosts         []HostChange      `json:"hosts,omitempty"`
 	Missing       []Missing         `json:"missing"`
 	Changes       []Change          `json:"changes"`
 	Warnings      []results.Finding `json:"warnings"`
+
+	open map[pointKey]bool
 }
 
-// Limits are the smallest changes that count, in percent.
-type Limits struct {
-	Threshold float64 `json:"threshold_percent"`
-	// TailThreshold is for the 99th percentile of latency, which varies far more than the mean.
-	TailThreshold float64 `json:"tail_threshold_percent"`
-	// Tolerance is for figures with one launch on either side.
-	Tolerance float64 `json:"tolerance_percent"`
-}
-
-// DefaultLimits returns the limits that hold unless the user sets others.
-func DefaultLimits() Limits { return Limits{Threshold: 5, TailThreshold: 25, Tolerance: 25} }
+// AllCurves returns the curves, and then their stalls.
+func (c *Comparison) AllCurves() []Curve { return slices.Concat(c.Curves, c.Stalls) }
 
 // Side identifies one of the two results.
 type Side struct {
@@ -63,6 +69,12 @@ type Side struct {
 	Kind     results.Kind `json:"kind"`
 	Started  time.Time    `json:"started_utc,omitzero"`
 	Complete bool         `json:"complete"`
+	// Hosts is a compact list. Versions are those of the tools, the kernels and the MPI libraries.
+	Hosts    string   `json:"hosts,omitempty"`
+	Versions []string `json:"versions,omitempty"`
+	// Results counts those of a history, which began at Since. Started is then that of the newest.
+	Results int       `json:"results,omitempty"`
+	Since   time.Time `json:"since_utc,omitzero"`
 }
 
 // Curve is one series that both results have.
@@ -77,6 +89,9 @@ type Curve struct {
 	Ranges           []Range `json:"ranges"`
 	Points           []Point `json:"points"`
 }
+
+// HigherIsBetter reports whether the curve is of a rate.
+func (c Curve) HigherIsBetter() bool { return c.Unit != TimesTypical && c.Unit.HigherIsBetter() }
 
 // Estimate is new against old in percent, so that -18 is 18% lower, with a 95% interval where there is one.
 type Estimate struct {
@@ -96,6 +111,19 @@ type Point struct {
 	Estimate
 	// Limit is the threshold or the tolerance that the point was judged by.
 	Limit float64 `json:"limit_percent"`
+	// OldTypical and NewTypical are set where the change is between typical iterations. They are medians too.
+	OldTypical float64 `json:"old_typical_value,omitempty"`
+	NewTypical float64 `json:"new_typical_value,omitempty"`
+	// Unlike is set where too few samples were taken under like conditions. There is then no interval.
+	Unlike bool `json:"unlike,omitempty"`
+}
+
+// Compared returns the old and the new figure of the kind that the change is between.
+func (p Point) Compared() (before, after float64) {
+	if p.OldTypical > 0 {
+		return p.OldTypical, p.NewTypical
+	}
+	return p.Old, p.New
 }
 
 // Range is neighbouring sizes that changed alike.
@@ -130,12 +158,13 @@ type Change struct {
 	New   string   `json:"new"`
 }
 
-// HostChange is how some hosts differ between two scans.
+// HostChange is how some hosts differ between two scans, or between two runs that had several pairs of hosts.
 type HostChange struct {
 	// Verdict is absent for hosts that only one side has.
 	Verdict Verdict  `json:"verdict,omitempty"`
 	Hosts   []string `json:"hosts"`
-	// Code is a finding's code, "sending", "receiving", "latency", "added" or "missing".
+	// Code is a finding's code, "sending", "receiving", "latency", "pair", "every-host", "not-covered",
+	// "added" or "missing".
 	Code    string `json:"code"`
 	Message string `json:"message"`
 }

@@ -14,112 +14,191 @@ type window struct {
 	cells []cell
 }
 
-// judge gives every cell its verdict.
+// The kinds of window. Those of single pairs of hosts follow, in the same order.
+const (
+	oneSize = iota
+	someSizes
+	allSizes
+	windowKinds
+)
+
+// judge gives every cell its verdict, with the error rate alpha on each side.
 //
-// Claims of a change share one error rate, by Bonferroni's inequality: an equal part for single sizes,
-// for windows of sizes, and for whole curves. The windows are fixed beforehand, not chosen by the data.
+// Claims of a change share that rate, by Bonferroni's inequality: an equal part for each kind of window.
+// The windows are fixed beforehand, not chosen by the data.
 // Claims of no change need no correction, since the verdict needs all of them to hold at once.
-func judge(trials []*trial) {
-	var sizes, windows, whole []window
-	testedAlike := func(a, b cell) bool { return a.testable() == b.testable() && a.limit == b.limit }
+func judge(trials []*trial, alpha float64) {
+	families := make([][]window, 2*windowKinds)
 	for _, t := range trials {
-		for i := range t.cells {
-			t.judgeAlone(&t.cells[i])
-		}
-		for _, run := range curves.Runs(t.cells, testedAlike) {
-			if !run[0].testable() {
-				continue
-			}
-			for i := range run {
-				sizes = append(sizes, window{t, run[i : i+1]})
-			}
-			for width := 4; width < len(run); width *= 2 {
-				for from := 0; from < len(run)-width/2; from += width / 2 {
-					from := min(from, len(run)-width)
-					windows = append(windows, window{t, run[from : from+width]})
-				}
-			}
-			if len(run) > 1 {
-				whole = append(whole, window{t, run})
-			}
+		t.prepare(alpha)
+		if t.whole == nil {
+			t.addWindows(families)
+		} else {
+			t.addWindows(families[windowKinds:])
 		}
 	}
-	families := slices.DeleteFunc([][]window{sizes, windows, whole}, func(f []window) bool { return len(f) == 0 })
-	// The sizes of a curve drift together, so drift is corrected for the curves alone.
-	perCurve := oneSide / float64(max(len(trials), 1))
+	families = slices.DeleteFunc(families, func(f []window) bool { return len(f) == 0 })
+	strictest := alpha
 	for _, family := range families {
+		strict := alpha / float64(len(families)*len(family))
+		strictest = min(strictest, strict)
 		for _, w := range family {
-			w.test(oneSide/float64(len(families)*len(family)), perCurve)
+			w.test(strict)
 		}
 	}
-	adviseRepeats(trials, oneSide/float64(max(len(families)*len(sizes), 1)), perCurve)
-}
-
-func (c *cell) testable() bool { return !c.single() && !c.unlike }
-
-// verdictOf names a rise (1) or a fall (-1) of the trial's figure.
-func (t *trial) verdictOf(side int) Verdict {
-	if (side > 0) == t.curve.Unit.HigherIsBetter() {
-		return Improvement
+	for _, t := range trials {
+		t.dropUnprovenRanges()
 	}
-	return Regression
+	adviseRepeats(trials, alpha, strictest)
 }
 
-// judgeAlone finds a cell's interval, and what can be said without the other cells.
-func (t *trial) judgeAlone(c *cell) {
-	limit := boundsOf(c.limit)
-	c.verdict = Inconclusive
-	c.shift = shift{stats.Trim(c.before.logs), stats.Trim(c.after.logs), c.before.rounding + c.after.rounding}
-	if !c.single() {
-		margin := c.shift.margin(oneSide)
-		c.estimate = c.shift.estimate()
-		c.low, c.high = c.estimate-margin, c.estimate+margin
-		if !c.unlike && limit.contain(c.low, c.high) {
-			c.verdict = NoChange
+// prepare finds the curve's usual drift, and judges the cells that no test can.
+func (t *trial) prepare(alpha float64) {
+	var drifts []float64
+	for i := range t.cells {
+		c := &t.cells[i]
+		c.verdict = Inconclusive
+		if !c.testable() {
+			t.judgeWithoutInterval(c)
+		} else if s, _, ok := t.ownShift(t.cells[i : i+1]); ok {
+			drifts = append(drifts, s.drift.variance)
 		}
+	}
+	t.alpha, t.usualDrift, t.shifts = alpha, max(stats.Median(drifts), 0), map[[2]int]shift{}
+}
+
+// judgeWithoutInterval compares one launch with the other side's median. It is a change only outside that
+// median's interval.
+func (t *trial) judgeWithoutInterval(c *cell) {
+	before, after := comparedValues(c.before), comparedValues(c.after)
+	c.estimate = math.Log(stats.Median(after) / stats.Median(before))
+	if c.unlike() {
 		return
 	}
-	// One launch is compared with the other side's median, and is a change only outside that median's interval.
-	before, after := c.before.figure(), c.after.figure()
-	c.estimate = math.Log(after.Value / before.Value)
-	c.low, c.high = math.Log(after.Low/before.High)-c.shift.rounding, math.Log(after.High/before.Low)+c.shift.rounding
-	switch side := limit.side(c.low, c.high); {
-	case c.unlike:
-	case side != 0:
+	rounding := c.contrasts[slices.IndexFunc(c.contrasts, func(each *contrast) bool { return each != nil })].rounding
+	oldLow, oldHigh := stats.MedianInterval(before)
+	newLow, newHigh := stats.MedianInterval(after)
+	c.low, c.high = math.Log(newLow/oldHigh)-rounding, math.Log(newHigh/oldLow)+rounding
+	limit := boundsOf(c.limit)
+	if side := limit.side(c.low, c.high); side != 0 {
 		c.verdict = t.verdictOf(side)
-	case limit.contain(c.estimate, c.estimate) || len(c.before.ids) == len(c.after.ids):
+	} else if limit.contain(c.estimate, c.estimate) || len(before) == len(after) {
 		// With one launch on each side, only the rounding of a printed figure can have passed the limit.
 		c.verdict = NoChange
 	}
 }
 
-// test claims a change that neither chance nor drift explains, and whose whole 95% interval lies beyond the limit.
-// The claim covers the sizes that took part in the change, since a large change at some can carry a whole window.
-func (w window) test(alpha, driftAlpha float64) {
-	s, ok := pool(w.cells)
+func testedAlike(a, b cell) bool {
+	return a.single == b.single && a.unlike() == b.unlike() && a.limit == b.limit && a.proof == b.proof
+}
+
+func (t *trial) addWindows(byKind [][]window) {
+	for _, run := range curves.Runs(t.cells, testedAlike) {
+		if !run[0].testable() {
+			continue
+		}
+		for i := range run {
+			byKind[oneSize] = append(byKind[oneSize], window{t, run[i : i+1]})
+		}
+		for width := 4; width < len(run); width *= 2 {
+			for from := 0; from < len(run)-width/2; from += width / 2 {
+				from := min(from, len(run)-width)
+				byKind[someSizes] = append(byKind[someSizes], window{t, run[from : from+width]})
+			}
+		}
+		if len(run) > 1 {
+			byKind[allSizes] = append(byKind[allSizes], window{t, run})
+		}
+	}
+}
+
+// verdictOf names a rise (1) or a fall (-1) of the trial's figure.
+func (t *trial) verdictOf(side int) Verdict {
+	if (side > 0) == t.curve.HigherIsBetter() {
+		return Improvement
+	}
+	return Regression
+}
+
+// verdictFor returns what an interval says, by a cell's limits.
+func (t *trial) verdictFor(c *cell, low, high float64) Verdict {
+	if side := boundsOf(c.proof).side(low, high); side != 0 {
+		return t.verdictOf(side)
+	}
+	if boundsOf(c.limit).contain(low, high) {
+		return NoChange
+	}
+	return Inconclusive
+}
+
+// test judges one size by its interval. Of several it only claims a change, for the sizes that took part in it,
+// since a large change at some can carry a whole window.
+func (w window) test(strict float64) {
+	s, ok := w.trial.shiftOf(w.cells)
 	if !ok {
 		return
 	}
-	limit, estimate, margin := boundsOf(w.cells[0].limit), s.estimate(), s.margin(oneSide)
-	side := limit.side(estimate-margin, estimate+margin)
-	if side == 0 || math.Abs(estimate) <= math.Hypot(s.margin(alpha), s.drift(driftAlpha)) {
+	low, high := s.interval(w.trial.alpha, strict)
+	if c := &w.cells[0]; len(w.cells) == 1 {
+		c.shift, c.estimate, c.low, c.high = s, s.estimate, low, high
+		c.alone = w.trial.verdictFor(c, low, high)
+		c.verdict = c.alone
 		return
 	}
+	proof := boundsOf(w.cells[0].proof)
+	side := proof.side(low, high)
 	for i := range w.cells {
 		c := &w.cells[i]
-		if limit.side(c.estimate, c.estimate) == side && (c.low*c.high > 0 || c.estimate/estimate > 0.5) {
+		stoodOut := math.Abs(c.estimate) > c.shift.margin(w.trial.alpha) || c.estimate/s.estimate > 0.5
+		if side != 0 && proof.side(c.estimate, c.estimate) == side && stoodOut {
 			c.verdict = w.trial.verdictOf(side)
 		}
 	}
 }
 
+// runs returns the neighbouring cells that have one verdict by the same rules.
+func (t *trial) runs() [][]cell {
+	return curves.Runs(t.cells, func(a, b cell) bool {
+		return a.verdict == b.verdict && (testedAlike(a, b) || a.verdict == NoChange && a.single == b.single)
+	})
+}
+
+// intervalOf returns the mean change over testable cells, and its interval. It is false unless that interval gives
+// the cells' own verdict.
+func (t *trial) intervalOf(cells []cell) (estimate, low, high float64, agrees bool) {
+	if c := cells[0]; len(cells) == 1 {
+		return c.estimate, c.low, c.high, c.verdict == c.alone
+	}
+	s, ok := t.shiftOf(cells)
+	low, high = s.interval(t.alpha, t.alpha)
+	return s.estimate, low, high, ok && t.verdictFor(&cells[0], low, high) == cells[0].verdict
+}
+
+// dropUnprovenRanges takes back what windows have claimed, where the sizes that took part do not bear it out together.
+func (t *trial) dropUnprovenRanges() {
+	for _, run := range t.runs() {
+		if !run[0].testable() || !run[0].verdict.isChange() {
+			continue
+		}
+		if _, _, _, agrees := t.intervalOf(run); !agrees {
+			for i := range run {
+				run[i].verdict = run[i].alone
+			}
+		}
+	}
+}
+
+// worstSlowdown returns the largest slowdown within a cell's interval, in percent. It is negative for a gain.
+func (t *trial) worstSlowdown(c *cell) float64 {
+	if t.curve.HigherIsBetter() {
+		return -percent(c.low)
+	}
+	return percent(c.high)
+}
+
+// slowdownRuledOut reports whether the trial has neither a regression nor room for one.
 func (t *trial) slowdownRuledOut() bool {
 	return !slices.ContainsFunc(t.cells, func(c cell) bool {
-		limit, worst := boundsOf(c.limit), c.high
-		if t.curve.Unit.HigherIsBetter() {
-			worst = c.low
-		}
-		side := limit.side(worst, worst)
-		return c.verdict == Inconclusive && (c.unlike || side != 0 && t.verdictOf(side) == Regression)
+		return c.verdict == Regression || c.verdict == Inconclusive && (c.unlike() || t.worstSlowdown(&c) > c.limit)
 	})
 }

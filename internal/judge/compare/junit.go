@@ -8,16 +8,16 @@ import (
 )
 
 // WriteJUnit writes a test case for each curve, so that a case keeps its name from run to run.
-// A regression fails. What is inconclusive is skipped, or fails if strict, as the exit code does.
-func (c *Comparison) WriteJUnit(w io.Writer, strict bool) error {
+// A case fails if it would give exit code 1. Any other that is inconclusive is skipped.
+func (c *Comparison) WriteJUnit(w io.Writer, on FailOn) error {
 	suite := junit.Suite{Name: "mpibench compare"}
-	add := func(class, name string, verdict Verdict, lines []string) {
+	add := func(class, name string, verdict Verdict, ruledOut bool, lines []string) {
 		text := strings.Join(lines, "\n")
 		test := junit.Case{Class: "mpibench." + class, Name: name}
 		switch reason := (&junit.Reason{Message: lines[0], Text: text}); {
-		case verdict == Regression || verdict == Inconclusive && strict:
+		case on.fails(verdict, ruledOut) && c.Fails(on):
 			test.Failure = reason
-		case verdict == Inconclusive || verdict == "":
+		case verdict == Inconclusive || verdict == "" || !ruledOut:
 			test.Skipped = reason
 		default:
 			test.Output = text
@@ -25,23 +25,22 @@ func (c *Comparison) WriteJUnit(w io.Writer, strict bool) error {
 		suite.Add(test)
 	}
 	for _, path := range c.VanishedPaths {
-		add("paths", string(path), Regression, []string{"regression: the path " + string(path) + " has vanished"})
+		add("paths", string(path), Regression, false,
+			[]string{"regression: the path " + string(path) + " has vanished"})
 	}
-	for _, curve := range c.Curves {
-		verdict := curve.Verdict
-		if verdict == Improvement && !curve.SlowdownRuledOut {
-			verdict = Inconclusive
-		}
-		add(string(curve.Path), curve.Title(), verdict, curve.lines())
+	for _, curve := range c.AllCurves() {
+		add(string(curve.Path), curve.Title(), curve.Verdict, curve.SlowdownRuledOut, curve.lines())
 	}
 	for _, host := range c.Hosts {
-		add("hosts", strings.TrimSpace(host.Code+" "+strings.Join(host.Hosts[:min(len(host.Hosts), 4)], " ")), host.Verdict, []string{host.Message})
+		name := strings.TrimSpace(host.Code + " " + strings.Join(host.Hosts[:min(len(host.Hosts), 4)], " "))
+		add("hosts", name, host.Verdict, host.Verdict != Inconclusive || c.SlowdownRuledOut, []string{host.Message})
 	}
 	if c.HostsCompared > 0 && len(c.Hosts) == 0 {
-		add("hosts", "all hosts", NoChange, []string{"no host changed"})
+		add("hosts", "all hosts", NoChange, true, []string{"no host changed"})
 	}
 	for _, m := range c.Missing {
-		add("missing", m.Sentence(), map[bool]Verdict{true: Inconclusive}[m.Planned], []string{m.Sentence()})
+		add("missing", m.Sentence(), map[bool]Verdict{true: Inconclusive}[m.Planned], !m.Planned,
+			[]string{m.Sentence()})
 	}
 	for _, change := range c.Changes {
 		suite.Output += change.What + ": " + change.Old + " -> " + change.New + "\n"

@@ -1,13 +1,8 @@
 package compare
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
 	"slices"
 
-	"github.com/mpibench/mpibench/internal/base/stats"
-	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/curves"
 	"github.com/mpibench/mpibench/results"
 )
@@ -15,104 +10,164 @@ import (
 // levelGap is the ratio between two cache-line times that sets them on different levels.
 const levelGap = 1.8
 
-// launchFilter holds the IDs of the launches to compare on each side. Its zero value keeps them all.
-type launchFilter struct {
-	before, after map[int]bool
-	// unlike is set where the two sides have too few launches under the same conditions.
-	unlike bool
+// sides are the two curves of a match, and the conditions that tell their samples apart.
+//
+// A hypervisor may put two virtual CPUs on cores that share a cache or on cores that do not, and every path within
+// a host follows. The cache-line time shows which it was without passing through the code under test.
+type sides struct {
+	before, after source
+	// levels holds the least cache-line time of each level, the commonest first. It is empty if a side has none.
+	levels []float64
+	// byPair is set where the launches ran between several pairs of hosts, and both sides have some of those.
+	byPair bool
 }
 
-// filterByCPUDistance keeps, for a curve within one host, the launches that ran at the same distance between CPUs.
-// A hypervisor may put two virtual CPUs on cores that share a cache or on cores that do not, for minutes at a time,
-// and local paths follow. The cache-line time shows which it was without passing through the code under test.
-func (c *Comparison) filterByCPUDistance(m match, before, after *results.Result) launchFilter {
-	olds, news := cacheLineTimes(m.before, before), cacheLineTimes(m.after, after)
-	times := slices.AppendSeq(slices.Collect(maps.Values(olds)), maps.Values(news))
-	slices.Sort(times)
-	levels := curves.Runs(times, func(a, b float64) bool { return b < a*levelGap })
-	if len(levels) < 2 || len(olds) == 0 || len(news) == 0 || m.before.Hosts > 1 || m.after.Hosts > 1 {
-		return launchFilter{}
+func newSides(m match, before, after *results.Result) sides {
+	s := sides{before: newSource(m.before, before, successors(before, after)), after: newSource(m.after, after, nil)}
+	if olds, news := s.before.cacheLines(), s.after.cacheLines(); len(olds) > 0 && len(news) > 0 {
+		s.levels = findLevels(append(olds, news...))
 	}
-	shared := func(level []float64) int { return min(len(onLevel(olds, level)), len(onLevel(news, level))) }
-	level := slices.MaxFunc(levels, func(a, b []float64) int { return shared(a) - shared(b) })
-	path := pathName(m.after.Path)
-	if shared(level) < min(3, len(olds), len(news)) {
-		c.warn(results.SeverityWarn, "unlike-placement",
-			fmt.Sprintf("On %s the two sides' CPUs were not equally close: a cache line passed in %s, and then in %s. "+
-				"That alone changes the figures.", path, medianNanoseconds(olds), medianNanoseconds(news)),
-			"On a virtual machine, measure again. On bare metal, check the CPUs that were used, and the BIOS settings.")
-		return launchFilter{unlike: true}
+	olds, news := s.before.pairs(), s.after.pairs()
+	for pair := range news {
+		s.byPair = s.byPair || olds[pair] && max(len(olds), len(news)) > 1
 	}
-	filter := launchFilter{before: onLevel(olds, level), after: onLevel(news, level)}
-	c.warn(results.SeverityInfo, "like-placement", fmt.Sprintf(
-		"On %s the CPUs were closer in some launches than in others. "+
-			"Only those where a cache line passed in about %s ns are compared: %d of %d old, and %d of %d new.",
-		path, units.Number(stats.Quantile(level, 0.5)), len(filter.before), len(olds), len(filter.after), len(news)), "")
-	return filter
+	return s
 }
 
-// cacheLineTimes returns the time of each of a curve's launches that has one.
-// Paths take turns, so a launch that recorded none takes that of the latest launch that did.
-func cacheLineTimes(curve results.Curve, r *results.Result) map[int]float64 {
-	all, latest := map[int]float64{}, 0.0
-	for _, launch := range r.Launches {
-		latest = cmp.Or(launch.CacheLineNanoseconds, latest)
-		all[launch.ID] = latest
-	}
-	times := map[int]float64{}
-	for _, launch := range launchesOf(curve, r) {
-		if all[launch.ID] > 0 {
-			times[launch.ID] = all[launch.ID]
+func (s source) cacheLines() (times []float64) {
+	for _, p := range s.points {
+		for _, each := range s.samples(p, figures, hasTypical(p)) {
+			if each.cacheLine > 0 && !each.moved {
+				times = append(times, each.cacheLine)
+			}
 		}
 	}
 	return times
 }
 
-func launchesOf(curve results.Curve, r *results.Result) []results.Launch {
-	used := map[int]bool{}
-	for _, p := range curve.Points {
-		for _, s := range p.Samples {
-			used[s.Launch] = true
+// findLevels takes the span of one levelGap that holds most times, and then the same of those that are left.
+// Looking for gaps would not do, since a few times between two levels would join them.
+func findLevels(times []float64) (levels []float64) {
+	const most = 4
+	slices.Sort(times)
+	for len(times) > 0 && len(levels) < most {
+		first, held := 0, 0
+		for i, t := range times {
+			if end, _ := slices.BinarySearch(times, t*levelGap); end-i > held {
+				first, held = i, end-i
+			}
+		}
+		levels = append(levels, times[first])
+		times = slices.Delete(times, first, first+max(held, 1))
+	}
+	return levels
+}
+
+// levelOf returns the index of a cache-line time's level, or -1.
+func (s sides) levelOf(cacheLine float64) int {
+	return slices.IndexFunc(s.levels, func(least float64) bool {
+		return cacheLine >= least && cacheLine < least*levelGap
+	})
+}
+
+// stratum is the samples of both sides that were taken under the same conditions.
+type stratum struct {
+	pair          hostPair
+	before, after []sample
+}
+
+// weight is in proportion to how much the stratum says of a difference.
+func (s stratum) weight() float64 {
+	return float64(len(s.before)*len(s.after)) / float64(len(s.before)+len(s.after))
+}
+
+// strata sorts the samples of one size by their conditions. It leaves out those that were disturbed, and those that
+// have too few fellows on the other side.
+//
+// A launch picks its protocol by a short trial, and sometimes picks a slow one, so that is a condition too.
+// But if one side's usual protocol is rare on the other, that may be the very change, and protocols are mixed.
+func (s sides) strata(before, after []sample, of aspect) []stratum {
+	if of != stalls && hasUsualProtocolOf(before, after) && hasUsualProtocolOf(after, before) {
+		if all := s.sort(before, after, of, true); len(all) > 0 {
+			return all
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(r.Launches), func(l results.Launch) bool { return !used[l.ID] })
+	return s.sort(before, after, of, false)
 }
 
-// onLevel returns the launches whose times lie within a sorted level.
-func onLevel(times map[int]float64, level []float64) map[int]bool {
-	ids := map[int]bool{}
-	for id, t := range times {
-		if t >= level[0] && t <= level[len(level)-1] {
-			ids[id] = true
+// hasUsualProtocolOf reports whether a quarter of the samples have the protocol that is commonest among the others.
+func hasUsualProtocolOf(samples, others []sample) bool {
+	usual := slices.MaxFunc(curves.Group(others, func(s sample) string { return s.protocol }),
+		func(a, b []sample) int { return len(a) - len(b) })[0].protocol
+	return 4*count(samples, func(s sample) bool { return s.protocol == usual }) >= len(samples)
+}
+
+func count(samples []sample, is func(sample) bool) (n int) {
+	for _, s := range samples {
+		if is(s) {
+			n++
 		}
 	}
-	return ids
+	return n
 }
 
-func medianNanoseconds(times map[int]float64) string {
-	return units.Number(stats.Quantile(slices.Collect(maps.Values(times)), 0.5)) + " ns"
-}
+func undisturbed(s sample) bool { return s.preempted == 0 }
 
-// apply drops the cell's other launches, or marks it as unlike if too few would be left.
-func (f launchFilter) apply(c *cell) {
-	c.unlike = f.unlike
-	if f.before == nil {
-		return
+// mostPreemptedOf returns the share of a sample's slices that may have been preempted. Stalls are compared among
+// samples with none, and are then the path's own. Where a side has mostly others, all count, whatever the cause.
+func mostPreemptedOf(before, after []sample, of aspect) float64 {
+	switch {
+	case of != stalls:
+		return mostPreempted
+	case 2*count(before, undisturbed) > len(before) && 2*count(after, undisturbed) > len(after):
+		return 0
 	}
-	before, after := c.before.only(f.before), c.after.only(f.after)
-	if len(before.ids) < min(2, len(c.before.ids)) || len(after.ids) < min(2, len(c.after.ids)) {
-		c.unlike = true
-		return
-	}
-	c.before, c.after = before, after
+	return 1
 }
 
-func (l launches) only(ids map[int]bool) launches {
-	kept := launches{rounding: l.rounding}
-	for i, id := range l.ids {
-		if ids[id] {
-			kept.ids, kept.logs = append(kept.ids, id), append(kept.logs, l.logs[i])
+func (s sides) sort(before, after []sample, of aspect, byProtocol bool) []stratum {
+	type conditions struct {
+		level    int
+		pair     hostPair
+		protocol string
+	}
+	limit := mostPreemptedOf(before, after, of)
+	var all []stratum
+	index := map[conditions]int{}
+	for i, each := range slices.Concat(before, after) {
+		if each.moved || each.preempted > limit {
+			continue
+		}
+		var key conditions
+		if of != stalls { // a ratio of two times is the same on any level
+			key.level = s.levelOf(each.cacheLine)
+		}
+		if s.byPair {
+			key.pair = each.pair
+		}
+		if byProtocol {
+			key.protocol = each.protocol
+		}
+		if _, seen := index[key]; !seen {
+			index[key] = len(all)
+			all = append(all, stratum{pair: key.pair})
+		}
+		if in := &all[index[key]]; i < len(before) {
+			in.before = append(in.before, each)
+		} else {
+			in.after = append(in.after, each)
 		}
 	}
-	return kept
+	all = slices.DeleteFunc(all, func(in stratum) bool {
+		return len(in.before) < min(2, len(before)) || len(in.after) < min(2, len(after))
+	})
+	if s.byPair {
+		return all
+	}
+	// A rare condition is more likely a few odd readings, and too small to be trimmed.
+	heaviest := 0.0
+	for _, in := range all {
+		heaviest = max(heaviest, in.weight())
+	}
+	return slices.DeleteFunc(all, func(in stratum) bool { return in.weight() < heaviest/4 })
 }

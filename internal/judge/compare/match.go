@@ -96,9 +96,11 @@ func measured(p results.Point) bool {
 
 // pathMapping gives the new result's name for an old path. An import's path is only a label,
 // so where each side has one path and either was imported, the two are compared whatever they are called.
+// So are those of two runs that were interleaved in order to compare them.
 func (c *Comparison) pathMapping(before, after *results.Result) func(results.Path) results.Path {
 	olds, news := measuredPaths(before, anyPoint), measuredPaths(after, anyPoint)
-	if len(olds) == 1 && len(news) == 1 && (before.Kind == results.KindImport || after.Kind == results.KindImport) {
+	anyPath := c.Interleaved || before.Kind == results.KindImport || after.Kind == results.KindImport
+	if len(olds) == 1 && len(news) == 1 && anyPath {
 		return func(results.Path) results.Path { return news[0] }
 	}
 	return func(path results.Path) results.Path { return path }

@@ -14,7 +14,9 @@ import (
 // PlanFor returns a plan that measures an imported result's figures again, as far as one run can.
 // The usual plan gives the repeats and the time limits.
 func PlanFor(imported *results.Result, usual results.Plan) (results.Plan, error) {
-	plan := results.Plan{Repeats: usual.Repeats, Budget: usual.Budget, Timeout: usual.Timeout}
+	plan := results.Plan{
+		LeastRepeats: usual.LeastRepeats, Repeats: usual.Repeats, Budget: usual.Budget, Timeout: usual.Timeout,
+	}
 	ours := curves.AsProbes(imported).Curves()
 	ours = slices.DeleteFunc(ours, func(c results.Curve) bool { return !isOurs(c.Series) })
 	plan.Ranks = commonestRanks(ours)

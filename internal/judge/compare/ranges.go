@@ -5,7 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/mpibench/mpibench/internal/judge/curves"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -16,15 +15,9 @@ func (t *trial) summary() Curve {
 	for _, c := range t.cells {
 		curve.Points, verdicts = append(curve.Points, c.point()), append(verdicts, c.verdict)
 	}
-	curve.Verdict = overall(verdicts)
-	curve.SlowdownRuledOut = curve.Verdict != Regression && t.slowdownRuledOut()
-	alike := func(a, b cell) bool { return a.verdict == b.verdict && a.single() == b.single() }
-	for _, run := range curves.Runs(t.cells, alike) {
-		parts := [][]cell{run}
-		if run[0].verdict == Regression || run[0].verdict == Improvement {
-			parts = split(run)
-		}
-		for _, part := range parts {
+	curve.Verdict, curve.SlowdownRuledOut = overall(verdicts), t.slowdownRuledOut()
+	for _, run := range t.runs() {
+		for _, part := range t.split(run) {
 			curve.Ranges = append(curve.Ranges, t.rangeOf(part))
 		}
 	}
@@ -34,10 +27,18 @@ func (t *trial) summary() Curve {
 func (c *cell) point() Point {
 	p := Point{
 		Size: c.size, Verdict: c.verdict, Limit: c.limit, Estimate: Estimate{Change: percent(c.estimate)},
-		Old: nineDigits(c.before.figure().Value), New: nineDigits(c.after.figure().Value),
-		OldLaunches: len(c.before.ids), NewLaunches: len(c.after.ids),
+		OldLaunches: len(c.before), NewLaunches: len(c.after), Unlike: c.unlike(),
 	}
-	if !c.single() {
+	old, oldTypical := medianOf(c.before)
+	now, newTypical := medianOf(c.after)
+	p.Old, p.New = nineDigits(old), nineDigits(now)
+	if c.typical {
+		p.OldTypical, p.NewTypical = nineDigits(oldTypical), nineDigits(newTypical)
+	}
+	if c.verdict.isChange() {
+		p.Limit = c.proof
+	}
+	if c.testable() {
 		p.Low, p.High = new(percent(c.low)), new(percent(c.high))
 	}
 	return p
@@ -49,8 +50,9 @@ func nineDigits(v float64) float64 {
 	return math.Round(v*scale) / scale
 }
 
-// split cuts a range in two where that explains most variance, if the parts changed by clearly different amounts.
-func split(cells []cell) [][]cell {
+// split cuts a change in two where that explains most variance, if the parts changed by clearly different amounts
+// and each is proven.
+func (t *trial) split(cells []cell) [][]cell {
 	const leastGap = 0.15
 	var total, noise, left, best, gap float64
 	for _, c := range cells {
@@ -65,24 +67,34 @@ func split(cells []cell) [][]cell {
 			at, best, gap = i+1, explained, apart
 		}
 	}
-	if gap < max(leastGap, noise) {
+	unproven := func(part []cell) bool {
+		_, _, _, agrees := t.intervalOf(part)
+		return !agrees && !part[0].single
+	}
+	parts := [][]cell{cells[:at], cells[at:]}
+	if !cells[0].verdict.isChange() || gap < max(leastGap, noise) || slices.ContainsFunc(parts, unproven) {
 		return [][]cell{cells}
 	}
-	return [][]cell{cells[:at], cells[at:]}
+	return parts
 }
 
+// rangeOf sums up cells that have one verdict. Its interval always gives that verdict: it is that of their mean,
+// or else the span of their own.
 func (t *trial) rangeOf(cells []cell) Range {
 	first, last := cells[0], cells[len(cells)-1]
-	r := Range{From: first.size, To: last.size, Verdict: first.verdict, SingleLaunch: first.single()}
-	var mean float64
+	r := Range{From: first.size, To: last.size, Verdict: first.verdict, SingleLaunch: first.single}
+	mean, low, high := 0.0, first.low, first.high
 	for _, c := range cells {
 		mean += c.estimate / float64(len(cells))
+		low, high = min(low, c.low), max(high, c.high)
 		r.RepeatsNeeded = max(r.RepeatsNeeded, c.repeats)
 	}
 	r.Change = percent(mean)
-	if s, ok := pool(cells); ok {
-		estimate, margin := s.estimate(), s.margin(oneSide)
-		r.Estimate = Estimate{percent(estimate), new(percent(estimate - margin)), new(percent(estimate + margin))}
+	if first.testable() {
+		if estimate, pooledLow, pooledHigh, agrees := t.intervalOf(cells); agrees {
+			mean, low, high = estimate, pooledLow, pooledHigh
+		}
+		r.Estimate = Estimate{percent(mean), new(percent(low)), new(percent(high))}
 	}
 	example := t.example(cells)
 	r.Example = example.point()

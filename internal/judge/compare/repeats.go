@@ -7,13 +7,13 @@ import (
 )
 
 // adviseRepeats works out how many launches would settle each inconclusive cell, with 80% power for all together.
-// It assumes no change where chance or drift can explain the estimate, and otherwise the change that was seen.
-func adviseRepeats(trials []*trial, changeAlpha, driftAlpha float64) {
+// It assumes no change where the interval holds zero, and otherwise the change that was seen.
+func adviseRepeats(trials []*trial, alpha, strict float64) {
 	const usualRepeats = 10
 	var open []*cell
 	for _, t := range trials {
 		for i := range t.cells {
-			if t.cells[i].verdict == Inconclusive {
+			if t.cells[i].verdict == Inconclusive && t.mustSettle() {
 				open = append(open, &t.cells[i])
 			}
 		}
@@ -25,15 +25,14 @@ func adviseRepeats(trials []*trial, changeAlpha, driftAlpha float64) {
 		gap := max(math.Abs(beyond), limit.high/2) // a change at the limit itself is never settled
 		switch {
 		case !c.testable():
-			c.repeats = max(usualRepeats, 2*min(len(c.before.ids), len(c.after.ids)))
-		case c.low*c.high <= 0 || beyond > 0 && math.Abs(c.estimate) <= c.shift.drift(driftAlpha):
-			c.repeats = c.shift.repeatsFor(limit.high, oneSide, risk)
+			c.repeats = min(max(usualRepeats, 2*min(len(c.before), len(c.after))), mostRepeats)
+		case math.Abs(c.estimate) <= c.shift.margin(alpha):
+			c.repeats = c.shift.repeatsFor(limit.high, alpha, risk)
 		case beyond > 0:
-			drift := c.shift.drift(driftAlpha)
-			beyondDrift := math.Sqrt(c.estimate*c.estimate - drift*drift)
-			c.repeats = max(c.shift.repeatsFor(gap, oneSide, risk), c.shift.repeatsFor(max(beyondDrift, gap), changeAlpha, risk))
+			c.repeats = max(c.shift.repeatsFor(gap, alpha, risk),
+				c.shift.repeatsFor(math.Abs(c.estimate), strict, risk))
 		default:
-			c.repeats = c.shift.repeatsFor(gap, oneSide, risk)
+			c.repeats = c.shift.repeatsFor(gap, alpha, risk)
 		}
 	}
 }
@@ -43,10 +42,16 @@ const mostRepeats = 1000
 
 // repeatsFor returns the launches that each side needs for a test at level alpha to detect a gap with power 1-risk.
 func (s shift) repeatsFor(gap, alpha, risk float64) int {
-	deviation, z := math.Sqrt(s.before.Variance+s.after.Variance), stats.CriticalZ(risk)
-	n := max(s.before.N, s.after.N) + 1
+	// Noise alone makes quarters seem to drift: by about its own variance, and once in a hundred times by seven.
+	const usualExcess, rareExcess = 1, 7
+	lasting := 0.0
+	if s.drift.variance > rareExcess*s.noise.variance {
+		lasting = s.drift.variance
+	}
+	ofOne, z := (1+usualExcess)*s.noise.variance*float64(s.launches), stats.CriticalZ(risk)
+	n := s.launches + 1
 	for ; n < mostRepeats; n += 1 + n/10 {
-		if s.rounding+(stats.CriticalT(alpha, float64(2*n-2))+z)*deviation/math.Sqrt(float64(n)) < gap {
+		if s.rounding+(stats.CriticalT(alpha, float64(2*n-2))+z)*math.Sqrt(ofOne/float64(n)+lasting) < gap {
 			break
 		}
 	}
@@ -62,7 +67,7 @@ func settlingThreshold(trials []*trial, limits Limits) float64 {
 	var widest float64
 	for _, t := range trials {
 		for _, c := range t.cells {
-			if c.verdict != Inconclusive {
+			if c.verdict != Inconclusive || !t.mustSettle() {
 				continue
 			}
 			if !c.testable() {

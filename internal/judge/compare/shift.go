@@ -9,38 +9,87 @@ import (
 // oneSide is the error rate on each side of a 95% interval.
 const oneSide = 0.025
 
-// shift is the change from old to new launches, as the logarithm of a ratio.
-type shift struct {
-	before, after stats.Trimmed
-	// rounding is the error in another tool's printed figures, which more launches would not remove.
-	rounding float64
+// spread is an estimated variance, and its degrees of freedom.
+type spread struct{ variance, freedom float64 }
+
+// plus adds two independent variances, with the degrees of freedom of Welch and Satterthwaite.
+func (s spread) plus(other spread) spread {
+	const negligible = 1e-24
+	switch {
+	case other.variance < negligible:
+		return s
+	case s.variance < negligible:
+		return other
+	}
+	sum := s.variance + other.variance
+	return spread{sum, sum * sum / (s.variance*s.variance/s.freedom + other.variance*other.variance/other.freedom)}
 }
 
-func (s shift) estimate() float64 { return s.after.Mean - s.before.Mean }
+// shift is the change from old to new, as the logarithm of a ratio, and all that makes it uncertain.
+type shift struct {
+	estimate, rounding float64
+	// noise is from the launches, and more of them would shrink it. drift is from one run to the next.
+	noise, drift spread
+	// launches is the most that a side has.
+	launches int
+}
 
 // margin is how far the truth may lie to one side of the estimate, at an error rate.
 func (s shift) margin(alpha float64) float64 {
-	a, b := s.before.Variance/float64(s.before.N), s.after.Variance/float64(s.after.N)
-	return s.rounding + s.welchMargin(alpha, a, b)
-}
-
-// driftShare is the variance between whole runs, as a share of the variance between the launches of one.
-// Disturbances outlast a launch, so two runs differ by more than their launches predict.
-// The value was measured on a shared virtual machine. On a steady system both variances are small.
-const driftShare = 0.3
-
-// drift is how far apart two runs of an unchanged system may lie, however many launches they have.
-func (s shift) drift(alpha float64) float64 {
-	return s.welchMargin(alpha, driftShare*s.before.Variance, driftShare*s.after.Variance)
-}
-
-// welchMargin turns a variance from each side into a margin, with Welch's degrees of freedom.
-func (s shift) welchMargin(alpha, a, b float64) float64 {
-	if a+b < 1e-24 {
-		return 0
+	total := s.noise.plus(s.drift)
+	if total.variance <= 0 {
+		return s.rounding
 	}
-	freedom := (a + b) * (a + b) / (a*a/s.before.Freedom + b*b/s.after.Freedom)
-	return stats.CriticalT(alpha, freedom) * math.Sqrt(a+b)
+	return s.rounding + stats.CriticalT(alpha, max(total.freedom, 1))*math.Sqrt(total.variance)
+}
+
+// interval bounds the change at the error rate alpha on each side. It reaches to zero unless the change differs
+// from zero at the rate strict, which is this test's share among all of a comparison's.
+func (s shift) interval(alpha, strict float64) (low, high float64) {
+	margin := s.margin(alpha)
+	low, high = s.estimate-margin, s.estimate+margin
+	if low*high > 0 && math.Abs(s.estimate) <= s.margin(strict) {
+		return min(low, 0), max(high, 0)
+	}
+	return low, high
+}
+
+// shift returns the change between two runs. Its drift may be negative.
+func (c *contrast) shift(interleaved bool) shift {
+	s := shift{estimate: c.estimate, rounding: c.rounding, launches: max(len(c.before.parts), len(c.after.parts))}
+	if interleaved {
+		s.noise = c.paired()
+		return s
+	}
+	before, after := c.before.drift(), c.after.drift()
+	s.noise = c.before.spread().plus(c.after.spread())
+	s.drift = spread{before.variance + after.variance, before.freedom + after.freedom}
+	return s
+}
+
+// betweenRuns returns the change against several earlier results, and the drift that their scatter shows:
+// that of one more run about their mean.
+func betweenRuns(contrasts []*contrast) (s shift, scatter spread) {
+	var estimates []float64
+	var old spread // of one result
+	n, oldLaunches := float64(len(contrasts)), 0.0
+	for _, c := range contrasts {
+		own := c.shift(false)
+		estimates = append(estimates, c.estimate)
+		s.rounding += c.rounding / n
+		s.drift.variance += own.drift.variance / n
+		s.drift.freedom, s.launches = max(s.drift.freedom, own.drift.freedom), max(s.launches, own.launches)
+		old.variance += c.before.spread().variance / n
+		old.freedom += c.before.freedom
+		oldLaunches += float64(len(c.before.parts)) / n
+	}
+	now := contrasts[0].after.spread()
+	if now.freedom == 0 { // one launch is as noisy as one of the old
+		now = spread{old.variance * oldLaunches, old.freedom}
+	}
+	results := stats.Trim(estimates)
+	s.estimate, s.noise = results.Mean, now.plus(spread{old.variance / n, old.freedom})
+	return s, spread{(results.Variance - old.variance) * (1 + 1/n), results.Freedom}
 }
 
 // bounds are the logarithms of a fall and of a rise by some percentage.

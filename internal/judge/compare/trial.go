@@ -1,158 +1,251 @@
 package compare
 
 import (
-	"math"
 	"slices"
 
-	"github.com/mpibench/mpibench/internal/base/stats"
 	"github.com/mpibench/mpibench/results"
 )
 
-// tailQuantile is the tail of latency that is compared.
-const tailQuantile = 0.99
+// leastHistory is how many earlier results show enough scatter to judge figures that have one launch.
+const leastHistory = 3
 
-// trial is the statistical test of one curve: its figures, or their tails.
+// trial is the statistical test of one aspect of a curve.
 type trial struct {
-	curve Curve
-	cells []cell
+	curve  Curve
+	aspect aspect
+	cells  []cell
+	// old is the series on the old side.
+	old         results.Series
+	interleaved bool
+	// pairs holds a trial for each pair of hosts, where the launches had several. Each has its pair, and this as whole.
+	pairs []*trial
+	pair  hostPair
+	whole *trial
+
+	// These are set by judge: the error rate on each side, the drift of the median size, and the shifts found so far.
+	alpha, usualDrift float64
+	shifts            map[[2]int]shift
 }
 
-// cell holds the old and new launches of a trial at one size.
+// cell holds a trial's samples at one size.
 type cell struct {
-	size          int
-	before, after launches
-	limit         float64
-	// unlike is set where the two sides ran under different conditions, so that no verdict is safe.
-	unlike bool
+	size int
+	// contrasts has one for each old result, newest first. It is nil where that has too few samples like the new.
+	contrasts []*contrast
+	// before and after are the samples that are compared, or all of them if none can be.
+	before, after []sample
+	typical       bool
+	// single is set where a side has one launch, and no history shows the noise.
+	single bool
+	// A change must be beyond proof to be claimed, and within limit to be ruled out. They differ only for stalls.
+	proof, limit float64
 
-	// These are set by judge. The interval is the estimate itself where there is only one launch on a side.
+	// These are set by judge. The interval is the estimate itself where there is only one launch on each side.
 	shift               shift
 	estimate, low, high float64
-	verdict             Verdict
-	repeats             int
+	// alone is the verdict without the neighbouring sizes.
+	verdict, alone Verdict
+	repeats        int
 }
 
-func (c *cell) single() bool { return len(c.before.ids) < 2 || len(c.after.ids) < 2 }
-
-// launches holds the logarithm of each launch's figure.
-type launches struct {
-	ids  []int
-	logs []float64
-	// rounding is the error in printed figures, as a share of them.
-	rounding float64
+// unlike reports whether the two sides ran under such different conditions that no verdict is safe.
+func (c *cell) unlike() bool {
+	return !slices.ContainsFunc(c.contrasts, func(each *contrast) bool { return each != nil })
 }
 
-// figure returns the median launch and its interval.
-func (l launches) figure() results.Figure {
-	values := make([]float64, len(l.logs))
-	for i, log := range l.logs {
-		values[i] = math.Exp(log)
-	}
-	low, high := stats.MedianInterval(values)
-	return results.Figure{Value: stats.Median(values), Low: low, High: high}
-}
+func (c *cell) testable() bool { return !c.single && !c.unlike() }
 
-// trials makes a trial of a match's figures, and another of its tails where both sides have them.
-func (c *Comparison) trials(m match, before, after *results.Result) []*trial {
-	figures := &trial{curve: Curve{Name: m.name, Series: m.after.Series}}
-	tails := &trial{curve: Curve{Name: m.name + " p99", Series: m.after.Series, Tail: true}}
+// trials makes a trial of each aspect that both sides of a match have.
+// The old results are newest first, and the match is with the first.
+func (c *Comparison) trials(m match, olds []sides) []*trial {
 	if m.before.Ranks != m.after.Ranks {
 		c.warn(results.SeverityWarn, "ranks-unknown",
 			"Only one side gives the rank count of "+m.after.Probe+". It was taken to be the same.",
 			"Supply it with import --ranks.")
 	}
-	filter := c.filterByCPUDistance(m, before, after)
-	for _, both := range common(m) {
-		old, now := both[0], both[1]
-		for t, value := range map[*trial]figureOf{figures: (*results.Point).Value, tails: tail} {
-			next := cell{size: old.Size, before: collect(old, value), after: collect(now, value), limit: c.Threshold}
-			// Only the quickest launches may have timed enough round trips for a tail, and one of many proves nothing.
-			least := 1
-			if t.curve.Tail {
-				least = min(2, max(len(old.Samples), len(now.Samples)))
+	var all []*trial
+	for of, suffix := range []string{figures: "", tails: " p99", stalls: " stalls"} {
+		t := &trial{aspect: aspect(of), old: m.before.Series, interleaved: c.Interleaved}
+		t.curve = Curve{Name: m.name + suffix, Series: m.after.Series, Tail: t.aspect == tails}
+		if t.aspect == stalls {
+			t.curve.Unit = TimesTypical
+		}
+		byPair := map[hostPair]*trial{}
+		for _, both := range common(m) {
+			if read := readSize(olds, both[1], t.aspect); read != nil {
+				t.addCell(read, c.Limits, byPair)
+				t.curve.SoftwareRDMA = t.curve.SoftwareRDMA || both[0].Carrier.Software || both[1].Carrier.Software
 			}
-			if min(len(next.before.ids), len(next.after.ids)) < least {
+		}
+		if len(t.pairs) < 2 {
+			t.pairs = nil
+		}
+		if len(t.cells) > 0 {
+			all = append(all, t)
+		}
+	}
+	return all
+}
+
+// reading is what one old result and the new have at one size.
+type reading struct {
+	size          int
+	before, after []sample
+	strata        []stratum
+	rounding      float64
+	typical       bool
+}
+
+// readSize returns a reading for each old result, or nil unless the first and the new both have the aspect.
+func readSize(olds []sides, now results.Point, of aspect) []reading {
+	readings := make([]reading, len(olds))
+	for i, s := range olds {
+		old := s.before.points[now.Size]
+		r := reading{size: now.Size, typical: hasTypical(old) && hasTypical(now)}
+		r.before, r.after = s.before.samples(old, of, r.typical), s.after.samples(now, of, r.typical)
+		// Only the quickest launches may have timed enough round trips for a tail, and they prove nothing of the rest.
+		if len(r.before) <= len(old.Samples)/2 || len(r.after) <= len(now.Samples)/2 {
+			if i == 0 {
+				return nil
+			}
+			continue
+		}
+		r.strata, r.rounding = s.strata(r.before, r.after, of), rounding(old, r.before)+rounding(now, r.after)
+		readings[i] = r
+	}
+	return readings
+}
+
+// addCell adds one size to the trial, and to those of its pairs of hosts.
+func (t *trial) addCell(readings []reading, limits Limits, byPair map[hostPair]*trial) {
+	t.cells = append(t.cells, t.newCell(readings, limits))
+	ofPair := map[hostPair][]reading{}
+	var pairs []hostPair
+	for i, r := range readings {
+		for _, s := range r.strata {
+			if s.pair == (hostPair{}) {
 				continue
 			}
-			if next.single() {
-				next.limit = max(c.Tolerance, c.Threshold)
+			if ofPair[s.pair] == nil {
+				ofPair[s.pair], pairs = make([]reading, len(readings)), append(pairs, s.pair)
+				ofPair[s.pair][0] = reading{size: r.size, typical: r.typical}
 			}
-			if t.curve.Tail {
-				next.limit = max(c.TailThreshold, next.limit)
+			strata := append(ofPair[s.pair][i].strata, s)
+			ofPair[s.pair][i] = reading{size: r.size, strata: strata, rounding: r.rounding, typical: r.typical}
+		}
+	}
+	for _, pair := range pairs {
+		if byPair[pair] == nil {
+			byPair[pair] = &trial{curve: t.curve, aspect: t.aspect, interleaved: t.interleaved, pair: pair, whole: t}
+			t.pairs = append(t.pairs, byPair[pair])
+		}
+		byPair[pair].cells = append(byPair[pair].cells, t.newCell(ofPair[pair], limits))
+	}
+}
+
+func (t *trial) newCell(readings []reading, limits Limits) cell {
+	c := cell{size: readings[0].size, contrasts: make([]*contrast, len(readings))}
+	var usable []int
+	for i, r := range readings {
+		c.contrasts[i] = contrastOf(r.strata, r.rounding)
+		if c.contrasts[i] != nil {
+			usable = append(usable, i)
+		}
+	}
+	c.single = len(usable) > 0 && len(usable) < leastHistory && c.contrasts[usable[0]].single()
+	if c.single {
+		usable = usable[:1]
+	}
+	for n, i := range usable {
+		for _, s := range readings[i].strata {
+			c.before = append(c.before, s.before...)
+			if n == 0 {
+				c.after, c.typical = append(c.after, s.after...), readings[i].typical && t.aspect == figures
 			}
-			filter.apply(&next)
-			t.cells = append(t.cells, next)
-			t.curve.SoftwareRDMA = t.curve.SoftwareRDMA || old.Carrier.Software || now.Carrier.Software
 		}
 	}
-	return slices.DeleteFunc([]*trial{figures, tails}, func(t *trial) bool { return len(t.cells) == 0 })
+	if len(usable) == 0 {
+		c.before, c.after = readings[0].before, readings[0].after
+	}
+	c.proof, c.limit = t.limitsOf(&c, limits)
+	return c
 }
 
-// figureOf returns a figure of one launch, or false if the launch lacks it.
-type figureOf func(*results.Point, results.Sample) (float64, bool)
-
-// tail returns one launch's 99th percentile, in microseconds.
-func tail(p *results.Point, s results.Sample) (float64, bool) {
-	launch := *p
-	launch.Samples = []results.Sample{s}
-	return launch.TailMicroseconds(tailQuantile)
+// limitsOf returns the change that must be proven, and the one that must be ruled out.
+func (t *trial) limitsOf(c *cell, limits Limits) (proof, limit float64) {
+	limit = limits.ThresholdOf(t.curve.Probe)
+	if c.single {
+		limit = max(limit, limits.Tolerance)
+	}
+	wide := max(limit, limits.TailThreshold)
+	switch {
+	case t.aspect == figures:
+		return limit, limit
+	case t.aspect == stalls && count(slices.Concat(c.before, c.after), undisturbed) == len(c.before)+len(c.after):
+		return limit, wide // these stalls are the path's own
+	}
+	return wide, wide
 }
 
-func collect(p results.Point, value figureOf) launches {
-	const smallest, largest = 1e-12, 1e18
-	var l launches
-	for _, s := range p.Samples {
-		if v, ok := value(&p, s); ok && v > smallest && v < largest {
-			l.ids, l.logs = append(l.ids, s.Launch), append(l.logs, math.Log(v))
+// shiftOf returns the mean change over neighbouring testable sizes, or false if no old result has them all.
+func (t *trial) shiftOf(cells []cell) (shift, bool) {
+	key := [2]int{cells[0].size, cells[len(cells)-1].size}
+	if s, found := t.shifts[key]; found {
+		return s, true
+	}
+	s, scatter, ok := t.ownShift(cells)
+	if !ok {
+		return s, false
+	}
+	// One size's quarters give a rough figure, and the sizes of a curve mostly drift together.
+	s.drift.variance = max((s.drift.variance+t.usualDrift)/2, 0)
+	if s.drift.freedom == 0 {
+		s.drift.variance = 0
+	}
+	if scatter.variance > s.drift.variance {
+		s.drift = scatter
+	}
+	if t.whole != nil {
+		t.borrow(&s, key)
+	}
+	t.shifts[key] = s
+	return s, true
+}
+
+// ownShift returns what some sizes show by themselves, and the scatter between old results if there are several.
+func (t *trial) ownShift(cells []cell) (s shift, scatter spread, ok bool) {
+	var contrasts []*contrast
+	for i := range cells[0].contrasts {
+		var sizes []*contrast
+		for _, c := range cells {
+			sizes = append(sizes, c.contrasts[i])
+		}
+		if !slices.Contains(sizes, nil) {
+			contrasts = append(contrasts, average(sizes))
 		}
 	}
-	if step := printedStep(p); step > 0 && len(l.ids) > 0 {
-		l.rounding = step / 2 / l.figure().Value
+	switch {
+	case len(contrasts) == 0 || len(contrasts) < leastHistory && contrasts[0].single():
+		return s, scatter, false
+	case len(contrasts) == 1:
+		return contrasts[0].shift(t.interleaved), scatter, true
 	}
-	return l
+	s, scatter = betweenRuns(contrasts)
+	return s, scatter, true
 }
 
-// printedStep returns the last digit that another tool printed, or 0.
-// Launches that all read 0.19 us have no spread, yet 0.20 us may be the same speed.
-func printedStep(p results.Point) float64 {
-	steps := []float64{0.01}
-	if p.Origin.Tool == "perftest" && p.Unit == results.MBPerSecond {
-		steps = []float64{1.25, 0.01048576} // hundredths of Gbit/s and of MiB/s
+// borrow gives one pair of hosts, which has few launches, at least the noise and the drift of the usual pair.
+func (t *trial) borrow(s *shift, sizes [2]int) {
+	cells := slices.DeleteFunc(slices.Clone(t.whole.cells), func(c cell) bool {
+		return c.size < sizes[0] || c.size > sizes[1]
+	})
+	whole, ok := t.whole.shiftOf(cells)
+	if !ok {
+		return
 	}
-	for _, step := range steps {
-		if !slices.ContainsFunc(p.Samples, func(s results.Sample) bool {
-			return s.Reported == 0 || math.Abs(math.Remainder(s.Reported, step)) > step*1e-4
-		}) {
-			return step
-		}
+	usual := spread{whole.noise.variance * float64(len(t.whole.pairs)), whole.noise.freedom}
+	s.noise, s.launches = usual.plus(spread{s.noise.variance - usual.variance, s.noise.freedom}), whole.launches
+	if whole.drift.variance > s.drift.variance {
+		s.drift = whole.drift
 	}
-	return 0
-}
-
-// pool gives each launch one figure for a range of sizes: the mean of its logarithms.
-// Only launches that reached every size count.
-func pool(cells []cell) (s shift, ok bool) {
-	var olds, news []launches
-	for _, c := range cells {
-		olds, news = append(olds, c.before), append(news, c.after)
-		s.rounding += (c.before.rounding + c.after.rounding) / float64(len(cells))
-	}
-	s.before, s.after = stats.Trim(meansOverSizes(olds)), stats.Trim(meansOverSizes(news))
-	return s, min(s.before.N, s.after.N) >= 2
-}
-
-func meansOverSizes(sizes []launches) []float64 {
-	logs := map[int][]float64{}
-	for _, l := range sizes {
-		for i, id := range l.ids {
-			logs[id] = append(logs[id], l.logs[i])
-		}
-	}
-	var means []float64
-	for _, id := range sizes[0].ids {
-		if len(logs[id]) == len(sizes) {
-			means = append(means, stats.Mean(logs[id]))
-		}
-	}
-	return means
 }

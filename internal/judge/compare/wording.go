@@ -59,6 +59,9 @@ func (c Curve) Sentence(r Range) string {
 	if interval := r.Interval(); interval != "" {
 		return text + " (" + interval + ")"
 	}
+	if !r.SingleLaunch {
+		return text + " (too few like samples)"
+	}
 	return text + " (one launch)"
 }
 
@@ -87,44 +90,33 @@ func (r Range) Repeats() string {
 
 // RepeatsAdvice says what would settle the inconclusive ranges, or nothing where there are none.
 func (c *Comparison) RepeatsAdvice() string {
-	if c.RepeatsNeeded == 0 {
+	switch {
+	case c.RepeatsNeeded == 0:
 		return ""
+	case c.RepeatsNeeded < mostRepeats:
+		return fmt.Sprintf("About %d repeats a side would settle it; "+
+			"run --until-settled adds them only where they are needed.",
+			c.RepeatsNeeded)
+	case c.Interleaved:
+		return "More launches are unlikely to settle it; " +
+			"raise the threshold of the probes that are open, or leave them out."
 	}
-	text := fmt.Sprintf("About %d repeats a side would settle it (run --repeats, with a --budget to match).",
-		c.RepeatsNeeded)
-	if c.RepeatsNeeded >= mostRepeats {
-		text = fmt.Sprintf("It would take %d repeats a side or more to settle it; measure on a quieter system.", mostRepeats)
-	}
-	if c.SettlingThreshold > 0 {
-		text += fmt.Sprintf(" These results suffice for --threshold %g.", c.SettlingThreshold)
-	}
-	return text
+	return "More launches are unlikely to settle it. Let the two sides take turns with run --versus, " +
+		"or raise the threshold of the probes that are open."
 }
 
 // Reasons lists what led to the verdict: hosts, and then the most important change of each curve.
 func (c *Comparison) Reasons() []string {
 	var reasons []string
 	for _, host := range c.Hosts {
-		if host.Verdict == c.Verdict {
+		if host.Verdict == c.Verdict && host.Code != everyHost {
 			first, _, _ := strings.Cut(host.Message, "\n")
 			reasons = append(reasons, first)
 		}
 	}
-	type reason struct {
-		weight   float64
-		sentence string
-	}
 	var heaviest []reason
-	for _, curve := range c.Curves {
-		var best reason
-		for _, r := range curve.Ranges {
-			// A change counts for more where it is larger, and where it spans more sizes.
-			weight := math.Abs(math.Log1p(r.Change/100)) * math.Sqrt(1+math.Log2(float64(r.To+1)/float64(r.From+1)))
-			if r.Verdict == c.Verdict && weight >= best.weight {
-				best = reason{weight, curve.Sentence(r)}
-			}
-		}
-		if best.sentence != "" {
+	for _, curve := range c.AllCurves() {
+		if best := curve.weightiest(c.Verdict); best.sentence != "" {
 			heaviest = append(heaviest, best)
 		}
 	}
@@ -133,4 +125,21 @@ func (c *Comparison) Reasons() []string {
 		reasons = append(reasons, r.sentence)
 	}
 	return reasons
+}
+
+type reason struct {
+	weight   float64
+	sentence string
+}
+
+// weightiest words the curve's most important range with a verdict, if it has any.
+func (c Curve) weightiest(verdict Verdict) (best reason) {
+	for _, r := range c.Ranges {
+		// A change counts for more where it is larger, and where it spans more sizes.
+		weight := math.Abs(math.Log1p(r.Change/100)) * math.Sqrt(1+math.Log2(float64(r.To+1)/float64(r.From+1)))
+		if r.Verdict == verdict && weight >= best.weight {
+			best = reason{weight, c.Sentence(r)}
+		}
+	}
+	return best
 }

@@ -26,7 +26,8 @@ type Change struct {
 
 // Changes says which hosts and ports differ between two checks or imported matrices, the worse first.
 // A port's figure is what it does with its better peers, so one bad port does not move the rest.
-// The threshold is a share such as 0.05. Latency must also move by a quarter.
+// The threshold is a share such as 0.05. A check's latency, which is timed beside other pairs, must also
+// move by a quarter.
 func Changes(before, after *results.Result, threshold float64) []Change {
 	old, current := Judge(before), Judge(after)
 	changes := slices.Concat(faultChanges(old, current), hostChanges(old, current))
@@ -36,6 +37,10 @@ func Changes(before, after *results.Result, threshold float64) []Change {
 	}
 	onePortEach := len(old.Ports) == len(old.Hosts) && len(current.Ports) == len(current.Hosts)
 	clock := &matrix.Matrix{Scan: cmp.Or(after.Scan, &results.Scan{})}
+	latencyThreshold := threshold
+	if before.Kind == results.KindCheck || after.Kind == results.KindCheck {
+		latencyThreshold = max(threshold, 0.2)
+	}
 	for _, row := range current.Ports {
 		for _, was := range oldRows[row.Host] {
 			name := row.Name()
@@ -44,7 +49,7 @@ func Changes(before, after *results.Result, threshold float64) []Change {
 			} else if was.Device != row.Device {
 				continue
 			}
-			for _, c := range figureChanges(was, row, threshold, clock.LatencyRatio) {
+			for _, c := range figureChanges(was, row, threshold, latencyThreshold, clock.LatencyRatio) {
 				c.Hosts, c.Message = []string{row.Host}, name+"'s "+c.Message
 				changes = append(changes, c)
 			}
@@ -54,7 +59,9 @@ func Changes(before, after *results.Result, threshold float64) []Change {
 	return changes
 }
 
-func figureChanges(was, is Port, threshold float64, latencyRatio func(a, b float64) float64) []Change {
+func figureChanges(
+	was, is Port, threshold, latencyThreshold float64, latencyRatio func(a, b float64) float64,
+) []Change {
 	var changes []Change
 	for _, c := range []Change{
 		{What: "sending", Old: was.SendMbit, New: is.SendMbit, Unit: "Mbit/s"},
@@ -63,7 +70,7 @@ func figureChanges(was, is Port, threshold float64, latencyRatio func(a, b float
 	} {
 		ratio, least, from, to := c.New/c.Old, threshold, units.BitRate(c.Old), units.BitRate(c.New)
 		if c.Unit == "us" {
-			ratio, least = latencyRatio(c.Old, c.New), max(threshold, 0.2)
+			ratio, least = latencyRatio(c.Old, c.New), latencyThreshold
 			from, to = units.Number(c.Old)+" us", units.Number(c.New)+" us"
 		}
 		if c.Old > 0 && c.New > 0 && min(ratio, 1/ratio) < 1-least {

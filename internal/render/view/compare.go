@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/base/units"
@@ -18,7 +19,7 @@ var comparisonTones = map[compare.Verdict]page.Tone{
 
 // Comparison returns the document of a comparison: the verdict, the ranges that changed, and what else did.
 func Comparison(c *compare.Comparison) page.Document {
-	doc := page.Document{Title: c.New.Name + " against " + c.Old.Name}
+	doc := page.Document{Title: c.New.Name + " against " + sideName(c.Old)}
 	doc.Add(comparisonHeadline(c))
 	doc.Add(Findings(c.Warnings)...)
 	if len(c.Hosts) > 0 {
@@ -40,6 +41,9 @@ func Comparison(c *compare.Comparison) page.Document {
 		}
 		doc.Add(page.Heading("Not compared"), missing)
 	}
+	if sides := comparisonSides(c); len(sides.Rows) > 0 {
+		doc.Add(page.Heading("The two sides"), sides)
+	}
 	doc.Add(page.Heading("What else changed"), comparisonChanges(c))
 	doc.Add(comparisonCurves(c))
 	return doc
@@ -53,20 +57,21 @@ func comparisonRanges(c *compare.Comparison, verdict compare.Verdict) page.Table
 		{Heading: "95% interval"}, {Heading: "For example"},
 	}}
 	intervals := false
-	for _, curve := range c.Curves {
+	for _, curve := range c.AllCurves() {
 		for _, r := range curve.Ranges {
 			if r.Verdict != verdict {
 				continue
 			}
 			p := r.Example
-			example := fmt.Sprintf("%s -> %s %s", units.Number(p.Old), units.Number(p.New), curve.Unit)
+			before, after := p.Compared()
+			example := fmt.Sprintf("%s -> %s %s", units.Number(before), units.Number(after), curve.Unit)
 			if r.From != r.To {
 				example = fmt.Sprintf("%s: %s (%s)", units.Bytes(p.Size), example, compare.Percent(p.Change))
 			}
 			intervals = intervals || r.Low != nil
 			table.Rows = append(table.Rows, []string{
 				curve.Title(), comparisonSizes(curve, r.From, r.To), compare.Percent(r.Change),
-				comparisonInterval(r.Estimate), example,
+				comparisonInterval(r.Estimate, p), example,
 			})
 		}
 	}
@@ -85,7 +90,7 @@ func comparisonOpen(c *compare.Comparison) page.Table {
 		{Heading: "Figure"}, {Heading: "Sizes"}, {Heading: "At"}, {Heading: "Change", Numeric: true},
 		{Heading: "95% interval"}, {Heading: "Repeats needed", Numeric: true},
 	}}
-	for _, curve := range c.Curves {
+	for _, curve := range c.AllCurves() {
 		var sizes []string
 		var worst compare.Range
 		for _, r := range curve.Ranges {
@@ -99,7 +104,7 @@ func comparisonOpen(c *compare.Comparison) page.Table {
 		if p := worst.Example; len(sizes) > 0 {
 			table.Rows = append(table.Rows, []string{
 				curve.Title(), strings.Join(sizes, ", "), comparisonSizes(curve, p.Size, p.Size),
-				compare.Percent(p.Change), comparisonInterval(p.Estimate), worst.Repeats(),
+				compare.Percent(p.Change), comparisonInterval(p.Estimate, p), worst.Repeats(),
 			})
 		}
 	}
@@ -113,8 +118,11 @@ func comparisonSizes(curve compare.Curve, from, to int) string {
 	return compare.Sizes(from, to)
 }
 
-func comparisonInterval(e compare.Estimate) string {
-	if e.Low == nil {
+func comparisonInterval(e compare.Estimate, example compare.Point) string {
+	switch {
+	case example.Unlike:
+		return "too few like samples"
+	case e.Low == nil:
 		return "one launch"
 	}
 	return e.Interval()
@@ -126,6 +134,35 @@ func comparisonHosts(c *compare.Comparison) page.Table {
 		table.Rows = append(table.Rows, []string{string(host.Verdict), host.Message})
 		table.Tones = append(table.Tones, comparisonTones[host.Verdict])
 	}
+	return table
+}
+
+func sideName(side compare.Side) string {
+	if side.Results > 1 {
+		return units.Count(side.Results, "earlier result")
+	}
+	return side.Name
+}
+
+// comparisonSides has a row for each fact that either side records.
+func comparisonSides(c *compare.Comparison) page.Table {
+	table := page.Table{Columns: headed("What", "Old", "New")}
+	add := func(what string, of func(compare.Side) string) {
+		if before, after := of(c.Old), of(c.New); before != "" || after != "" {
+			table.Rows = append(table.Rows, []string{what, page.Shorten(before, 200), page.Shorten(after, 200)})
+		}
+	}
+	add("Date", func(side compare.Side) string {
+		switch {
+		case side.Started.IsZero():
+			return ""
+		case side.Results > 1:
+			return side.Since.UTC().Format(time.DateOnly) + " to " + side.Started.UTC().Format(time.DateOnly)
+		}
+		return side.Started.UTC().Format(startLayout)
+	})
+	add("Hosts", func(side compare.Side) string { return side.Hosts })
+	add("Versions", func(side compare.Side) string { return strings.Join(side.Versions, ", ") })
 	return table
 }
 

@@ -31,23 +31,28 @@ func comparisonCurves(c *compare.Comparison) page.Full {
 }
 
 func comparisonOverlay(c *compare.Comparison, curve compare.Curve) page.Chart {
-	before, after := page.Line{Label: "old: " + c.Old.Name, Dashed: true}, page.Line{Label: "new: " + c.New.Name}
+	before, after := page.Line{Label: "old: " + sideName(c.Old), Dashed: true}, page.Line{Label: "new: " + c.New.Name}
+	note := "The median launch at each size."
 	for _, p := range curve.Points {
-		before.Points = append(before.Points, page.Point{X: float64(p.Size), Y: p.Old})
-		after.Points = append(after.Points, page.Point{X: float64(p.Size), Y: p.New})
+		old, now := p.Compared()
+		before.Points = append(before.Points, page.Point{X: float64(p.Size), Y: old})
+		after.Points = append(after.Points, page.Point{X: float64(p.Size), Y: now})
+		if p.OldTypical > 0 {
+			note = "The median launch at each size, without its stalls."
+		}
 	}
 	y := page.Axis{Label: "Time (us)", Scale: page.Log}
 	if curve.Unit != results.Microseconds {
 		y = page.Axis{Label: fmt.Sprintf("Rate (%s)", curve.Unit), FromZero: true}
 	}
 	return page.Chart{
-		Name: "compare " + curve.Name, Title: curve.Title(), Note: "The median launch at each size.",
+		Name: "compare " + curve.Name, Title: curve.Title(), Note: note,
 		X: sizeAxis, Y: y, Lines: []page.Line{before, after},
 	}
 }
 
 func comparisonRatio(curve compare.Curve) page.Chart {
-	line, note := page.Line{Label: "new / old", Colour: 2}, "One launch, so no interval."
+	line, note := page.Line{Label: "new / old", Colour: 2}, "There are too few launches for an interval."
 	for _, p := range curve.Points {
 		point := page.Point{X: float64(p.Size), Y: 1 + p.Change/100}
 		point.Low, point.High = point.Y, point.Y
@@ -75,11 +80,12 @@ func comparisonRatio(curve compare.Curve) page.Chart {
 func comparisonPoints(c *compare.Comparison) page.Table {
 	table := page.Table{Columns: slices.Concat(headed("Figure"), figuresHeaded("Size", "Old", "New"),
 		headed("Unit"), figuresHeaded("Change"), headed("95% interval", "Launches", "Verdict"))}
-	for _, curve := range c.Curves {
+	for _, curve := range c.AllCurves() {
 		for _, p := range curve.Points {
+			before, after := p.Compared()
 			table.Tones = append(table.Tones, comparisonTones[p.Verdict])
 			table.Rows = append(table.Rows, []string{
-				curve.Title(), comparisonSizes(curve, p.Size, p.Size), units.Number(p.Old), units.Number(p.New),
+				curve.Title(), comparisonSizes(curve, p.Size, p.Size), units.Number(before), units.Number(after),
 				string(curve.Unit), compare.Percent(p.Change), p.Interval(),
 				fmt.Sprintf("%d, %d", p.OldLaunches, p.NewLaunches), string(p.Verdict),
 			})

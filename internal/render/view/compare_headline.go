@@ -2,6 +2,9 @@ package view
 
 import (
 	"fmt"
+	"maps"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/mpibench/mpibench/internal/base/units"
@@ -16,49 +19,91 @@ func comparisonHeadline(c *compare.Comparison) page.Notice {
 	for _, path := range c.VanishedPaths {
 		say("The path %s has vanished: %s has no figure for it.", path, c.New.Name)
 	}
-	switch c.Verdict {
-	case compare.NoChange:
-		notice.Tone = page.Good
-		say("%s", comparisonAllClear(c))
-	case compare.Inconclusive:
-		say("A change beyond the limit is neither proven nor ruled out. %s", c.RepeatsAdvice())
-	default:
+	if c.Verdict == compare.Regression || c.Verdict == compare.Improvement {
 		reasons := c.Reasons()
 		notice.Lines = append(notice.Lines, reasons[:min(len(reasons), most)]...)
 		if len(reasons) > most {
 			say("There are %d more below.", len(reasons)-most)
 		}
 	}
-	if c.Verdict == compare.Improvement && !c.SlowdownRuledOut {
-		say("A slowdown elsewhere is not ruled out. %s", c.RepeatsAdvice())
+	if c.Verdict != compare.Regression && c.SlowdownBound != nil {
+		say("%s", comparisonBound(c))
+	}
+	switch advice := c.RepeatsAdvice(); {
+	case c.Verdict == compare.NoChange:
+		notice.Tone = page.Good
+		say("%s", comparisonAllClear(c))
+	case c.Verdict == compare.Inconclusive && c.SlowdownRuledOut:
+		say("A slowdown beyond the limit is ruled out, so --fail-on %s passes. Only a gain is still open.",
+			compare.OnPossibleSlowdown)
+	case c.Verdict == compare.Inconclusive:
+		say("%s", strings.TrimSpace("A change beyond the limit is neither proven nor ruled out. "+advice))
+	case c.Verdict == compare.Improvement && !c.SlowdownRuledOut:
+		say("%s", strings.TrimSpace("A slowdown elsewhere is not ruled out. "+advice))
 	}
 	if tally := comparisonTally(c); tally != "" {
 		say("%s", tally)
 	}
-	if c.SingleLaunch {
+	switch tolerance := max(c.Tolerance, c.Threshold); {
+	case c.HostsCompared > 0:
+		say("A port's rate is judged against the threshold of %g%%. A single path was measured once, so it is judged "+
+			"against a tolerance of %g%%.", c.ThresholdOf("bandwidth"), tolerance)
+	case c.SingleLaunch:
 		say("One launch shows no noise, so such figures are judged against a tolerance of %g%%, without an interval.",
-			max(c.Tolerance, c.Threshold))
+			tolerance)
 	}
 	return notice
+}
+
+// comparisonBound says how large a slowdown the intervals leave room for, and which points that covers.
+func comparisonBound(c *compare.Comparison) string {
+	roundedUp := func(percent float64) string {
+		if percent < 10 {
+			return fmt.Sprintf("%g%%", max(math.Ceil(percent*10), 1)/10)
+		}
+		return fmt.Sprintf("%.0f%%", math.Ceil(percent))
+	}
+	const useless = 1000
+	if *c.SlowdownBound >= useless {
+		return "These results are too noisy to bound a slowdown."
+	}
+	text := "No slowdown above " + roundedUp(*c.SlowdownBound)
+	if tails := c.TailSlowdownBound; tails != nil && *tails >= useless {
+		text += ", except perhaps in tails or stalls"
+	} else if tails != nil {
+		text += ", and none above " + roundedUp(*tails) + " in tails or stalls"
+	}
+	partial := slices.ContainsFunc(c.Missing, func(m compare.Missing) bool { return m.Planned })
+	for _, curve := range c.AllCurves() {
+		partial = partial || slices.ContainsFunc(curve.Points, func(p compare.Point) bool { return p.Low == nil })
+	}
+	if partial {
+		return text + ", at the points that have an interval."
+	}
+	return text + "."
 }
 
 func comparisonAllClear(c *compare.Comparison) string {
 	if c.SingleLaunch {
 		return "Nothing moved by more than its limit."
 	}
+	var others []string
+	for _, probe := range slices.Sorted(maps.Keys(c.ProbeThresholds)) {
+		others = append(others, fmt.Sprintf("%g%% for %s", c.ProbeThresholds[probe], probe))
+	}
+	if c.TailSlowdownBound != nil && c.TailThreshold > c.Threshold {
+		others = append(others, fmt.Sprintf("%g%% for tails and stalls", c.TailThreshold))
+	}
 	text := fmt.Sprintf("A change of more than %g%% is ruled out", c.Threshold)
-	for _, curve := range c.Curves {
-		if curve.Tail {
-			return text + fmt.Sprintf(", and one of more than %g%% in tail latency.",
-				max(c.TailThreshold, c.Threshold))
-		}
+	if len(others) > 0 {
+		text += " (" + strings.Join(others, ", ") + ")"
 	}
 	return text + "."
 }
 
 func comparisonTally(c *compare.Comparison) string {
 	counts, total := map[compare.Verdict]int{}, 0
-	for _, curve := range c.Curves {
+	for _, curve := range c.AllCurves() {
 		for _, p := range curve.Points {
 			counts[p.Verdict]++
 			total++
@@ -73,5 +118,9 @@ func comparisonTally(c *compare.Comparison) string {
 			parts = append(parts, fmt.Sprintf("%d %s", n, word))
 		}
 	}
-	return fmt.Sprintf("Of %s: %s.", units.Count(total, "point"), strings.Join(parts, ", "))
+	of := units.Count(total, "point")
+	if len(c.Hosts) > 0 && c.HostsCompared == 0 {
+		of += ", each over all hosts together"
+	}
+	return fmt.Sprintf("Of %s: %s.", of, strings.Join(parts, ", "))
 }
