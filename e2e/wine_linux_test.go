@@ -41,7 +41,9 @@ func winePath(path ...string) string {
 
 func TestWindowsUnderWine(t *testing.T) {
 	w := wineLab{lab.WindowsPrograms(t, []string{"./cmd/mpibench", "./e2e/testdata/mpiexec"},
-		[]string{"./internal/transport/shm", "./internal/transport/tcp", "./internal/transport/mpi", "./fabric"})}
+		[]string{
+			"./internal/base/sys", "./internal/transport/shm", "./internal/transport/tcp", "./internal/transport/mpi", "./fabric",
+		})}
 	if !lab.InCluster(t, lab.Cluster{Hosts: 4, Rate: "100mbit"}) {
 		return
 	}
@@ -62,11 +64,13 @@ func TestWindowsUnderWine(t *testing.T) {
 	t.Run("doctor", w.testDoctor)
 	t.Run("shaped link", testWineShapedLink)
 	t.Run("slow host", testWineSlowHost)
+	lab.AwaitQuiet(t)
 }
 
 func (w wineLab) testPackages(t *testing.T) {
 	for name, test := range map[string]string{
 		"shm": "TestConformance", "tcp": "TestConformance", "mpi": "TestOneRankOfMSMPI", "fabric": "TestWindows",
+		"sys": "TestReplace",
 	} {
 		t.Run(name, func(t *testing.T) {
 			args := []string{w.programs + name + ".test.exe", "-test.v"}

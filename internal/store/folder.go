@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/mpibench/mpibench/internal/base/resultpath"
+	"github.com/mpibench/mpibench/internal/base/sys"
 )
 
 // ResultFile is the name of the result within its folder.
@@ -58,7 +59,7 @@ func (f Folder) Write(name string, write func(io.Writer) error) error {
 	temporary := f.Path(fmt.Sprintf(".%s.%d", name, os.Getpid()))
 	err := writeAndSync(temporary, write)
 	if err == nil {
-		err = os.Rename(temporary, f.Path(name))
+		err = sys.Replace(temporary, f.Path(name))
 	}
 	if err != nil {
 		_ = os.Remove(temporary)

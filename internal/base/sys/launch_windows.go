@@ -41,7 +41,7 @@ func twoWayPipe() (ours, theirs *os.File, err error) {
 	client, err := windows.CreateFile(name, windows.GENERIC_READ|windows.GENERIC_WRITE, 0, nil,
 		windows.OPEN_EXISTING, 0, 0)
 	if err != nil {
-		_ = windows.CloseHandle(server)
+		release(server)
 		return nil, nil, os.NewSyscallError("opening a pipe", err)
 	}
 	return os.NewFile(uintptr(server), "child"), os.NewFile(uintptr(client), "parent"), nil

@@ -32,7 +32,7 @@ func OfferMemory(conn net.Conn, size int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer windows.CloseHandle(mapping)
+	defer release(mapping)
 	if _, err := conn.Write(key[:]); err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func AcceptMemory(conn net.Conn) ([]byte, error) {
 	if mapping == 0 {
 		return nil, os.NewSyscallError("OpenFileMapping", err)
 	}
-	defer windows.CloseHandle(windows.Handle(mapping))
+	defer release(windows.Handle(mapping))
 	if _, err := conn.Write(key[:1]); err != nil {
 		return nil, err
 	}

@@ -28,7 +28,7 @@ func StartSelf(self Self) (cmd *exec.Cmd, socket *os.File, shared []byte, err er
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	defer windows.CloseHandle(mapping)
+	defer release(mapping)
 	err = windows.SetHandleInformation(mapping, windows.HANDLE_FLAG_INHERIT, windows.HANDLE_FLAG_INHERIT)
 	if err != nil {
 		return nil, nil, nil, err
@@ -122,7 +122,7 @@ func Stopped(p *os.Process) bool {
 		if status != 0 {
 			return
 		}
-		defer windows.CloseHandle(first)
+		defer release(first)
 		_, _, _ = queryInformationThread.Call(uintptr(first), suspendCount, uintptr(unsafe.Pointer(&suspensions)),
 			unsafe.Sizeof(suspensions), 0)
 	})

@@ -14,6 +14,9 @@ var epoch = time.Now()
 // Now reads the monotonic clock alone, at half the cost of time.Now.
 func Now() time.Duration { return time.Since(epoch) }
 
+// WallClock returns the time of day, as finely as the system can tell it.
+func WallClock() time.Time { return time.Now() }
+
 // The errors of sockets and of Neighbour.Copy, which Windows numbers differently.
 const (
 	WouldBlock  = syscall.EAGAIN
@@ -44,3 +47,6 @@ func Adopt(*os.Process) error { return nil }
 func CreatePrivate(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 }
+
+// Replace renames a file over another.
+func Replace(from, to string) error { return os.Rename(from, to) }

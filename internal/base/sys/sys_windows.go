@@ -37,5 +37,15 @@ func Now() time.Duration {
 	return time.Duration(seconds)*time.Second + time.Duration(rest)*time.Second/time.Duration(ticksPerSecond)
 }
 
+// WallClock returns the time of day, without time.Now's steps.
+func WallClock() time.Time {
+	var now windows.Filetime
+	windows.GetSystemTimePreciseAsFileTime(&now)
+	return time.Unix(0, now.Nanoseconds())
+}
+
 // CPUTime is always 0. Windows charges processor time in ticks of 15.6 ms, which are longer than a batch.
 func CPUTime() time.Duration { return 0 }
+
+// release closes a handle through which nothing was written.
+func release(handle windows.Handle) { _ = windows.CloseHandle(handle) }

@@ -6,12 +6,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mpibench/mpibench/internal/base/sys"
 	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/results"
 )
 
 var readClock = cluster.NewTask("read the clock", func(context.Context, struct{}) (time.Time, error) {
-	return time.Now().UTC(), nil
+	return sys.WallClock().UTC(), nil
 })
 
 // readClocks measures a few hosts at a time, so that the coordinator's own queue does not widen the round trips.
@@ -33,9 +34,9 @@ func (v *visit) readClocks(ctx context.Context) {
 func clockOffset(read func() (time.Time, error)) (best *results.Clock) {
 	const roundTrips = 8
 	for range roundTrips {
-		sent := time.Now()
+		sent, start := sys.WallClock(), sys.Now()
 		theirs, err := read()
-		half := time.Since(sent) / 2
+		half := (sys.Now() - start) / 2
 		if err != nil {
 			break
 		}
