@@ -78,7 +78,7 @@ func firstWord(text string) string {
 }
 
 // field returns the value of the first line that reads key, separator, value.
-func field(text, key, separator string) string {
+func field(text, key, separator string) string { //nolint:unparam // only Linux reads /proc, which has colons
 	for line := range strings.Lines(text) {
 		if name, value, ok := strings.Cut(line, separator); ok && strings.TrimSpace(name) == key {
 			return strings.TrimSpace(value)

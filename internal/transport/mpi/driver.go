@@ -16,7 +16,7 @@ var Driver = &transport.Driver{
 	Adapt: adapt, Agents: agents, Open: findAndOpen, StartAdvice: StartAdvice, HangAdvice: HangAdvice,
 }
 
-const onWindows = runtime.GOOS == "windows"
+var onWindows = runtime.GOOS == "windows"
 
 // CanStartOn says why this host's MPI launcher cannot start ranks on some hosts, or returns nil.
 func CanStartOn(hosts []results.Host) error {
