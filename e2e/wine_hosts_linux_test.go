@@ -93,7 +93,7 @@ func (w wineLab) testDoctor(t *testing.T) {
 		}
 		examine("cp $fixtures/Solver.exe .").want(t, 1, "the .NET Framework 4 is not installed")
 		// Any file will do for the framework's own, which are only looked for.
-		examine("net=$windows/Microsoft.NET/Framework64/v4.0.30319; mkdir -p $net; touch $net/{clr,mscorlib,System}.dll").
+		examine("f=$windows/Microsoft.NET/Framework64/v4.0.30319; mkdir -p $f; touch $f/{clr,mscorlib,System}.dll").
 			want(t, 1, "MPI.dll is neither beside the program nor in the runtime")
 		examine("cp $fixtures/MPI.dll .; mv $windows/system32/msmpi.dll $windows/away").
 			want(t, 1, "msmpi.dll is not found, and MPI.dll calls it")

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -42,7 +43,8 @@ func winePath(path ...string) string {
 func TestWindowsUnderWine(t *testing.T) {
 	w := wineLab{lab.WindowsPrograms(t, []string{"./cmd/mpibench", "./e2e/testdata/mpiexec"},
 		[]string{
-			"./internal/base/sys", "./internal/transport/shm", "./internal/transport/tcp", "./internal/transport/mpi", "./fabric",
+			"./internal/base/sys", "./fabric",
+			"./internal/transport/shm", "./internal/transport/tcp", "./internal/transport/mpi",
 		})}
 	if !lab.InCluster(t, lab.Cluster{Hosts: 4, Rate: "100mbit"}) {
 		return
@@ -111,8 +113,9 @@ func testWineFiles(t *testing.T) {
 	save := func(name, text string) string {
 		encoder := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
 		encoded, err := encoder.String(strings.ReplaceAll(text, "\n", "\r\n"))
-		if err != nil || os.MkdirAll(dir, 0o755) != nil || os.WriteFile(filepath.Join(dir, name), []byte(encoded), 0o644) != nil {
-			t.Fatalf("cannot save %s", name)
+		err = errors.Join(err, os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, name), []byte(encoded), 0o644))
+		if err != nil {
+			t.Fatal(err)
 		}
 		return winePath(dir, name)
 	}

@@ -44,7 +44,8 @@ func windowsVersion() string {
 }
 
 func processorName() string {
-	key, err := registry.OpenKey(registry.LOCAL_MACHINE, `HARDWARE\DESCRIPTION\System\CentralProcessor\0`, registry.READ)
+	const first = `HARDWARE\DESCRIPTION\System\CentralProcessor\0`
+	key, err := registry.OpenKey(registry.LOCAL_MACHINE, first, registry.READ)
 	if err != nil {
 		return ""
 	}
@@ -92,7 +93,8 @@ func liveCounters([]string) (counters []results.Counter) {
 	adapters, _ := listAdapters() // counters that cannot be read are absent
 	for _, a := range adapters {
 		row := windows.MibIfRow2{InterfaceLuid: a.Luid}
-		if a.IfType == windows.IF_TYPE_SOFTWARE_LOOPBACK || windows.GetIfEntry2Ex(windows.MibIfEntryNormal, &row) != nil {
+		isLoopback := a.IfType == windows.IF_TYPE_SOFTWARE_LOOPBACK
+		if isLoopback || windows.GetIfEntry2Ex(windows.MibIfEntryNormal, &row) != nil {
 			continue
 		}
 		add := func(name string, received, sent uint64) {

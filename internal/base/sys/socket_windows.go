@@ -62,7 +62,8 @@ func Detach(conn net.Conn) (fd int, err error) {
 	}
 	const setNonBlocking = 0x8004667e // FIONBIO
 	on := uint32(1)
-	if failed, _, err := ioctlSocket.Call(uintptr(socket), setNonBlocking, uintptr(unsafe.Pointer(&on))); int32(failed) != 0 {
+	failed, _, err := ioctlSocket.Call(uintptr(socket), setNonBlocking, uintptr(unsafe.Pointer(&on)))
+	if int32(failed) != 0 {
 		CloseSocket(int(socket))
 		return -1, os.NewSyscallError("ioctlsocket", err)
 	}

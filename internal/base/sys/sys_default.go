@@ -14,7 +14,7 @@ import (
 
 // Supported says why this system cannot measure. The other calls here, which the Linux files describe, do nothing.
 func Supported() error {
-	return errors.New("measuring needs Linux or Windows; here, use report, compare, import or advise on results from there")
+	return errors.New("measuring needs Linux or Windows; here, use report, compare, import or advise")
 }
 
 type Sleeper struct{}

@@ -41,13 +41,15 @@ func TestTheClockIsFineAndKeepsTime(t *testing.T) {
 	}
 	time.Sleep(100 * time.Millisecond)
 	within := Now() - start
-	if around := WallClock().Sub(wall); finest > 10*time.Microsecond || within < 80*time.Millisecond || within > 2*around {
+	around := WallClock().Sub(wall)
+	if finest > 10*time.Microsecond || within < 80*time.Millisecond || within > 2*around {
 		t.Errorf("it steps by %v, and counted %v in %v", finest, within, around)
 	}
 }
 
 func TestCPUsAreNumberedAcrossGroups(t *testing.T) {
-	if a := affinityOf([]int{65, 127, 3}); a.group != 1 || a.mask != 1<<63|2 || !slices.Equal(a.cpus(), []int{65, 127}) {
+	a := affinityOf([]int{65, 127, 3})
+	if a.group != 1 || a.mask != 1<<63|2 || !slices.Equal(a.cpus(), []int{65, 127}) {
 		t.Errorf("got %+v", a)
 	}
 	all := AllowedCPUs()

@@ -46,7 +46,9 @@ func TellMSMPI(
 
 // socketsWereQuiet reports whether TCP sent far too few segments to have carried a sample. That can be told only where
 // every message left its host. Each host's count must have risen, as its agent's own traffic ensures unless it wrapped.
-func socketsWereQuiet(point *results.Point, sample results.Sample, hosts []results.Host, changes []results.Counter) bool {
+func socketsWereQuiet(
+	point *results.Point, sample results.Sample, hosts []results.Host, changes []results.Counter,
+) bool {
 	least, isEnough := leastTraffic(point, sample)
 	isUncounted := func(h results.Host) bool {
 		return !slices.ContainsFunc(changes, func(c results.Counter) bool {

@@ -39,7 +39,8 @@ func TestMSMPIsChannelIsNamedOnlyWithEvidence(t *testing.T) {
 			})
 			changes = append(changes, results.Counter{Host: host, Device: "Ethernet", Name: "tx_bytes", Value: c.bytes})
 			if c.segments > 0 {
-				changes = append(changes, results.Counter{Host: host, Device: "tcp", Name: "segments_out", Value: c.segments})
+				changes = append(changes,
+					results.Counter{Host: host, Device: "tcp", Name: "segments_out", Value: c.segments})
 			}
 		}
 		point := &results.Point{Series: results.Series{Ranks: c.ranks}, Size: size, Messages: 1}

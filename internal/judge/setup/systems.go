@@ -50,8 +50,9 @@ func checkLaunchService(e *exam) string {
 			blocked.add(h.Name, fmt.Sprintf("MS-MPI's launch service runs, but another host cannot connect to its "+
 				"port %d: %s", s.Port, s.Error))
 		default:
-			absent.add(h.Name, fmt.Sprintf("mpiexec cannot start ranks from another host: MS-MPI's launch service is %s, "+
-				"and no smpd answers on port %d", cmp.Or(s.State, "in an unknown state"), s.Port))
+			absent.add(h.Name, fmt.Sprintf("mpiexec cannot start ranks from another host: "+
+				"MS-MPI's launch service is %s, and no smpd answers on port %d",
+				cmp.Or(s.State, "in an unknown state"), s.Port))
 		}
 	}
 	e.report(fail, "mpi-launch-service",

@@ -20,7 +20,8 @@ func TestWindowsHostsAreComparedWithEachOther(t *testing.T) {
 		r := healthy(6)
 		for i := 3; i < 6; i++ {
 			h := &r.Hosts[i]
-			h.Windows, h.Kernel, h.Setup.MPIVersion = &results.Windows{}, "Windows 10.0.20348", "Microsoft MPI 10.1.12498.18"
+			h.Windows, h.Kernel = &results.Windows{}, "Windows 10.0.20348"
+			h.Setup.MPIVersion = "Microsoft MPI 10.1.12498.18"
 			h.Setup.MPI = &results.File{Path: `C:\Windows\System32\msmpi.dll`, Digest: "ff"}
 			h.Setup.Program.Digest = "00"
 			h.Setup.LaunchService = &results.LaunchService{State: "running", TriedFrom: "n4", Port: 8677}

@@ -63,8 +63,8 @@ func Shell(s launch.Spec) launch.Shell {
 			argv = append(argv, "-T", "-x", "-o", "BatchMode=yes", "-o", timeout, "--")
 		}
 		return child.Command{
-			Argv: slices.Concat(argv, []string{host, "sh"}), Windows: slices.Concat(argv, []string{host, "cmd", "/d", "/q"}),
-			Label: host + ": ",
+			Argv: slices.Concat(argv, []string{host, "sh"}), Label: host + ": ",
+			Windows: slices.Concat(argv, []string{host, "cmd", "/d", "/q"}),
 		}
 	}
 }

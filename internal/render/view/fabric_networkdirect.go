@@ -18,7 +18,8 @@ func networkDirect(host results.Host) []page.Block {
 	case len(w.NetworkDirect) == 0:
 		text = "No NetworkDirect provider is installed, so MS-MPI uses sockets between hosts."
 	default:
-		text = "NetworkDirect providers, through which MS-MPI can use RDMA: " + strings.Join(w.NetworkDirect, "; ") + "."
+		text = "MS-MPI can use RDMA through these NetworkDirect providers: " +
+			strings.Join(w.NetworkDirect, "; ") + "."
 	}
 	return []page.Block{page.Paragraph(text)}
 }

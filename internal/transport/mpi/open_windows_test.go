@@ -46,7 +46,7 @@ func TestOneRankOfMSMPI(t *testing.T) {
 		},
 		"reduce": collective(schedule.ReduceToRoot), "allreduce": collective(schedule.Allreduce),
 		"allgather": collective(schedule.Allgather), "reduce-scatter": collective(schedule.ReduceScatter),
-		"alltoall": append(collective(schedule.Alltoall), schedule.Step{Op: schedule.Broadcast, To: size, Length: size}),
+		"alltoall": append(collective(schedule.Alltoall), collective(schedule.Broadcast)...),
 	} {
 		clear(memory)
 		for i := range size {
