@@ -58,7 +58,7 @@ type SubnetNode struct {
 	// Model is the maker and the device ID, as in "0x2c9:0xd2f0".
 	Model string `json:"model,omitempty"`
 	// Routes is a switch's forwarding table: for each LID, the port that leads to it, or 255.
-	// It is read only where pairs were slow.
+	// A check reads those on the routes among its hosts.
 	Routes []byte `json:"routes,omitempty"`
 	// Uncounted is set where the node's error counters could not be read both times.
 	Uncounted bool `json:"uncounted,omitempty"`

@@ -7,7 +7,6 @@ import (
 	"github.com/mpibench/mpibench/fabric"
 	"github.com/mpibench/mpibench/internal/cluster"
 	"github.com/mpibench/mpibench/internal/judge/cabling"
-	"github.com/mpibench/mpibench/internal/judge/health"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -47,6 +46,7 @@ func (r Request) around(
 	if r.Live && len(r.given.Subnets) == 0 { // --retest may have repeated --switches beside a file
 		near, wanted := places()
 		w.discover(ctx, near, wanted)
+		w.readRoutes(ctx, result.Scan.Ports)
 		w.begin(ctx)
 	}
 	if len(w.saved.Subnets)+len(w.saved.SlurmSwitches) > 0 {
@@ -58,9 +58,6 @@ func (r Request) around(
 		return err
 	}
 	w.end(ctx)
-	if len(w.live) > 0 && health.Ask(result).HasBadPaths() {
-		w.followRoutes(ctx, result.Pairs)
-	}
 	report()
 	return context.Cause(ctx)
 }

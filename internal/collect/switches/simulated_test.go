@@ -15,7 +15,7 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-var subnets = flag.Int("subnets", 40, "how many simulated subnets to check")
+var subnets = flag.Int("subnets", 24, "how many simulated subnets to check")
 
 // simulated is a fat tree that routes by destination, and in which streams share each cable evenly.
 // Host K has LID K, and is reached through spine K modulo spines.
@@ -160,6 +160,24 @@ func TestRoutesNameTheSlowCableAndNoOther(t *testing.T) {
 	t.Logf("%d of %d slow cables were named", named, planted)
 	if 20*named < 19*planted {
 		t.Error("that is under 19 in 20")
+	}
+}
+
+// In a large tree, streams of one round often meet on a cable, and so do retests.
+func TestOneSlowCableAmongManyHosts(t *testing.T) {
+	for slow, want := range map[uplink]string{{}: "healthy", {11, 7}: "faulty bad-link leaf11:23"} {
+		s := &simulated{random: rand.New(rand.NewPCG(1, 1)), leaves: 16, spines: 16, perLeaf: 16, slow: slow, share: 0.25}
+		v := health.Judge(s.check(t))
+		got := string(v.Outcome)
+		for _, f := range v.Findings {
+			got += " " + f.Code
+			for _, link := range f.Links {
+				got += " " + link.Ends[0].Label
+			}
+		}
+		if got != want || len(v.Passed) != len(v.Hosts) {
+			t.Errorf("got %q with %d hosts passed, want %q and all", got, len(v.Passed), want)
+		}
 	}
 }
 

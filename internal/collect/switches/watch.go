@@ -124,14 +124,14 @@ func (w *watch) end(ctx context.Context) {
 	}
 }
 
-// followRoutes reads the forwarding tables that the routes of some pairs need, one step of the routes at a time.
-func (w *watch) followRoutes(ctx context.Context, pairs []results.Pair) {
+// readRoutes reads the forwarding tables that the routes among some ports need, one step of the routes at a time.
+func (w *watch) readRoutes(ctx context.Context, ports []results.Port) {
 	site := cabling.Of(w.hosts, w.saved)
 	for i, subnet := range w.live {
 		bounded, cancel := context.WithTimeout(ctx, subnet.from.limit)
 		var err error
 		for err == nil {
-			unread := site.Subnets[i].UnreadOn(site, pairs)
+			unread := site.Subnets[i].UnreadOn(site, ports)
 			if len(unread) == 0 {
 				break
 			}
@@ -139,7 +139,7 @@ func (w *watch) followRoutes(ctx context.Context, pairs []results.Pair) {
 		}
 		cancel()
 		if err != nil {
-			w.warn(ctx, "The routes of slow pairs were not all followed", err)
+			w.warn(ctx, "Not all routes were read, so slow pairs may not be followed to their cable", err)
 		}
 	}
 }

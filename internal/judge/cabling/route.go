@@ -50,21 +50,20 @@ func (s *Subnet) Reached(closed []results.SubnetPort) map[string]bool {
 	return reached
 }
 
-// UnreadOn returns a port of each switch whose forwarding table the routes of some pairs need next.
-func (s *Subnet) UnreadOn(site *Site, pairs []results.Pair) []results.SubnetPort {
-	ends, unread := map[hostPort]*End{}, map[string]results.SubnetPort{}
-	endOf := func(at hostPort) *End {
-		if _, known := ends[at]; !known {
-			ends[at] = nil
-			if plug := site.Plug(at.host, at.device); plug.Subnet == s {
-				ends[at] = plug.End
-			}
+// UnreadOn returns a port of each switch whose forwarding table is needed next, on the routes among some ports.
+func (s *Subnet) UnreadOn(site *Site, ports []results.Port) []results.SubnetPort {
+	var ends []*End
+	onLeaf, unread := map[*node]*End{}, map[string]results.SubnetPort{}
+	for _, port := range ports {
+		if plug := site.Plug(port.Host, port.Device); plug.Subnet == s {
+			ends, onLeaf[plug.End.far.node] = append(ends, plug.End), plug.End
 		}
-		return ends[at]
 	}
-	for _, p := range pairs {
-		if _, port := Route(endOf(hostPort{p.From, p.FromPort}), endOf(hostPort{p.To, p.ToPort})); port != nil {
-			unread[port.Node] = *port
+	for _, from := range onLeaf { // all hosts of a leaf have the same routes
+		for _, to := range ends {
+			if _, port := Route(from, to); port != nil && from.far.node != to.far.node {
+				unread[port.Node] = *port
+			}
 		}
 	}
 	return slices.Collect(maps.Values(unread))

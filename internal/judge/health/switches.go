@@ -23,6 +23,7 @@ func (q *inquiry) plugIn() {
 		}
 		if i := slices.IndexFunc(n.plugs, func(p cabling.Plug) bool { return p.Subnet != nil }); i >= 0 {
 			n.RatedMbit = slowLimit * float64(n.plugs[i].Subnet.RatedMbit())
+			n.discountCollisions()
 		}
 		isSeen := slices.ContainsFunc(n.plugs, cabling.Plug.IsSeen)
 		for i, plug := range n.plugs {

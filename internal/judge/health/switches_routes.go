@@ -15,11 +15,6 @@ import (
 // InfiniBand routes by destination, so a bad cable between switches spoils the same pairs every time, and often all
 // that one host receives. This file follows the routes of those pairs to the cable that they share.
 
-// HasBadPaths reports whether any path is suspect in a way that a cable could explain.
-func (a Questions) HasBadPaths() bool {
-	return slices.ContainsFunc(a.q.rails, func(n *network) bool { return slices.ContainsFunc(n.suspects, mayBeACable) })
-}
-
 func mayBeACable(s *suspect) bool {
 	return s.scope != everywhere && (s.symptom == &slow || s.symptom == &lossy || s.symptom == &underFloor)
 }
@@ -39,13 +34,13 @@ type routes struct {
 	ofPath map[matrix.Ends][]*cabling.End
 	// bestMbit is the most that any path carried over each cable, one way.
 	bestMbit map[*cabling.End]float64
+	met      map[*results.Pair]company
 }
 
 func (n *network) routes(known cableBlames) routes {
-	r := routes{n, known, map[matrix.Ends][]*cabling.End{}, map[*cabling.End]float64{}}
+	r := routes{n, known, map[matrix.Ends][]*cabling.End{}, map[*cabling.End]float64{}, n.companyOfSlowStreams()}
 	for p := range n.Paths() {
-		route, _ := cabling.Route(n.plugs[p.Ends().From].End, n.plugs[p.Ends().To].End)
-		route = slices.DeleteFunc(route, func(e *cabling.End) bool { return !e.Cable.JoinsSwitches() })
+		route := n.trunksOf(p.Ends())
 		r.ofPath[p.Ends()] = route
 		for _, e := range route {
 			r.bestMbit[e] = max(r.bestMbit[e], p.Mbit())
@@ -129,20 +124,29 @@ func (l *lead) add(s *suspect, paths []matrix.Path) {
 	}
 }
 
-func (l *lead) isConfirmed() bool {
-	return slices.ContainsFunc(l.suspects, func(s *suspect) bool { return s.stage == confirmed })
+// isConfirmed reports whether retests bore a lead out, or enough rounds in which a slow stream had its route alone.
+// Among many hosts the latter comes first, since retests that run together meet on the cable.
+func (r routes) isConfirmed(l *lead, paths []matrix.Path) bool {
+	rounds := map[int]bool{}
+	for _, reading := range slices.Concat(paths...) {
+		if reading.Mbit > 0 && r.met[reading.Pair] == hadRouteAlone {
+			rounds[reading.Pair.Round] = true
+		}
+	}
+	return len(rounds) >= mostRetests || slices.ContainsFunc(l.suspects, func(s *suspect) bool { return s.stage == confirmed })
 }
 
 // standsAlone reports whether some of a lead's paths are evidence enough, with none from the cable itself: they are
 // of several pairs, and no suspect port is on all of them.
-func (l *lead) standsAlone(n *network, paths []matrix.Path) bool {
+func (r routes) standsAlone(l *lead, paths []matrix.Path) bool {
+	n := r.net
 	onAll := func(port matrix.ID) bool {
 		return !slices.ContainsFunc(paths, func(p matrix.Path) bool { return !p.Ends().Has(port) })
 	}
 	from, to := paths[0].Ends().From, paths[0].Ends().To
 	isOnePort := onAll(from) && n.isAccused(from) || onAll(to) && n.isAccused(to)
 	isOnePair := onAll(from) && onAll(to)
-	return l.isConfirmed() && !isOnePort && !isOnePair
+	return !isOnePort && !isOnePair && r.isConfirmed(l, paths)
 }
 
 // followRoutes puts bad paths down to cables, and drops the suspects that are then explained. It returns the blames
@@ -151,33 +155,24 @@ func (n *network) followRoutes(blames []blame, known cableBlames) []blame {
 	if n.SwitchesFrom != string(cabling.FromSubnet) || !slices.ContainsFunc(n.suspects, mayBeACable) {
 		return blames
 	}
-	explained, leads := map[matrix.Ends]bool{}, n.routes(known).leads()
+	r, survey := n.routes(known), n.surveyOf(&slow)
+	explained, leads := map[matrix.Ends]bool{}, r.leads()
 	for _, l := range leads {
 		paths := slices.DeleteFunc(slices.Clone(l.paths), func(p matrix.Path) bool { return explained[p.Ends()] })
 		fault, isKnown := known[l.cable]
-		if len(paths) == 0 || fault.Severity != results.SeverityFail && !l.standsAlone(n, paths) {
+		if len(paths) == 0 || fault.Severity != results.SeverityFail && !r.standsAlone(l, paths) {
 			continue
 		}
 		if !isKnown {
 			fault.place, blames = len(blames), append(blames, blameRoute(leads, paths))
 		}
-		b := &blames[fault.place]
-		b.Severity, b.Advice = results.SeverityFail, cmp.Or(b.Advice, cabling.CableAdvice)
-		if fault.Severity == results.SeverityWarn {
-			b.Advice = cabling.CableAdvice
-		}
-		b.Message += fmt.Sprintf(" %s over it did badly, such as %s: %s (others: %s).", units.Count(len(paths), "path"),
-			n.direction(paths[0].Ends()), medianMbit(paths), units.BitRate(n.NormalMbit(paths[0].Ends())))
+		n.addPaths(&blames[fault.place], l, paths)
 		for _, p := range paths {
 			explained[p.Ends()] = true
 		}
-		// A port that was suspected for the cable's sake is not at fault, but has not shown that it is sound.
-		for _, s := range l.suspects {
-			if s.scope == onePort {
-				b.effect, b.subjects = leavesOpen, append(b.subjects, n.endpoints([]matrix.ID{s.port})...)
-			}
-		}
-		b.Hosts, b.Ports = hostsOf(b.subjects), slices.Compact(slices.Sorted(slices.Values(portNames(b.subjects))))
+		survey.excused = slices.DeleteFunc(survey.excused, func(p matrix.Path) bool {
+			return slices.Contains(r.causes(&slow, p), l.cable)
+		})
 	}
 	isExplained := map[*suspect]bool{}
 	for _, l := range leads {
@@ -189,21 +184,38 @@ func (n *network) followRoutes(blames []blame, known cableBlames) []blame {
 	return blames
 }
 
+// addPaths adds the paths that a cable explains to its blame, which then fails.
+func (n *network) addPaths(b *blame, l *lead, paths []matrix.Path) {
+	if b.Severity != results.SeverityFail {
+		b.Severity, b.Advice = results.SeverityFail, cabling.CableAdvice
+	}
+	b.Message += fmt.Sprintf(" %s over it did badly, such as %s. They carried %s (others: %s).",
+		units.Count(len(paths), "path"), n.direction(paths[0].Ends()), medianMbit(paths),
+		units.BitRate(n.NormalMbit(paths[0].Ends())))
+	// A port that was suspected for the cable's sake is not at fault, but has not shown that it is sound.
+	for _, s := range l.suspects {
+		if port := n.endpoints([]matrix.ID{s.port})[0]; s.scope == onePort && !slices.Contains(b.subjects, port) {
+			b.effect, b.subjects = leavesOpen, append(b.subjects, port)
+		}
+	}
+	b.Hosts, b.Ports = hostsOf(b.subjects), portNames(b.subjects)
+}
+
 // blameRoute names the cable that some paths share. Where they share several, the readings cannot tell which it is.
 func blameRoute(leads []*lead, paths []matrix.Path) blame {
-	b := blame{Finding: results.Finding{Code: BadLink}}
+	b := blame{Finding: results.Finding{Severity: results.SeverityFail, Code: BadLink, Advice: cabling.CableAdvice}}
 	var names []string
 	for _, l := range leads {
 		if !slices.ContainsFunc(paths, func(p matrix.Path) bool { return !l.has[p.Ends()] }) {
 			b.Links, names = append(b.Links, l.cable.Link()), append(names, l.cable.String())
 		}
 	}
-	b.Message = fmt.Sprintf("The cable %s is slow, though it shows no fault of its own: the routes of slow pairs "+
-		"share it, and no pair crossed it at full speed.", names[0])
+	b.Message = fmt.Sprintf("The cable %s is slow: the routes of slow pairs share it, and no pair crossed it at "+
+		"full speed.", names[0])
 	if len(names) > 1 {
 		b.Message = fmt.Sprintf("A cable is slow, and is one of these, which the routes of slow pairs all share: %s.",
 			strings.Join(names, "; "))
-		b.Advice = "Check hosts on a third switch too, which tells these cables apart. " + cabling.CableAdvice
+		b.Advice = "To tell which, run again with hosts on more switches. " + b.Advice
 	}
 	return b
 }

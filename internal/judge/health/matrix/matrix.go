@@ -58,6 +58,15 @@ func (m *Matrix) Index() {
 	})
 }
 
+// Discount takes the bandwidth of some readings out of their paths, of which it says nothing. Readings keeps it.
+func (m *Matrix) Discount(isVoid func(Reading) bool) {
+	for i, r := range m.byPath {
+		if isVoid(r) {
+			m.byPath[i].Mbit = 0
+		}
+	}
+}
+
 // Paths yields each direction that was measured.
 func (m *Matrix) Paths() iter.Seq[Path] {
 	return func(yield func(Path) bool) {
