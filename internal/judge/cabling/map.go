@@ -165,6 +165,8 @@ func (m *Map) setTiers() {
 		// A silent switch's hosts cannot be seen, so it is taken for a leaf if it leads to none.
 		if s.plugged > 0 && fuller <= s.plugged || s.IsSilent && fuller == 0 {
 			queue, isPlaced[i] = append(queue, i), true
+		} else {
+			m.Switches[i].Tier = 1 // until a way from a leaf is found
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {

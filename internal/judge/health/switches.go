@@ -7,7 +7,6 @@ import (
 	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/cabling"
-	"github.com/mpibench/mpibench/internal/judge/health/matrix"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -133,7 +132,6 @@ func (v *Verdict) addCabling(q *inquiry) {
 	for i, port := range v.Ports {
 		v.Ports[i].SwitchPort = q.plugOf(Endpoint{port.Host, port.Device}).Label
 	}
-	hasSubnet := func(n *network) bool { return n.SwitchesFrom == string(cabling.FromSubnet) }
 	for _, subnet := range q.site.Subnets {
 		m := subnet.Map(false)
 		if !slices.ContainsFunc(m.Switches, func(s cabling.MapSwitch) bool { return len(s.Hosts) > 0 }) {
@@ -145,7 +143,7 @@ func (v *Verdict) addCabling(q *inquiry) {
 		}
 	}
 	for _, n := range q.rails {
-		if m := n.mapOf(q.site); !hasSubnet(n) && len(m.Switches) > 0 {
+		if m := n.mapOf(q.site); m != nil {
 			v.Maps = append(v.Maps, m)
 		}
 	}
@@ -153,40 +151,6 @@ func (v *Verdict) addCabling(q *inquiry) {
 		m.Finish(v.Findings)
 	}
 	v.NotTested = append(v.NotTested, switchesNotTested(q)...)
-}
-
-// mapOf draws on the ports' switches, or else on the groups that the readings show.
-func (n *network) mapOf(site *cabling.Site) *cabling.Map {
-	m, ports, groups := cabling.NewMap(n.Network), n.placements(), n.layout.Groups()
-	names := make([]string, len(n.Ports))
-	if groups == nil || groups.InferredFrom == n.SwitchesFrom {
-		for i, port := range n.Ports {
-			names[i] = port.Switch
-		}
-		m.Cite(n.SwitchesFrom)
-	} else {
-		groupOf := map[string]string{}
-		for g, hosts := range groups.Hosts {
-			for _, host := range hosts {
-				groupOf[host] = fmt.Sprint("group ", g+1)
-			}
-		}
-		for i, port := range n.Ports {
-			names[i] = groupOf[port.Host]
-		}
-		m.Cite(groups.InferredFrom)
-	}
-	if !slices.ContainsFunc(names, func(name string) bool { return name != "" }) {
-		return m
-	}
-	for port := range matrix.ID(len(n.Ports)) {
-		if names[port] == "" {
-			names[port] = "not known"
-		}
-		m.Add(m.Switch(names[port]), ports[port])
-	}
-	site.AddSlurmTree(m)
-	return m
 }
 
 func switchesNotTested(q *inquiry) []string {
@@ -200,6 +164,10 @@ func switchesNotTested(q *inquiry) []string {
 	}
 	if hasInfiniBand && len(q.site.Subnets) == 0 && q.result.Kind == results.KindCheck {
 		notes = append(notes, "The InfiniBand switches, and the cables between them; see --switches.")
+	}
+	if collided := collidedPaths(q); collided > 0 {
+		notes = append(notes, fmt.Sprintf("The bandwidth of %s, whose streams shared a full cable with others.",
+			units.Count(collided, "directed pair")))
 	}
 	if len(refused) > 0 {
 		notes = append(notes, fmt.Sprintf("The switch ports of %s (%.200s), where lldpd runs: %s.",

@@ -66,3 +66,15 @@ func (n *network) discountCollisions() {
 	met := n.companyOfSlowStreams()
 	n.Discount(func(r matrix.Reading) bool { return met[r.Pair] == sharedAFullCable })
 }
+
+// collidedPaths counts the paths that are left with no bandwidth.
+func collidedPaths(q *inquiry) int {
+	count := 0
+	hadFigure := func(r matrix.Reading) bool { return r.Pair.BandwidthMBPerS > 0 }
+	for _, n := range q.rails {
+		for p := range n.Paths() {
+			count += int(passes(n.RatedMbit > 0 && p.Mbit() == 0 && slices.ContainsFunc(p, hadFigure)))
+		}
+	}
+	return count
+}

@@ -50,10 +50,9 @@ func topologyPictures(maps []*cabling.Map, findings []results.Finding, ports []h
 }
 
 func topologyNote(m *cabling.Map) string {
-	sources := strings.Join(m.Sources, " and ")
-	note := "From " + sources + "."
-	if sources == "latency" || sources == "bandwidth" {
-		note = "The groups are inferred from " + sources + ", and need not be single switches."
+	note := "From " + strings.Join(m.Sources, " and ") + "."
+	if first := m.Sources[0]; first == "latency" || first == "bandwidth" {
+		note = "The groups are inferred from " + first + ", and need not be single switches."
 	}
 	if m.LeftOut > 0 {
 		note += fmt.Sprintf(" Not drawn: %s with no finding.", units.Count(m.LeftOut, "other switch"))
