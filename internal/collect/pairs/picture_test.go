@@ -27,7 +27,7 @@ func pictureOf(blocks []page.Block) (page.Network, bool) {
 
 func TestThePictureMarksATracedCableAtItsLeaf(t *testing.T) {
 	bad := spineCable(2, 1)
-	n := &routers{leaves: 4, spines: 4, perLeaf: 2, rates: bothWays(bad, 0.1)}
+	n := &routers{leaves: 4, spines: 4, perLeaf: 2, rate: 2, rates: bothWays(bad, 0.1)}
 	picture, _ := pictureOf(view.Check(checkRouted(t, n, simulated{}, results.Scan{})).Blocks)
 	if len(picture.Marks) != 1 {
 		t.Fatalf("the marks are %+v", picture.Marks)

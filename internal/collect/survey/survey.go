@@ -55,6 +55,7 @@ func (r Request) Take(ctx context.Context) (view.Survey, error) {
 func addCabling(s *view.Survey, saved *results.Cabling, problems []results.Finding) {
 	site := cabling.Of([]results.Host{s.Host}, saved)
 	s.Findings = append([]results.Finding{}, slices.Concat(s.Findings, site.Findings(s.Host), problems)...)
+	s.IsUnread = slices.ContainsFunc(problems, func(f results.Finding) bool { return f.Severity != results.SeverityInfo })
 	if len(saved.Subnets) > 0 {
 		s.Cabling = saved
 	}
@@ -93,13 +94,11 @@ func (r Request) Unmet(s view.Survey) error {
 		return errors.New(s.RDMAProblem)
 	case r.Network.Interface != "" && s.TCP == nil && !r.Saved:
 		return errors.New(s.TCPProblem)
-	case r.Switches.Live && !HasBadSwitches(s) && (s.Cabling == nil || slices.ContainsFunc(s.Cabling.Subnets, isUnwatched)):
+	case s.IsUnread && !HasBadSwitches(s):
 		return errors.New("--switches: the subnet could not be read in full; the findings say why")
 	}
 	return nil
 }
-
-func isUnwatched(s results.Subnet) bool { return !s.FromFile && s.Watched == 0 }
 
 func readHost(saved bool, tree string, excluded []string) (results.Host, error) {
 	if saved {

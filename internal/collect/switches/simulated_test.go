@@ -184,6 +184,7 @@ func TestOneSlowCableAmongManyHosts(t *testing.T) {
 // idle is the part of a tester whose hosts all stay up.
 type idle struct{}
 
+func (idle) Trace(context.Context, []results.Pair)      {}
 func (idle) Lost(string) error                          { return nil }
 func (idle) OwnTrouble(context.Context) error           { return nil }
 func (idle) CountFlaps(context.Context, []results.Port) {}

@@ -55,7 +55,7 @@ func (c command) run(ctx context.Context) answer {
 	case err = <-ended:
 	case <-ctx.Done():
 		select { // it must be killed before this process can end
-		case <-ended:
+		case err = <-ended:
 		case <-time.After(2 * cmd.WaitDelay):
 		}
 	}

@@ -219,10 +219,11 @@ func (s *Site) AddSlurmTree(m *Map) {
 			parents[name] = append(parents[name], above.Name)
 		}
 	}
-	for i := 0; i < len(m.Switches); i++ { // the list grows
-		for _, name := range parents[m.Switches[i].Name] {
-			m.Join(i, m.Switch(name))
+	for done := 0; done < len(m.Switches); { // the list grows
+		for _, name := range parents[m.Switches[done].Name] {
+			m.Join(done, m.Switch(name))
 			m.Cite(string(FromSlurm))
 		}
+		done++
 	}
 }

@@ -30,6 +30,8 @@ type Survey struct {
 	SwitchPorts map[string]string `json:"switch_ports,omitempty"`
 	Subnets     []cabling.Summary `json:"subnets,omitempty"`
 	Host        results.Host      `json:"host"`
+	// IsUnread is set if a subnet or its counters were asked for, and could not be read.
+	IsUnread bool `json:"-"`
 	// Cabling holds the subnets in full, and Maps what is drawn of them.
 	Cabling *results.Cabling `json:"cabling,omitempty"`
 	Maps    []*cabling.Map   `json:"-"`

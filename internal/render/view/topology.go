@@ -130,7 +130,8 @@ func (d *drawing) addSwitches() {
 func (d *drawing) addMarks(findings []results.Finding) {
 	for i, s := range d.Map.Switches {
 		if s.IsSilent {
-			d.Marks = append(d.Marks, page.NetworkMark{Text: s.Name + ": " + cabling.SilentSwitch, Tone: page.Bad, From: i, To: i})
+			text := s.Name + ": " + cabling.SilentSwitch
+			d.Marks = append(d.Marks, page.NetworkMark{Text: text, Tone: page.Bad, From: i, To: i})
 		}
 	}
 	tones := map[results.Severity]page.Tone{results.SeverityFail: page.Bad, results.SeverityWarn: page.Warn}
