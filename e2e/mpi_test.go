@@ -81,10 +81,10 @@ func mpiEach(t *testing.T, test func(t *testing.T, m lab.MPI)) {
 // mpiOverTCP forces Open MPI onto TCP.
 const mpiOverTCP = " --mca pml ob1 --mca btl self,tcp --mca btl_tcp_if_include "
 
-func TestMPIRunsEveryTwoSidedProbe(t *testing.T) {
+func TestMPIRunsEveryProbeButTheAtomicOnes(t *testing.T) {
 	var probes []string
 	for _, probe := range schedule.Probes() {
-		if !probe.OneSided {
+		if !probe.Atomic {
 			probes = append(probes, probe.Name)
 		}
 	}
@@ -98,6 +98,9 @@ func TestMPIRunsEveryTwoSidedProbe(t *testing.T) {
 		for _, p := range r.Points {
 			if _, ok := p.Figure(); ok {
 				measured[p.Probe] = true
+			}
+			if _, overlaps := p.Overlap(); overlaps != slices.Contains(strings.Fields("ibarrier ibroadcast iallreduce ialltoall"), p.Probe) {
+				t.Errorf("%s has the overlaps %+v", p.Probe, p.Samples)
 			}
 		}
 		if len(measured) != len(probes) {

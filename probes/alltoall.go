@@ -33,20 +33,21 @@ var alltoall = Probe{
 			b.bruckAlltoall(to, from)
 		default:
 			b.built.Algorithm = "pairwise"
-			b.pairwise(b.all, to, from, evenCuts(n*b.size, n, 1))
+			blocks := evenCuts(n*b.size, n, 1)
+			b.pairwise(b.all, to, from, blocks, blocks)
 		}
 	},
 }
 
 // pairwise sends to one rank and receives from another at each step, as in Thakur et al.
-func (b *Builder) pairwise(g group, to, from int, blocks cuts) {
+func (b *Builder) pairwise(g group, to, from int, received, sent cuts) {
 	for step := 1; step < g.size(); step++ {
 		out, in := g.index(step), g.index(-step)
-		b.send(g.ranks[out], from+blocks[out], blocks.length(out))
-		b.receive(g.ranks[in], to+blocks[in], blocks.length(in))
+		b.send(g.ranks[out], from+sent[out], sent.length(out))
+		b.receive(g.ranks[in], to+received[in], received.length(in))
 		b.wait()
 	}
-	b.copy(to+blocks[g.me], from+blocks[g.me], blocks.length(g.me))
+	b.copy(to+received[g.me], from+sent[g.me], sent.length(g.me))
 }
 
 // bruckAlltoall moves a block that must go a distance d in one hop for each bit of d.
@@ -98,7 +99,7 @@ func (b *Builder) hostwiseAlltoall(local, leaders group, to, from int) {
 			b.copy(packed+messages[host]+i*length, rows+i*row+messages[host]/k, length)
 		}
 	}
-	b.pairwise(leaders, arrived, packed, messages)
+	b.pairwise(leaders, arrived, packed, messages, messages)
 	for sender := range n {
 		for i := range k {
 			b.copy(rows+i*row+sender*size, arrived+(sender*k+i)*size, size)

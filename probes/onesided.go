@@ -5,16 +5,21 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-// These follow perftest. Both ranks lay out their memory alike, so each knows the other's offsets.
+// These follow perftest, and through an MPI library OSU. Both ranks lay out their memory alike,
+// so each knows the other's offsets.
 
 // perftestWindow is the depth of ib_write_bw's send queue.
 const perftestWindow = 128
 
 var writeLatency = Probe{
-	Name: "write-latency", Summary: "half of a ping-pong of RDMA writes, each seen by watching memory",
+	Name: "write-latency", Summary: "half of a ping-pong of RDMA writes, or through MPI a put and its flush",
 	Unit: results.Microseconds, MinSize: 1, SizeStep: 1, BothWays: true, Tail: true,
 	oneSided: true, watchesMemory: true,
 	Build: func(b *Builder) {
+		if b.style == schedule.Library {
+			b.flushedPuts()
+			return
+		}
 		from, to, last := b.input(b.size, schedule.Noise), b.alloc(b.size), b.size-1
 		b.expect(to, last, b.partner(), 0)
 		for _, writing := range []bool{b.sends(), !b.sends()} {
@@ -27,6 +32,14 @@ var writeLatency = Probe{
 			}
 		}
 	},
+}
+
+// flushedPuts times a put and its flush, as osu_put_latency does, since MPI lets no rank watch its memory.
+// It makes two, which the figure counts as it would the two halves of a ping-pong.
+func (b *Builder) flushedPuts() {
+	write := oneSidedWindow(schedule.Write)
+	write(b)
+	b.built.Steps = append(b.built.Steps, b.built.Steps...)
 }
 
 var writeBandwidth = Probe{
@@ -76,6 +89,9 @@ func oneAtomic(op schedule.Op) func(*Builder) {
 // As in perftest, the window never drains between iterations.
 func oneSidedWindow(op schedule.Op) func(*Builder) {
 	return func(b *Builder) {
+		if b.style == schedule.Library {
+			b.built.Algorithm = "MPI_Win_create, MPI_Win_flush"
+		}
 		b.built.Overlaps = b.window > 1 && b.sends()
 		b.window = max(b.window, 1)
 		from, to := b.input(b.span(), schedule.Noise), b.alloc(b.span())

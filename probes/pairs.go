@@ -11,18 +11,26 @@ const osuWindow = 64
 var latency = Probe{
 	Name: "latency", Summary: "half of a ping-pong's round trip",
 	Unit: results.Microseconds, SizeStep: 1, BothWays: true, Tail: true,
-	Build: func(b *Builder) {
-		from, to := b.input(b.size, schedule.Noise), b.alloc(b.size)
-		b.expect(to, b.size, b.partner(), 0)
-		for _, sending := range []bool{b.sends(), !b.sends()} {
-			if sending {
-				b.send(b.partner(), from, b.size)
-			} else {
-				b.receive(b.partner(), to, b.size)
-			}
-			b.wait()
+	Build: pingPong,
+}
+
+var multiLatency = Probe{
+	Name: "multi-latency", Summary: "ping-pongs on all pairs of ranks at once, as a mean",
+	Unit: results.Microseconds, SizeStep: 1, BothWays: true, Party: AllPairs, perPair: true,
+	Build: pingPong,
+}
+
+func pingPong(b *Builder) {
+	from, to := b.input(b.size, schedule.Noise), b.alloc(b.size)
+	b.expect(to, b.size, b.partner(), 0)
+	for _, sending := range []bool{b.sends(), !b.sends()} {
+		if sending {
+			b.send(b.partner(), from, b.size)
+		} else {
+			b.receive(b.partner(), to, b.size)
 		}
-	},
+		b.wait()
+	}
 }
 
 var bandwidth = Probe{
@@ -35,8 +43,8 @@ var bibandwidth = Probe{
 	Name: "bibandwidth", Summary: "streams both ways at once, added",
 	Unit: results.MBPerSecond, MinSize: 1, SizeStep: 1, Window: osuWindow, BothWays: true,
 	Build: func(b *Builder) {
-		b.receiveWindow()
-		b.sendWindow()
+		b.receiveWindow(b.partner())
+		b.sendWindow(b.partner())
 		b.wait()
 	},
 }
@@ -50,11 +58,11 @@ var messageRate = Probe{
 // stream is a window of messages and a 1-byte reply.
 func stream(b *Builder) {
 	if b.sends() {
-		b.sendWindow()
+		b.sendWindow(b.partner())
 		b.wait()
 		b.receive(b.partner(), b.alloc(1), 1)
 	} else {
-		b.receiveWindow()
+		b.receiveWindow(b.partner())
 		b.wait()
 		b.send(b.partner(), b.alloc(1), 1)
 	}
@@ -74,17 +82,17 @@ func (b *Builder) place(i int) int {
 	return 0
 }
 
-func (b *Builder) sendWindow() {
+func (b *Builder) sendWindow(peer int) {
 	from := b.input(b.span(), schedule.Noise)
 	for i := range b.window {
-		b.send(b.partner(), from+b.place(i), b.size)
+		b.send(peer, from+b.place(i), b.size)
 	}
 }
 
-func (b *Builder) receiveWindow() {
+func (b *Builder) receiveWindow(peer int) {
 	to := b.alloc(b.span())
-	b.expect(to, b.span(), b.partner(), 0)
+	b.expect(to, b.span(), peer, 0)
 	for i := range b.window {
-		b.receive(b.partner(), to+b.place(i), b.size)
+		b.receive(peer, to+b.place(i), b.size)
 	}
 }

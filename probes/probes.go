@@ -21,7 +21,7 @@ type Info struct {
 	Unit    results.Unit
 	// Sizes start at MinSize and are multiples of SizeStep. A SizeStep of 0 means no payload: the only size is 0.
 	MinSize, SizeStep int
-	// Collective probes involve every rank. OneSided probes need the rdma path.
+	// Collective probes involve every rank. OneSided probes need the rdma or the mpi path.
 	Collective, OneSided bool
 }
 

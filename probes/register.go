@@ -12,9 +12,11 @@ import (
 
 // Variables are set before any init function runs, so these probes come first, in this order.
 var _ = registerAll(
-	latency, bandwidth, bibandwidth, messageRate,
+	latency, bandwidth, bibandwidth, messageRate, multiLatency, incast, halo,
 	writeLatency, writeBandwidth, readLatency, readBandwidth, fetchAddLatency, compareSwapLatency,
-	barrier, broadcast, reduce, allreduce, allgather, reduceScatter, alltoall,
+	barrier, broadcast, reduce, allreduce, allgather, reduceScatter, alltoall, alltoallv, gather, scatter,
+	nonBlocking(barrier, schedule.StartBarrier), nonBlocking(broadcast, schedule.StartBroadcast),
+	nonBlocking(allreduce, schedule.StartAllreduce), nonBlocking(alltoall, schedule.StartAlltoall),
 )
 
 func registerAll(all ...Probe) []Probe {
@@ -62,6 +64,7 @@ type Probe struct {
 
 	datatype                        string
 	oneSided, watchesMemory, atomic bool
+	nonBlocking, perPair, fanIn     bool
 }
 
 // Register adds a probe. Call it from an init function, so that every process of a job has the probe.
@@ -74,7 +77,7 @@ func Register(p Probe) {
 		Name: p.Name, Summary: p.Summary, Unit: p.Unit, MinSize: p.MinSize, SizeStep: p.SizeStep,
 		Party: schedule.Party(p.Party), Window: p.Window, BothWays: p.BothWays, Fenced: p.Fenced, Tail: p.Tail,
 		BusFactor: p.BusFactor, Datatype: p.datatype, OneSided: p.oneSided, WatchesMemory: p.watchesMemory,
-		Atomic: p.atomic,
+		Atomic: p.atomic, NonBlocking: p.nonBlocking, PerPair: p.perPair, FanIn: p.fanIn,
 	}
 	if p.Unit != results.Microseconds {
 		entry.MinSize = max(p.MinSize, p.SizeStep) // empty messages have no bandwidth

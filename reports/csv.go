@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"fmt"
 	"io"
 	"slices"
 	"strconv"
@@ -18,15 +19,20 @@ const (
 	exportDigits = 7
 )
 
-// writeCSV writes a row for each figure. A last field, note, is there only if some figure has a caveat.
+// writeCSV writes a row for each figure. The last fields, note and overlap_percent, end with the last one that
+// some figure has.
 func writeCSV(w io.Writer, rs []*results.Result) error {
 	all := curves.Of(rs...)
 	var table page.Table
 	for field := range strings.SplitSeq(csvFields, ",") {
 		table.Columns = append(table.Columns, page.Column{Heading: field})
 	}
-	if slices.ContainsFunc(all, func(c curves.Curve) bool { return c.Caveats() != "" }) {
+	hasOverlap := slices.ContainsFunc(all, func(c curves.Curve) bool { return overlapPercent(c.Points[0]) != "" })
+	if hasOverlap || slices.ContainsFunc(all, func(c curves.Curve) bool { return c.Caveats() != "" }) {
 		table.Columns = append(table.Columns, page.Column{Heading: "note"})
+	}
+	if hasOverlap {
+		table.Columns = append(table.Columns, page.Column{Heading: "overlap_percent"})
 	}
 	for _, c := range all {
 		for _, p := range c.Points {
@@ -37,11 +43,18 @@ func writeCSV(w io.Writer, rs []*results.Result) error {
 			table.Rows = append(table.Rows, []string{
 				c.Probe, string(c.Path), known(c.Ranks), strconv.Itoa(p.Size),
 				units.Digits(p.Value(), exportDigits), string(c.Unit), low, high, known(p.Launches),
-				known(c.Hosts), known(c.Streams), string(c.Wait), c.Result, c.Caveats(),
+				known(c.Hosts), known(c.Streams), string(c.Wait), c.Result, c.Caveats(), overlapPercent(p),
 			})
 		}
 	}
 	return table.WriteCSV(w)
+}
+
+func overlapPercent(p curves.Point) string {
+	if o, ok := p.Overlap(); ok {
+		return fmt.Sprintf("%.1f", 100*o.Share())
+	}
+	return ""
 }
 
 // known writes a count, of which 0 means unknown.

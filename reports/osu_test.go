@@ -1,9 +1,13 @@
 package reports
 
 import (
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/mpibench/mpibench/internal/judge/curves"
+	"github.com/mpibench/mpibench/internal/read/benchlog"
+	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -27,5 +31,42 @@ func TestOSUGetsOnlyFiguresWithItsDefinition(t *testing.T) {
 		leftOut + "allreduce":    changed("allreduce", func(p *results.Point) { p.Datatype = "int32" }),
 	} {
 		wantTexts(t, write(t, "osu", run("r", point("latency", 8, 1), p)), want)
+	}
+}
+
+// Importing our own export, or a log that was saved under OSU's name, must give figures that compare as equal.
+func TestProbesLineUpWithOSUsLogs(t *testing.T) {
+	for probe, savedAs := range map[string]string{
+		"gather": "osu_gather", "scatter": "osu_scatter", "alltoallv": "osu_alltoallv", "multi-latency": "osu_multi_lat",
+		"ibarrier": "osu_ibarrier", "ibroadcast": "osu_ibcast", "iallreduce": "osu_iallreduce", "ialltoall": "osu_ialltoall",
+		"write-latency": "osu_put_latency", "read-latency": "osu_one_sided_mpi_get",
+		"write-bandwidth": "osu_put_bw", "read-bandwidth": "osu_get_bw",
+	} {
+		built, _ := schedule.Find(probe)
+		p, want := point(probe, 64*built.SizeStep, 1), 4.0
+		p.Path, p.Unit, p.Samples = results.PathMPI, built.Unit, []results.Sample{{Reported: want}}
+		if built.NonBlocking {
+			want = 7
+			p.Samples[0].Overlap = &results.Overlap{AloneMicroseconds: 4, OverallMicroseconds: want, ComputeMicroseconds: 4}
+		}
+		ours := run("r", p)
+		importer := benchlog.New(benchlog.Options{})
+		if err := importer.Import(t.Context(), "log", write(t, "osu", ours)); err != nil {
+			t.Fatalf("%s: %v", probe, err)
+		}
+		if o, _ := importer.Result().Points[0].Overlap(); built.NonBlocking && o.Share() != 0.25 {
+			t.Errorf("%s came back with %+v", probe, o)
+		}
+		saved := *importer.Result()
+		saved.Points = slices.Clone(saved.Points)
+		saved.Points[0].Probe, saved.Points[0].Statistic = savedAs, results.StatisticMean
+		for _, theirs := range []*results.Result{importer.Result(), &saved} {
+			a, b := curves.LineUp(theirs, ours)
+			for _, got := range []results.Point{a.Points[0], b.Points[0]} {
+				if figure, _ := got.Figure(); got.Probe != probe || got.Statistic != b.Points[0].Statistic || figure.Value != want {
+					t.Errorf("%s: got %s of %v (%s), want %v", theirs.Points[0].Probe, got.Probe, figure.Value, got.Statistic, want)
+				}
+			}
+		}
 	}
 }

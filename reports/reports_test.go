@@ -181,8 +181,8 @@ func TestOSUHasOSUsLayoutAndReadsBack(t *testing.T) {
 			t.Errorf("read back %+v", p)
 		}
 	}
-	if len(read) != len(osuTests) {
-		t.Errorf("read back %d of %d tables", len(read), len(osuTests))
+	if tables := strings.Count(out, "# OSU MPI"); len(read) != tables || tables < 15 {
+		t.Errorf("read back %d of %d tables", len(read), tables)
 	}
 }
 

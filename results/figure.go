@@ -84,18 +84,18 @@ func (p *Point) CPUMicroseconds() (float64, bool) {
 // Any other probe has one only if it saved a BusFactor, which then multiplies the slowest rank's rate.
 func (p *Point) BusBandwidth() (float64, bool) {
 	figure, ok := p.Figure()
-	if !ok || p.Unit != Microseconds || p.Ranks < 2 || p.Size == 0 {
+	if !ok || p.Unit != Microseconds || p.Ranks < 2 || p.Size == 0 || p.Statistic == StatisticWithComputing {
 		return 0, false
 	}
 	n, rate := float64(p.Ranks), float64(p.Size)/figure.Value
 	switch p.Probe {
-	case "broadcast", "reduce":
+	case "broadcast", "reduce", "ibroadcast":
 		return p.slowestRate(figure)
-	case "allreduce":
+	case "allreduce", "iallreduce":
 		return rate * 2 * (n - 1) / n, true
 	case "reduce-scatter":
 		return rate * (n - 1) / n, true
-	case "allgather", "alltoall": // their size is one block of n
+	case "allgather", "alltoall", "ialltoall": // their size is one block of n
 		return rate * (n - 1), true
 	}
 	rate, ok = p.slowestRate(figure)

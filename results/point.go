@@ -107,6 +107,8 @@ type Sample struct {
 	// in the point's unit.
 	Reported float64  `json:"reported_value,omitempty"`
 	Slowest  *Slowest `json:"slowest,omitempty"`
+	// Overlap is set for a non-blocking collective.
+	Overlap *Overlap `json:"overlap,omitempty"`
 	// CPU is the processor time of all ranks together. A rank that polls uses all of its time.
 	CPU time.Duration `json:"cpu_ns,omitempty"`
 	// CacheLineNanoseconds is as for a launch, just before and after this sample.

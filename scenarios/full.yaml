@@ -1,6 +1,6 @@
 # Every probe at every size
 #
-# The write, read and atomic probes run only on the rdma path.
+# The write and read probes run only on the rdma and mpi paths, and the atomic ones only on rdma.
 format_version: 1
 budget: 5m
 repeats: 6 # the fewest that give a 95% interval
@@ -9,6 +9,9 @@ probes:
   bandwidth: 1:4MiB
   bibandwidth: 1:4MiB
   message-rate: 1:64KiB
+  multi-latency: 0:1MiB
+  incast: 1:1MiB
+  halo: 4:1MiB
   write-latency: 1:4MiB
   write-bandwidth: 1:4MiB
   read-latency: 1:4MiB
@@ -22,3 +25,10 @@ probes:
   allgather: 4:1MiB
   reduce-scatter: 4:1MiB
   alltoall: 4:1MiB
+  alltoallv: 4:1MiB
+  gather: 4:1MiB
+  scatter: 4:1MiB
+  ibarrier:
+  ibroadcast: 4:1MiB
+  iallreduce: 4:1MiB
+  ialltoall: 4:1MiB

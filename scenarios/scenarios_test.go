@@ -113,7 +113,7 @@ func TestMistakesNameTheLineAndTheFix(t *testing.T) {
 		"probes:\n  allreduce: 6, 8":                  "s.yaml:2: allreduce needs sizes that are multiples of 4 B",
 		"sizes: 1:2\nprobes: [reduce]":                "s.yaml:2: reduce needs sizes",
 		"probes:\n- latency\n- latency: 8":            "s.yaml:3: latency is listed twice",
-		"paths: tcp\nprobes: read-latency":            "s.yaml:2: read-latency runs only on the rdma path",
+		"paths: tcp\nprobes: read-latency":            "s.yaml:2: read-latency runs only on the rdma or mpi path",
 		"path: tcp\nprobes: latency\npaths: shm":      "s.yaml:3: paths is already set on line 1",
 		"probes: latency\nbudget:\nrepeats: 2":        "s.yaml:2: budget has no value",
 		"probes: latency\nrepeats: [1, 2]":            "s.yaml:2: repeats takes a plain value",

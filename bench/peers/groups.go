@@ -3,9 +3,11 @@
 package main
 
 import (
+	"strings"
 	"time"
 
 	"github.com/mpibench/mpibench/bench/internal/rounds"
+	"github.com/mpibench/mpibench/probes"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -24,7 +26,8 @@ var (
 	freshBandwidth = work{probes: []string{"bandwidth"}, sizes: []int{mib}, each: span, buffers: results.BuffersRewritten}
 	largeMessages  = work{probes: []string{"bandwidth", "allreduce"}, sizes: []int{mib}, each: span}
 
-	agreement = rounds.Within(0.1)
+	agreement      = rounds.Within(0.1)
+	closeAgreement = rounds.Within(0.05)
 )
 
 func (b bench) debianGroups() []rounds.Group {
@@ -33,18 +36,21 @@ func (b bench) debianGroups() []rounds.Group {
 		sweep.sizes = append(sweep.sizes, size)
 	}
 	collectives := work{probes: []string{"allreduce", "alltoall"}, sizes: []int{8, mib}, each: span / 2}
+	blocks := work{probes: []string{"gather", "scatter", "alltoallv"}, sizes: []int{8, mib}, each: span / 4}
 	groups := []rounds.Group{
 		b.shm("shm-latency", smallLatency, rounds.Target{AtMost: 0.5}, b.ucx()),
 		b.shm("shm-sweep", sweep, rounds.Target{AtMost: 1}),
 		b.shm("shm-bandwidth", largeBandwidth, rounds.Target{AtLeast: 1.8}),
 		b.shm("shm-bandwidth-rewritten", freshBandwidth, rounds.Target{AtLeast: 1.3}),
 		b.shm("shm-collectives", collectives, rounds.Target{AtMost: 0.9}),
+		b.shm("shm-blocks", blocks, rounds.Target{AtMost: 0.8}),
 		b.wine(),
 		b.tcp("tcp-latency", work{probes: []string{"latency"}, sizes: []int{14}, each: 2 * span}, rounds.Target{AtMost: 1}, b.sockperf()),
 		b.tcp("tcp-bandwidth", work{probes: []string{"bandwidth"}, sizes: []int{mib}, each: 2 * span}, rounds.Target{AtLeast: 1}, b.iperf3()),
 	}
 	for _, l := range []library{openMPI, mpich} {
 		groups = append(groups, b.mpiLatency(l), b.mpiAgainstPeer(l, "large", largeMessages))
+		groups = append(groups, b.mpiProbes(l)...)
 	}
 	return groups
 }
@@ -75,10 +81,24 @@ func (b bench) mpiAgainstPeer(l library, kind string, w work) rounds.Group {
 	return versus("mpi-"+kind+"-"+l.id, w, agreement, b.mpi(l, w), b.peer("peer.c", l, w))
 }
 
+// mpiProbes holds the probes that no other row has to the same loops in peer.c.
+func (b bench) mpiProbes(l library) []rounds.Group {
+	sized := strings.Fields(`gather scatter alltoallv multi-latency halo incast ibroadcast iallreduce ialltoall
+		write-latency read-latency write-bandwidth read-bandwidth`)
+	var groups []rounds.Group
+	for _, w := range []work{
+		{probes: sized, sizes: []int{64 << 10}, each: span / 10},
+		{probes: []string{"ibarrier"}, sizes: []int{0}, each: span / 10},
+	} {
+		groups = append(groups, versus("mpi-probes-"+l.id, w, closeAgreement, b.mpi(l, w), b.peer("peer.c", l, w)))
+	}
+	return groups
+}
+
 // versus makes a group with a row for each probe and size.
 func versus(name string, w work, target rounds.Target, subject rounds.Contender, peers ...rounds.Contender) rounds.Group {
 	group := rounds.Group{Name: name, Contenders: append([]rounds.Contender{subject}, peers...)}
-	group.Jumpy = len(w.sizes) == 1 && w.probes[0] == "latency" || target == agreement
+	group.Jumpy = len(w.sizes) == 1 && w.probes[0] == "latency" || target == agreement || target == closeAgreement
 	var names []string
 	for _, peer := range peers {
 		names = append(names, peer.Name)
@@ -86,7 +106,7 @@ func versus(name string, w work, target rounds.Target, subject rounds.Contender,
 	for _, probe := range w.probes {
 		for _, size := range w.sizes {
 			ratio := rounds.Ratio{Figure: rounds.Name(probe, size), Unit: "us", Subject: subject.Name, Peers: names, Target: target}
-			if probe == "bandwidth" {
+			if info, _ := probes.Describe(probe); info.Unit == results.MBPerSecond {
 				ratio.Unit, ratio.HigherIsBetter = "MB/s", true
 			}
 			group.Ratios = append(group.Ratios, ratio)

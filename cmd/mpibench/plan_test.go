@@ -67,7 +67,7 @@ func TestBadPlanFlagsAreNamed(t *testing.T) {
 		"--probe=":                          "--probe: the list is empty",
 		"--probe allreduce --sizes 1:2":     "--sizes: allreduce needs sizes that are multiples of 4 B",
 		"--probe bandwidth --sizes 0":       "--sizes: bandwidth needs sizes from 1 B up",
-		"--probe write-latency --path tcp":  "--probe: write-latency runs only on the rdma path",
+		"--probe write-latency --path tcp":  "--probe: write-latency runs only on the rdma or mpi path",
 		"--ranks 1":                         "--ranks: \"1\" is not a whole number from 2",
 		"--budget 0":                        "--budget:",
 		"--timeout -5s":                     "--timeout:",

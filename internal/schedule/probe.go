@@ -50,6 +50,11 @@ type Probe struct {
 	OneSided, WatchesMemory bool
 	// Atomic probes need an adapter that has atomic operations.
 	Atomic bool
+	// NonBlocking probes have a Compute step, and a pass that measures how much of their time overlaps with it.
+	NonBlocking bool
+	// PerPair is set where the figure is one pair's, from the mean of the pairs' times. FanIn is set where it counts
+	// the messages that the first rank gets from all others.
+	PerPair, FanIn bool
 
 	// Schedule builds one iteration for a rank that takes part. Barrier waits for all participants,
 	// and Announce copies the leader's first Announcement bytes to them.
@@ -97,8 +102,13 @@ func (p *Probe) Participants(hosts []int) []int {
 // Messages returns how many messages, or calls, the figure counts in one iteration.
 // Where everyone takes part, those are one rank's.
 func (p *Probe) Messages(participants, window int) int {
-	if p.Party == Everyone {
+	switch {
+	case p.FanIn:
+		return (participants - 1) * max(window, 1)
+	case p.Party == Everyone:
 		return max(window, 1)
+	case p.PerPair:
+		participants = 2
 	}
 	n := participants / 2 * max(window, 1)
 	if p.BothWays {

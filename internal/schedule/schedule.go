@@ -24,6 +24,9 @@ const (
 	FetchAdd
 	CompareSwap
 
+	// Compute keeps the CPU busy, in the pass that measures overlap. Otherwise it does nothing.
+	Compute
+
 	// An MPI library's own collectives over all ranks, from From to To, with root 0.
 	// Length is the probe's size.
 	Barrier
@@ -33,7 +36,29 @@ const (
 	Allgather
 	ReduceScatter // rank r gets the elements from r*n/ranks up to (r+1)*n/ranks, of n
 	Alltoall
+	Gather
+	Scatter
+	Alltoallv // with the blocks of UnevenBlock, in the order of the ranks
+
+	// Non-blocking collectives of the library's. They only post.
+	StartBarrier
+	StartBroadcast
+	StartAllreduce
+	StartAlltoall
 )
+
+// UnevenBlock returns the length of the block that one rank sends another in an uneven all-to-all. By their distance
+// around the ring, blocks are in turn half as long again as size, and half as long. Each rank still sends and
+// receives as many bytes as with even blocks, so a block that has no counterpart is of size, as is a rank's own.
+func UnevenBlock(size, from, to, ranks int) int {
+	switch distance := (to - from + ranks) % ranks; {
+	case distance == 0, distance == ranks-1 && distance%2 == 1:
+		return size
+	case distance%2 == 1:
+		return size + size/2
+	}
+	return size - size/2
+}
 
 // Step is one operation.
 type Step struct {

@@ -68,7 +68,7 @@ func Runnable(probe string, chosen []results.Path) error {
 	oneSided := func(path results.Path) bool { return paths.Find(path).OneSided }
 	if info, _ := probes.Describe(probe); info.OneSided && len(chosen) > 0 && !slices.ContainsFunc(chosen, oneSided) {
 		able := strings.Join(paths.Names(func(d *transport.Driver) bool { return d.OneSided }), " or ")
-		return fmt.Errorf("%s runs only on the %s path; add %s to the paths", probe, able, able)
+		return fmt.Errorf("%s runs only on the %s path; add one to the paths", probe, able)
 	}
 	return nil
 }

@@ -20,7 +20,8 @@ type Driver struct {
 	Default bool
 	// SameHost is set for a path that cannot leave a host, and UsesIP for one that needs an interface and address.
 	SameHost, UsesIP bool
-	// Streams is set where a rank can open the transport several times, and OneSided where it implements OneSided.
+	// Streams is set where a rank can open the transport several times, and OneSided where it can write and read
+	// a peer's memory.
 	Streams, OneSided bool
 	// Atomics is set where it implements Atomic.
 	Atomics bool

@@ -45,6 +45,8 @@ type Config struct {
 	Sleeps bool
 	// Unordered is set where no rank will watch memory or use atomics, so that writes may land in any order.
 	Unordered bool
+	// OneSided is set on all ranks if any will reach into a peer's memory.
+	OneSided bool
 	// Timeout bounds Connect.
 	Timeout time.Duration
 }
@@ -119,6 +121,9 @@ type Batch struct {
 	Fenced bool
 	// Each, unless it is nil, receives the time of each iteration.
 	Each []time.Duration
+	// Compute is how long a Compute step lasts. If it is set, the time that those steps took is added to Computed.
+	Compute  time.Duration
+	Computed *time.Duration
 	// Progress lives outside the Go heap. It must rise as messages complete: a watchdog reads it.
 	Progress *atomic.Uint64
 }

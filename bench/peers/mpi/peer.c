@@ -2,8 +2,8 @@
 //
 //   mpirun -np 2 peer SECONDS reused|rewritten PROBE BYTES [PROBE BYTES]...
 //
-// It times each probe for about SECONDS, and prints "PROBE BYTES FIGURE": MB/s for bandwidth,
-// and microseconds for latency, allreduce and alltoall. Buffers and pages are as in docs/method.md.
+// It times each probe for about SECONDS, and prints "PROBE BYTES FIGURE": MB/s for a stream,
+// and else microseconds. Buffers and pages are as in docs/method.md.
 
 #include <mpi.h>
 #include <stdio.h>
@@ -11,7 +11,8 @@
 #include <string.h>
 #include <time.h>
 
-enum { ranks = 2, full_window = 64, tag = 1, cache_line = 64, huge_page = 2 << 20, rewritten_bytes = 8 << 20 };
+enum { ranks = 2, full_window = 64, one_sided_window = 128 };
+enum { tag = 1, cache_line = 64, huge_page = 2 << 20, rewritten_bytes = 8 << 20 };
 
 static int rank, size, rewritten, window;
 // stride is the distance between the buffers of a window's messages.
@@ -30,28 +31,84 @@ static void ping_pong(void) {
 	if (rank == 1) MPI_Send(from, size, MPI_BYTE, 0, tag, MPI_COMM_WORLD);
 }
 
-static void stream(void) {
+// stream_from sends a window from one rank to the other.
+static void stream_from(int sender) {
 	MPI_Request requests[full_window];
 	MPI_Status statuses[full_window];
 	char reply = 0;
 	for (int i = 0; i < window; i++) {
-		if (rank == 0) MPI_Isend(from + i * stride, size, MPI_BYTE, 1, tag, MPI_COMM_WORLD, &requests[i]);
-		else MPI_Irecv(to + i * stride, size, MPI_BYTE, 0, tag, MPI_COMM_WORLD, &requests[i]);
+		if (rank == sender) MPI_Isend(from + i * stride, size, MPI_BYTE, !rank, tag, MPI_COMM_WORLD, &requests[i]);
+		else MPI_Irecv(to + i * stride, size, MPI_BYTE, sender, tag, MPI_COMM_WORLD, &requests[i]);
 	}
 	MPI_Waitall(window, requests, statuses);
-	if (rank == 0) MPI_Recv(&reply, 1, MPI_BYTE, 1, tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-	else MPI_Send(&reply, 1, MPI_BYTE, 0, tag, MPI_COMM_WORLD);
+	if (rank == sender) MPI_Recv(&reply, 1, MPI_BYTE, !rank, tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+	else MPI_Send(&reply, 1, MPI_BYTE, sender, tag, MPI_COMM_WORLD);
 }
+
+static void stream(void) { stream_from(0); }
+static void incast(void) { stream_from(1); }
+
+// Each of two ranks has the other on both sides.
+static void halo(void) {
+	MPI_Request requests[4];
+	MPI_Status statuses[4];
+	for (int i = 0; i < 2; i++) MPI_Irecv(to + i * size, size, MPI_BYTE, !rank, tag, MPI_COMM_WORLD, &requests[i]);
+	for (int i = 0; i < 2; i++) MPI_Isend(from + i * size, size, MPI_BYTE, !rank, tag, MPI_COMM_WORLD, &requests[2 + i]);
+	MPI_Waitall(4, requests, statuses);
+}
+
+// The window covers the buffer that a put writes, or a get reads.
+static MPI_Win exposed;
+
+static void one_sided(int puts, int count) {
+	for (int i = 0; rank == 0 && i < count; i++) {
+		if (puts) MPI_Put(from, size, MPI_BYTE, 1, 0, size, MPI_BYTE, exposed);
+		else MPI_Get(from, size, MPI_BYTE, 1, 0, size, MPI_BYTE, exposed);
+	}
+	if (rank == 0) MPI_Win_flush(1, exposed);
+}
+
+static void put(void) { one_sided(1, 1); }
+static void get(void) { one_sided(0, 1); }
+static void put_window(void) { one_sided(1, one_sided_window); }
+static void get_window(void) { one_sided(0, one_sided_window); }
 
 static void allreduce(void) { MPI_Allreduce(from, to, size / sizeof(float), MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD); }
 static void alltoall(void) { MPI_Alltoall(from, size, MPI_BYTE, to, size, MPI_BYTE, MPI_COMM_WORLD); }
+
+static void gather(void) { MPI_Gather(from, size, MPI_BYTE, to, size, MPI_BYTE, 0, MPI_COMM_WORLD); }
+static void scatter(void) { MPI_Scatter(from, size, MPI_BYTE, to, size, MPI_BYTE, 0, MPI_COMM_WORLD); }
+
+static void alltoallv(void) {
+	const int counts[ranks] = {size, size}, places[ranks] = {0, size};
+	MPI_Alltoallv(from, counts, places, MPI_BYTE, to, counts, places, MPI_BYTE, MPI_COMM_WORLD);
+}
+
+#define NON_BLOCKING(name, start, ...)             \
+	static void name(void) {                       \
+		MPI_Request request;                       \
+		start(__VA_ARGS__, &request);              \
+		MPI_Wait(&request, MPI_STATUS_IGNORE);     \
+	}
+
+NON_BLOCKING(ibarrier, MPI_Ibarrier, MPI_COMM_WORLD)
+NON_BLOCKING(ibroadcast, MPI_Ibcast, from, size, MPI_BYTE, 0, MPI_COMM_WORLD)
+NON_BLOCKING(iallreduce, MPI_Iallreduce, from, to, size / sizeof(float), MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD)
+NON_BLOCKING(ialltoall, MPI_Ialltoall, from, size, MPI_BYTE, to, size, MPI_BYTE, MPI_COMM_WORLD)
 
 static const struct probe {
 	const char *name;
 	void (*iteration)(void);
 	// A collective is timed call by call, with an untimed barrier between calls.
-	int collective;
-} probes[] = {{"latency", ping_pong, 0}, {"bandwidth", stream, 0}, {"allreduce", allreduce, 1}, {"alltoall", alltoall, 1}};
+	int collective, is_one_sided;
+} probes[] = {
+	{"latency", ping_pong}, {"multi-latency", ping_pong}, {"bandwidth", stream}, {"incast", incast},
+	{"allreduce", allreduce, 1}, {"alltoall", alltoall, 1}, {"alltoallv", alltoallv, 1}, {"gather", gather, 1},
+	{"scatter", scatter, 1}, {"halo", halo, 1},
+	{"ibarrier", ibarrier, 1}, {"ibroadcast", ibroadcast, 1}, {"iallreduce", iallreduce, 1}, {"ialltoall", ialltoall, 1},
+	{"write-latency", put, 0, 1}, {"read-latency", get, 0, 1},
+	{"write-bandwidth", put_window, 0, 1}, {"read-bandwidth", get_window, 0, 1},
+};
 
 static double mean_over_ranks(double value) {
 	MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
@@ -102,11 +159,13 @@ static double measure(const struct probe *p, double seconds) {
 	do {
 		double start = now();
 		batch(p, n *= 2);
+		MPI_Barrier(MPI_COMM_WORLD); // the target of a put does nothing, and would be done at once
 		took = mean_over_ranks(now() - start);
 	} while (took < seconds / 8);
 	n = n * seconds / took + 1;
 	double us = batch(p, n) * 1e6 / n;
-	if (p->iteration == stream) return (double)size * window / us;
+	if (p->iteration == stream || p->iteration == incast) return (double)size * window / us;
+	if (p->iteration == put_window || p->iteration == get_window) return (double)size * one_sided_window / us;
 	return p->iteration == ping_pong ? us / 2 : us;
 }
 
@@ -136,7 +195,16 @@ int main(int argc, char **argv) {
 		from = buffer(), to = buffer();
 		for (const struct probe *p = probes; p < probes + sizeof probes / sizeof *p; p++) {
 			if (strcmp(p->name, argv[arg])) continue;
+			if (p->is_one_sided) {
+				MPI_Win_create(to, size, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &exposed);
+				MPI_Win_lock_all(0, exposed);
+			}
 			double figure = measure(p, atof(argv[1]));
+			if (p->is_one_sided) {
+				MPI_Barrier(MPI_COMM_WORLD);
+				MPI_Win_unlock_all(exposed);
+				MPI_Win_free(&exposed);
+			}
 			if (rank == 0) printf("%s %d %g\n", p->name, size, figure);
 		}
 		free(from), free(to);

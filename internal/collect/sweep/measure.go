@@ -99,7 +99,7 @@ func (m *measuring) announce(g *Group, what string) error {
 }
 
 func (m *measuring) point(ctx context.Context, l *job.Launch, g *Group, it *item) error {
-	if reason := cmp.Or(adapterLacks(l.Ranks, it), m.reasonToSkip(g, it)); reason != "" {
+	if reason := cmp.Or(adapterLacks(l.Ranks, it), libraryLacks(l.Record.MPI, it), m.reasonToSkip(g, it)); reason != "" {
 		skipped := l.Point(it.Point)
 		skipped.Window = 0
 		skipped.Status, skipped.Reason, skipped.Messages = results.StatusSkipped, reason, 0
@@ -159,8 +159,17 @@ func adapterLacks(ranks []results.Placement, it *item) string {
 	return ""
 }
 
+// libraryLacks says what a point needs that the launch's MPI library, if it has one, refused.
+func libraryLacks(library *results.MPI, it *item) string {
+	if library == nil || library.NoWindow == "" || !it.Definition().OneSided {
+		return ""
+	}
+	return "the MPI library could not make a window for put and get (" + library.NoWindow + "); " +
+		"it may have no one-sided component for this network"
+}
+
 func (m *measuring) reasonToSkip(g *Group, it *item) string {
-	if it.Definition().WatchesMemory && g.Wait == results.WaitBlock {
+	if it.Definition().WatchesMemory && g.Wait == results.WaitBlock && !g.Driver.Library {
 		return "an RDMA write wakes nobody, so it cannot be waited for with --wait block"
 	}
 	if d := it.demand(); m.plan.Iterations == 0 && !d.fits(m.limit(g)) {

@@ -3,6 +3,7 @@ package curves
 import (
 	"slices"
 
+	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/probes"
 	"github.com/mpibench/mpibench/results"
 )
@@ -21,6 +22,15 @@ var equivalents = map[string]string{
 	"ib_atomic_lat-cmp-and-swap":      "compare-swap-latency",
 	"ib_atomic_lat-cmp-and-swap-avg":  "compare-swap-latency",
 	"osu_mbw_mr":                      "message-rate",
+	"osu_put_latency":                 "write-latency",
+	"osu_get_latency":                 "read-latency",
+	"osu_put_bw":                      "write-bandwidth",
+	"osu_get_bw":                      "read-bandwidth",
+
+	// Saved imports may have these names, from when there was no such probe.
+	"osu_gather": "gather", "osu_scatter": "scatter", "osu_alltoallv": "alltoallv", "osu_multi_lat": "multi-latency",
+	"osu_ibarrier": "ibarrier", "osu_ibcast": "ibroadcast", "osu_iallreduce": "iallreduce", "osu_ialltoall": "ialltoall",
+	"Gather": "gather", "Scatter": "scatter", "Alltoallv": "alltoallv",
 
 	// Saved imports may have these names, which came from the wording of OSU's titles.
 	"osu_one_sided_mpi_put":                          "osu_put_latency",
@@ -47,14 +57,14 @@ const listedPosts = 8 << 10
 // LineUp returns copies of two results in which figures of one definition have one name and one statistic.
 func LineUp(a, b *results.Result) (*results.Result, *results.Result) {
 	a, b = renamed(a, onlyUnderNewName(b)), renamed(b, onlyUnderNewName(a))
-	return withMedians(a, b), withMedians(b, a)
+	return withComputing(withMedians(a, b), b), withComputing(withMedians(b, a), a)
 }
 
 // AsProbes returns a copy of an import in which each test that a run can repeat is the series that the run would save.
 func AsProbes(r *results.Result) *results.Result {
 	r = renamed(r, func(string, string) bool { return true })
 	for i, p := range r.Points {
-		if _, ours := probes.Describe(p.Probe); ours && p.Statistic == median {
+		if _, ours := probes.Describe(p.Probe); ours && (p.Statistic == median || p.Statistic == results.StatisticWithComputing) {
 			r.Points[i].Statistic = results.StatisticMean
 		}
 	}
@@ -78,15 +88,28 @@ func renamed(r *results.Result, wanted func(oldName, newName string) bool) *resu
 	restated := *r
 	restated.Points, restated.Warnings = slices.Clone(r.Points), slices.Clone(r.Warnings)
 	for i, p := range r.Points {
-		name, known := equivalents[p.Probe]
+		name := ""
+		for next := equivalents[p.Probe]; next != ""; next = equivalents[next] {
+			if wanted(p.Probe, next) {
+				name = next
+			}
+		}
 		// perftest's queue pairs share a thread, where each of a run's streams has its own.
-		if !known || !wanted(p.Probe, name) || p.Streams > 1 || p.Statistic == trimmedMean {
+		if name == "" || p.Streams > 1 || p.Statistic == trimmedMean {
 			continue
 		}
 		if p = asProbe(p, name); taken[p.Series] {
 			continue
 		}
 		restated.Points[i] = p
+		if _, ours := probes.Describe(name); ours && p.Conditions["window creation"] == "MPI_Win_allocate" {
+			restated.Warn(results.Finding{
+				Severity: results.SeverityWarn, Code: "window-creation",
+				Message: "OSU had MPI allocate its window, which can be much faster within a host than one over the " +
+					"program's own memory, as mpibench's is.",
+				Advice: "Give OSU -w create.",
+			})
+		}
 		if p.Origin.Tool == "perftest" && p.Unit == results.MBPerSecond && p.Size <= listedPosts {
 			restated.Warn(results.Finding{
 				Severity: results.SeverityWarn, Code: "small-posts",
@@ -101,6 +124,9 @@ func renamed(r *results.Result, wanted func(oldName, newName string) bool) *resu
 func asProbe(p results.Point, name string) results.Point {
 	p.Probe = name
 	probe, ours := probes.Describe(name)
+	if built, _ := schedule.Find(name); ours && built.NonBlocking && p.Statistic == results.StatisticMean {
+		p.Statistic = results.StatisticWithComputing // the figure was always OSU's first column
+	}
 	if ours && probe.SizeStep == 0 {
 		p.Size = 0
 	}
@@ -137,6 +163,28 @@ func withMedians(r, other *results.Result) *results.Result {
 		}
 		p.Statistic, p.Samples = median, medians
 		r.Points[i] = p
+	}
+	return r
+}
+
+// withComputing gives a run's non-blocking collectives their time with computing, where that is the other result's
+// figure. It changes r's own list of points.
+func withComputing(r, other *results.Result) *results.Result {
+	isWanted := map[string]bool{}
+	for _, p := range other.Points {
+		isWanted[p.Probe] = isWanted[p.Probe] || p.Statistic == results.StatisticWithComputing
+	}
+	for i, p := range r.Points {
+		if p.Statistic != results.StatisticMean || !isWanted[p.Probe] {
+			continue
+		}
+		var overall []results.Sample
+		for _, s := range p.Samples {
+			if s.Overlap != nil {
+				overall = append(overall, results.Sample{Launch: s.Launch, Reported: s.Overlap.OverallMicroseconds})
+			}
+		}
+		r.Points[i].Statistic, r.Points[i].Samples = results.StatisticWithComputing, overall
 	}
 	return r
 }

@@ -16,10 +16,10 @@ func HasSize(probe string, size int) bool {
 	return size > 0 || info.SizeStep > 0
 }
 
-// Collective reports whether every rank takes part in the curve's probe.
+// Collective reports whether the curve's figure is the time of a call in which every rank takes part.
 func (c Curve) Collective() bool {
 	info, _ := probes.Describe(c.Probe)
-	return info.Collective
+	return info.Collective && c.Unit == results.Microseconds
 }
 
 // At returns the point of a size.

@@ -22,11 +22,17 @@ type Engine struct {
 	atomic   transport.Atomic
 	flusher  transport.Flusher
 	batcher  transport.Batcher
+
+	// Work keeps the CPU busy for a time. A test on a virtual clock replaces it.
+	Work func(time.Duration)
+	// computeFor is the length of a Compute step, and computed adds up those that have run.
+	computeFor, computed time.Duration
 }
 
 // New returns an engine for a connected transport and the memory that it allocated.
 func New(t transport.Transport, memory []byte, wait results.Wait, pulse *Pulse) *Engine {
 	e := &Engine{waiter: newWaiter(t, wait, pulse), memory: memory}
+	e.Work = e.spin
 	e.oneSided, _ = t.(transport.OneSided)
 	e.atomic, _ = t.(transport.Atomic)
 	e.flusher, _ = t.(transport.Flusher)
@@ -154,6 +160,7 @@ func (e *Engine) delegate(batch transport.Batch) (time.Duration, error) {
 	if len(batch.Steps) == 0 {
 		return 0, nil
 	}
+	batch.Compute, batch.Computed = e.computeFor, &e.computed
 	batch.Progress = (*atomic.Uint64)(unsafe.Pointer(&e.pulse.progress))
 	return e.batcher.Run(batch)
 }
@@ -184,6 +191,10 @@ func (e *Engine) execute(instructions []instruction, iterations int) error {
 				e.atomic.FetchAdd(in.peer, in.to, in.remote)
 			case schedule.CompareSwap:
 				e.atomic.CompareSwap(in.peer, in.to, in.remote)
+			case schedule.Compute:
+				if err := e.compute(); err != nil {
+					return err
+				}
 			case schedule.Stamp:
 				in.stamp = in.stamp%255 + 1
 				in.to[0] = in.stamp

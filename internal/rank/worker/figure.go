@@ -35,7 +35,8 @@ func (s Shape) Describe(p Point, wait results.Wait) results.Point {
 }
 
 // Combine makes one sample of the timings of a probe's participants. A collective takes the mean over ranks.
-// Pairs take the slowest of the ranks that see a transfer from its start to its end.
+// Pairs take the slowest of the ranks that see a transfer from its start to its end,
+// or their mean where the figure is one pair's.
 func Combine(probe *schedule.Probe, ranks []int, timings []*Timing) results.Sample {
 	leader := timings[0]
 	s := results.Sample{
@@ -50,8 +51,13 @@ func Combine(probe *schedule.Probe, ranks []int, timings []*Timing) results.Samp
 		}
 	}
 	s.Elapsed = timings[slowest].Elapsed
-	if senders := timings[:len(timings)/2]; probe.Party == schedule.AllPairs && len(senders) > 1 {
+	if senders := timings[:len(timings)/2]; probe.Party == schedule.AllPairs && !probe.PerPair && len(senders) > 1 {
 		s.MeanElapsed = meanElapsed(senders)
+	}
+	if senders := timings[:len(timings)/2]; probe.PerPair {
+		s.TypicalRatio, s.PreemptedShare = summarizeSlices(senders, timings)
+		s.Elapsed = meanElapsed(senders)
+		return s
 	}
 	if probe.Party != schedule.Everyone {
 		s.TypicalRatio, s.PreemptedShare = summarizeSlices(timings[slowest:slowest+1], timings)
@@ -62,7 +68,7 @@ func Combine(probe *schedule.Probe, ranks []int, timings []*Timing) results.Samp
 		perCall := s.Elapsed.Seconds() * 1e6 / float64(s.Iterations)
 		s.Slowest = &results.Slowest{Rank: &ranks[slowest], Microseconds: perCall}
 	}
-	s.Elapsed = meanElapsed(timings)
+	s.Elapsed, s.Overlap = meanElapsed(timings), meanOverlap(timings)
 	return s
 }
 

@@ -34,6 +34,7 @@ func measureOnWires(t *testing.T, ranks int, point Point) results.Point {
 			w := &worker{Setup: Setup{Shape: shape, Rank: rank}, pulses: make([]engine.Pulse, 1)}
 			s := &stream{transport: wires[rank], memory: wires[rank].memory}
 			s.engine = engine.New(s.transport, s.memory, results.WaitSpin, &w.pulses[0])
+			s.engine.Work = time.Sleep
 			w.streams = []*stream{s}
 			p, err := w.prepare(point)
 			if err == nil {
@@ -64,7 +65,7 @@ func TestEveryFigureOnALinkOfKnownDelayAndRate(t *testing.T) {
 		probe string
 		ranks int
 		// slowest is that of a collective, and bus its bus bandwidth.
-		figure, slowest, bus float64
+		figure, slowest, bus, overlap float64
 	}{
 		{probe: "latency", ranks: 2, figure: s + d},
 		{probe: "latency", ranks: 3, figure: s + d},
@@ -86,6 +87,17 @@ func TestEveryFigureOnALinkOfKnownDelayAndRate(t *testing.T) {
 		{probe: "allgather", ranks: 2, figure: s + d},
 		{probe: "reduce-scatter", ranks: 2, figure: s/2 + d},
 		{probe: "alltoall", ranks: 2, figure: s + d},
+		{probe: "alltoallv", ranks: 2, figure: s + d},
+		{probe: "gather", ranks: 2, figure: (s + 2*d) / 2, slowest: s + 2*d, bus: size / (s + 2*d)},
+		{probe: "scatter", ranks: 2, figure: (s + 2*d) / 2, slowest: s + 2*d, bus: size / (s + 2*d)},
+		{probe: "multi-latency", ranks: 4, figure: s + d},
+		{probe: "incast", ranks: 2, figure: stream},
+		{probe: "halo", ranks: 2, figure: 2*s + d},
+		// These wires move a posted message unaided, so one step overlaps wholly, and the first of two by half.
+		{probe: "ibarrier", ranks: 2, figure: d, overlap: 1},
+		{probe: "ibroadcast", ranks: 2, figure: (s + 2*d) / 2, slowest: s + 2*d, bus: size / (s + 2*d)},
+		{probe: "iallreduce", ranks: 4, figure: 2 * (s + d), overlap: 0.5},
+		{probe: "ialltoall", ranks: 2, figure: s + d, overlap: 1},
 	}
 	untested := schedule.Probes()
 	for _, c := range cases {
@@ -108,6 +120,9 @@ func TestEveryFigureOnALinkOfKnownDelayAndRate(t *testing.T) {
 					near("the figure", figure.Value, c.figure)
 					near("the slowest rank's time", slowest, c.slowest)
 					near("the bus bandwidth", bus, c.bus)
+					if overlap, _ := p.Overlap(); c.overlap > 0 && !(math.Abs(overlap.Share()-c.overlap) < 0.02) {
+						t.Errorf("the overlap is %+v, want a share of %v", overlap, c.overlap)
+					}
 					if median, _ := p.TailMicroseconds(0.5); p.Samples[0].Tail != nil {
 						near("the median of the tail", median, c.figure)
 					}

@@ -129,6 +129,7 @@ func (p *prepared) time(effort Effort) (*Timing, error) {
 // lead chooses the batches, and tells the other ranks of each.
 func (p *prepared) lead(effort Effort) error {
 	s := sampler{Effort: effort, protocols: len(p.protocols), tail: p.probe.Tail, run: p.command}
+	s.computing = p.probe.NonBlocking
 	if err := s.sample(); err != nil {
 		return err
 	}
@@ -213,6 +214,8 @@ func (p *prepared) run(o order) (b batch, err error) {
 func (p *prepared) iterate(o order) (time.Duration, error) {
 	first := p.streams[0].engine
 	switch {
+	case o.phase == computing:
+		return p.runComputing(o.iterations)
 	case p.point.Buffers == results.BuffersRewritten:
 		return p.runRewritten(o)
 	case o.phase == tail:
@@ -231,15 +234,12 @@ func (p *prepared) iterate(o order) (time.Duration, error) {
 }
 
 // runRewritten times each iteration alone, after all ranks have rewritten their buffers, and returns the sum.
-// The first barrier keeps a rank from rewriting while a slower one is still being timed.
 func (p *prepared) runRewritten(o order) (total time.Duration, err error) {
-	s := p.streams[0]
 	for i := range o.iterations {
-		if _, err := s.engine.Run(p.barrier, 1); err != nil {
+		if err := p.rewrite(); err != nil {
 			return 0, err
 		}
-		p.timed[0].Rewrite(s.memory)
-		elapsed, err := s.engine.RunFenced(p.timed[0], p.barrier, 1)
+		elapsed, err := p.streams[0].engine.RunFenced(p.timed[0], p.barrier, 1)
 		if err != nil {
 			return 0, err
 		}
@@ -249,4 +249,14 @@ func (p *prepared) runRewritten(o order) (total time.Duration, err error) {
 		}
 	}
 	return total, nil
+}
+
+// rewrite waits for all ranks, so that none rewrites its buffers while a slower one is still being timed.
+func (p *prepared) rewrite() error {
+	s := p.streams[0]
+	_, err := s.engine.Run(p.barrier, 1)
+	if err == nil {
+		p.timed[0].Rewrite(s.memory)
+	}
+	return err
 }

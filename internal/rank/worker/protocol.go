@@ -85,6 +85,8 @@ type Timing struct {
 	Iterations int64
 	// Elapsed is the timed time. Wall adds the barriers between iterations, and CPU was used during Wall.
 	Elapsed, Wall, CPU time.Duration
+	// Overlap is this rank's own, for a non-blocking probe.
+	Overlap *results.Overlap `json:",omitempty"`
 	// Span adds the pauses between batches to Wall. Only the leader has it.
 	Span                 time.Duration
 	CacheLineNanoseconds float64           `json:",omitempty"`

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -29,6 +30,7 @@ const (
 	warm phase = iota
 	timed
 	tail
+	computing
 	finish
 )
 
@@ -47,8 +49,9 @@ type batch struct{ wall, elapsed time.Duration }
 type sampler struct {
 	Effort
 	protocols int
-	tail      bool
-	run       func(order) (batch, error)
+	// tail and computing ask for those passes.
+	tail, computing bool
+	run             func(order) (batch, error)
 
 	protocol int
 	spent    time.Duration
@@ -61,18 +64,24 @@ func (s *sampler) sample() error {
 	length := min(s.Share/batchesInShare, longestBatch)
 	s.warmUp(length / 2)
 	s.chooseProtocol(length / 4)
-	var tailShare time.Duration
+	var lastShare time.Duration
 	if s.tail {
-		tailShare = min(s.Share/tailPart, mostTail*s.pace)
+		lastShare = min(s.Share/tailPart, mostTail*s.pace)
+	}
+	if s.computing {
+		lastShare = s.Share / 2 // its iterations take up to twice as long
 	}
 	if s.Iterations > 0 {
 		s.do(timed, s.Iterations)
 	} else {
 		// A stall in the warm-up must not cut the timing short: just after one, a shaped link lets a burst through.
-		s.measure(length, max(s.Share-tailShare, s.spent+s.Share/2))
+		s.measure(length, max(s.Share-lastShare, s.spent+s.Share/2))
 	}
-	if n := min(s.fitting(tailShare), mostTail); s.tail && n > 1 {
+	if n := min(s.fitting(lastShare), mostTail); s.tail && n > 1 {
 		s.do(tail, n)
+	}
+	if s.computing {
+		s.do(computing, cmp.Or(s.Iterations, s.fitting(lastShare/2)))
 	}
 	return s.err
 }

@@ -72,9 +72,12 @@ func (s Shape) StreamsFor(p Point) int {
 
 // needsOrder reports whether any probe depends on the order in which bytes land. Those run on the first stream.
 func (s Shape) needsOrder() bool {
+	return s.hasProbe(func(p *schedule.Probe) bool { return p.WatchesMemory || p.Atomic })
+}
+
+func (s Shape) hasProbe(like func(*schedule.Probe) bool) bool {
 	return slices.ContainsFunc(s.Sweeps, func(sweep results.Sweep) bool {
-		probe := Point{Probe: sweep.Probe}.Definition()
-		return probe.WatchesMemory || probe.Atomic
+		return like(Point{Probe: sweep.Probe}.Definition())
 	})
 }
 

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"github.com/mpibench/mpibench/internal/handshake"
+	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/internal/transport"
 	"github.com/mpibench/mpibench/internal/transport/paths"
 	"github.com/mpibench/mpibench/results"
@@ -22,6 +23,7 @@ func (w *worker) openTransport(s *stream) (transport.Transport, error) {
 	case 1:
 		setup.Identity.Fixed.Dial = w.TCPPorts[1]
 	}
+	setup.OneSided = w.hasProbe(func(p *schedule.Probe) bool { return p.OneSided && !p.Atomic })
 	setup.Unordered = s.index > 0 || !w.needsOrder()
 	if w.Between != "" {
 		setup.Between = paths.Find(w.Between)

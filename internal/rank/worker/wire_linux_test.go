@@ -13,6 +13,7 @@ const delay = 5 * time.Microsecond
 // wire is one rank's transport on a network of known delay and rate. It runs on synctest's clock,
 // which stands still until every rank waits, so its times are exact. A send finishes at once, as into a socket.
 type wire struct {
+	started             bool
 	transport.Transport // the methods that set up a transport are not called
 	all                 []*wire
 	rank                int
@@ -87,8 +88,13 @@ func (w *wire) Read(peer int, local []byte, remote int) {
 func (w *wire) FetchAdd(peer int, local []byte, remote int)    { w.Read(peer, local, remote) }
 func (w *wire) CompareSwap(peer int, local []byte, remote int) { w.Read(peer, local, remote) }
 
-// Poll sleeps until all that was posted has finished. With nothing posted, the rank is watching for a write.
+// Poll returns at once the first time, and then sleeps until all that was posted has finished.
+// With nothing posted, the rank is watching for a write.
 func (w *wire) Poll() (transport.State, error) {
+	if w.posted && !w.started {
+		w.started = true
+		return transport.Moving, nil
+	}
 	if !w.posted {
 		<-w.written
 	}
@@ -98,6 +104,6 @@ func (w *wire) Poll() (transport.State, error) {
 		w.done = later(w.done, p.arrives)
 	}
 	time.Sleep(time.Until(w.done))
-	w.posted, w.receives = false, nil
+	w.posted, w.started, w.receives = false, false, nil
 	return transport.Done, nil
 }

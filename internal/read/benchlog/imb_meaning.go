@@ -15,6 +15,7 @@ import (
 var imbProbes = map[string]string{
 	"PingPong": "latency", "Barrier": "barrier", "Bcast": "broadcast", "Reduce": "reduce", "Allreduce": "allreduce",
 	"Allgather": "allgather", "Reduce_scatter": "reduce-scatter", "Alltoall": "alltoall",
+	"Gather": "gather", "Scatter": "scatter", "Alltoallv": "alltoallv",
 }
 
 var (

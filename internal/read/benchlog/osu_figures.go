@@ -26,18 +26,21 @@ type osuFigure struct {
 }
 
 // Headings are in lower case and have no spaces.
+const osuOverall, osuCompute, osuAlone = "overall(us)", "compute(us)", "purecomm.(us)"
+
 var (
 	osuUnits = map[string]results.Unit{
 		"latency(us)": results.Microseconds, "avglatency(us)": results.Microseconds,
-		"overall(us)":     results.Microseconds,
+		osuOverall:        results.Microseconds,
 		"bandwidth(mb/s)": results.MBPerSecond, "bi-bandwidth(mb/s)": results.MBPerSecond, "mb/s": results.MBPerSecond,
 		"messages/s": results.MessagesPerSecond,
 	}
 	// osuPlainColumns are used, or hold no figure of their own.
 	osuPlainColumns = []string{
 		"size", "transmitsize", "minlatency(us)", "maxlatency(us)", "iterations", "validation", "mb/s",
+		osuCompute, osuAlone, "overlap(%)",
 	}
-	osuOtherColumn = lazy(`^(?:p\d+tail|compute|coll\.init|mpi_|(?:pure|min|max)comm\.|overlap)`)
+	osuOtherColumn = lazy(`^(?:p\d+tail|coll\.init|mpi_|(?:min|max)comm\.)`)
 
 	osuColumn   = lazy(`(?i)Transmit Size|Size|Iterations|Validation|Messages/s|MB/s|\w[^()]*\([^)]*\)`)
 	osuSpelling = strings.NewReplacer(" ", "", "#", "", "µ", "u", "μ", "u")
@@ -122,6 +125,12 @@ func (p *osu) readFigure(f *osuFigure, l line, fields []string) {
 		f.sentShare = float64(r.size) / float64(buffer)
 		ok = ok && (!l.unterminated || i < len(fields)-1 || len(f.rows) > 0 && r.size > f.rows[len(f.rows)-1].size)
 	}
+	compute, alone := slices.Index(p.columns, osuCompute), slices.Index(p.columns, osuAlone)
+	if ok && min(compute, alone) >= 0 && len(p.figures) == 1 {
+		r.overlap.OverallMicroseconds = r.value
+		r.overlap.ComputeMicroseconds, _ = number(fields[compute])
+		r.overlap.AloneMicroseconds, _ = number(fields[alone]) // without it the row has no overlap
+	}
 	switch {
 	case !ok:
 		p.skips.add(unreadableRow, l)
@@ -169,6 +178,9 @@ func (p *osu) describe(f osuFigure) table {
 	base := results.StatisticMean
 	if program == "osu_mbw_mr" {
 		base = results.Series{Unit: results.MessagesPerSecond, Ranks: p.ranksOf(t)}.OSUStatistic()
+	}
+	if _, ours := probes.Describe(t.Probe); ours && slices.Contains(p.columns, osuOverall) {
+		base = results.StatisticWithComputing
 	}
 	t.Statistic = base + t.Statistic // before any qualifiers
 	return t

@@ -10,6 +10,8 @@ var osuProbes = map[string]string{
 	"osu_latency": "latency", "osu_bw": "bandwidth", "osu_bibw": "bibandwidth", "osu_mbw_mr": "message-rate",
 	"osu_barrier": "barrier", "osu_bcast": "broadcast", "osu_reduce": "reduce", "osu_allreduce": "allreduce",
 	"osu_allgather": "allgather", "osu_reduce_scatter": "reduce-scatter", "osu_alltoall": "alltoall",
+	"osu_gather": "gather", "osu_scatter": "scatter", "osu_alltoallv": "alltoallv", "osu_multi_lat": "multi-latency",
+	"osu_ibarrier": "ibarrier", "osu_ibcast": "ibroadcast", "osu_iallreduce": "iallreduce", "osu_ialltoall": "ialltoall",
 }
 
 // osuPrograms holds the titles that do not spell their program's name.

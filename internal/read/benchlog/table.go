@@ -53,6 +53,7 @@ type row struct {
 	value float64
 	// slowest is the slowest rank's time in microseconds, or 0.
 	slowest float64
+	overlap results.Overlap
 }
 
 // add appends a row, unless its figure is zero.
@@ -106,6 +107,9 @@ func (s *source) keep(t table) {
 		sample := results.Sample{Launch: launch, Reported: r.value}
 		if r.slowest > 0 {
 			sample.Slowest = &results.Slowest{Microseconds: r.slowest}
+		}
+		if r.overlap.AloneMicroseconds > 0 {
+			sample.Overlap = &r.overlap
 		}
 		p.Samples = append(p.Samples, sample)
 	}
@@ -183,7 +187,10 @@ func averaged(rows []row) []row {
 		values[r.size], slowest[r.size] = append(values[r.size], r.value), max(slowest[r.size], r.slowest)
 	}
 	for i, r := range means {
-		means[i] = row{r.size, stats.Mean(values[r.size]), slowest[r.size]}
+		means[i] = row{size: r.size, value: stats.Mean(values[r.size]), slowest: slowest[r.size]}
+		if len(values[r.size]) == 1 {
+			means[i].overlap = r.overlap
+		}
 	}
 	return means
 }

@@ -80,6 +80,12 @@ func tailColumn(name string, quantile float64) pointColumn {
 func extraColumns(c curves.Curve) []pointColumn {
 	if c.Collective() {
 		return []pointColumn{
+			rightColumn("Overlap", func(p curves.Point) string {
+				if o, ok := p.Overlap(); ok {
+					return fmt.Sprintf("%.0f%%", 100*o.Share())
+				}
+				return ""
+			}),
 			figureColumn("Slowest rank (us)", func(p curves.Point) float64 {
 				slowest, _ := p.SlowestMicroseconds()
 				return slowest

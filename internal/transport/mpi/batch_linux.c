@@ -17,12 +17,20 @@ struct workspace {
 	const int *shares;
 	char *requests;
 	int *statuses;
+	struct batch *batch;
 };
 
 static inline int64_t now_ns(void) {
 	struct timespec t;
 	clock_gettime(CLOCK_MONOTONIC, &t);
 	return t.tv_sec * INT64_C(1000000000) + t.tv_nsec;
+}
+
+static int compute(struct batch *b) {
+	int64_t start = now_ns(), now = start;
+	while (now - start < b->compute_ns) now = now_ns();
+	b->computed_ns += now - start;
+	return 0;
 }
 
 static inline int invoke(const struct call *c, const struct workspace *w) {
@@ -41,6 +49,20 @@ static inline int invoke(const struct call *c, const struct workspace *w) {
 	case call_allgather: return mpi->Allgather(from, c->count, mpi->byte, to, c->count, mpi->byte, mpi->world);
 	case call_reduce_scatter: return mpi->Reduce_scatter(from, to, w->shares, mpi->float32, mpi->sum, mpi->world);
 	case call_alltoall: return mpi->Alltoall(from, c->count, mpi->byte, to, c->count, mpi->byte, mpi->world);
+	case call_gather: return mpi->Gather(from, c->count, mpi->byte, to, c->count, mpi->byte, root, mpi->world);
+	case call_scatter: return mpi->Scatter(from, c->count, mpi->byte, to, c->count, mpi->byte, root, mpi->world);
+	case call_alltoallv: {
+		const int *sent = w->shares, *received = sent + 2 * c->count;
+		return mpi->Alltoallv(from, sent, sent + c->count, mpi->byte, to, received, received + c->count, mpi->byte, mpi->world);
+	}
+	case call_ibarrier: return mpi->Ibarrier(mpi->world, request);
+	case call_ibcast: return mpi->Ibcast(to, c->count, mpi->byte, root, mpi->world, request);
+	case call_iallreduce: return mpi->Iallreduce(from, to, c->count, mpi->float32, mpi->sum, mpi->world, request);
+	case call_ialltoall: return mpi->Ialltoall(from, c->count, mpi->byte, to, c->count, mpi->byte, mpi->world, request);
+	case call_put: return mpi->Put(from, c->count, mpi->byte, c->peer, c->to, c->count, mpi->byte, mpi->window);
+	case call_get: return mpi->Get(to, c->count, mpi->byte, c->peer, c->from, c->count, mpi->byte, mpi->window);
+	case call_flush: return mpi->Win_flush(c->peer, mpi->window);
+	case call_compute: return compute(w->batch);
 	}
 	abort();
 }
@@ -54,7 +76,7 @@ static int blame(struct batch *b, const struct call *c, const struct workspace *
 		int error = w->statuses[i * mpi->status_ints + mpi->status_error];
 		if (!error || error == mpi->err_pending) continue;
 		const struct call *posted = c;
-		while (posted->function == call_waitall || posted->request != c->request + i) posted--;
+		while (posted->function == call_waitall || posted->function == call_compute || posted->request != c->request + i) posted--;
 		b->failed_peer = posted->peer;
 		return error;
 	}
@@ -116,6 +138,7 @@ static int repeat(struct batch *b, const struct call *calls, const struct worksp
 
 int mpibench_run(struct batch *b, const struct call *calls, char *memory, const int *shares, int64_t *each_ns, uint64_t *progress) {
 	struct workspace w = {
+		.batch = b,
 		.memory = memory,
 		.shares = shares,
 		.requests = calloc(b->requests + 1, mpi->request_bytes),

@@ -35,6 +35,8 @@ var arguments = map[function]func(o operands) []uintptr{
 	mpiReduceScatter: func(o operands) []uintptr { return append(o.sum(o.shares), commWorld) },
 	mpiAllgather:     operands.exchange,
 	mpiAlltoall:      operands.exchange,
+	mpiGather:        operands.rootedExchange,
+	mpiScatter:       operands.rootedExchange,
 }
 
 func (o operands) message(buffer uintptr) []uintptr {
@@ -47,6 +49,10 @@ func (o operands) sum(counts uintptr) []uintptr {
 
 func (o operands) exchange() []uintptr {
 	return []uintptr{o.from, o.count, typeByte, o.to, o.count, typeByte, commWorld}
+}
+
+func (o operands) rootedExchange() []uintptr {
+	return []uintptr{o.from, o.count, typeByte, o.to, o.count, typeByte, root, commWorld}
 }
 
 // refuses says why an operation cannot run through MS-MPI, or returns nil.
@@ -86,7 +92,7 @@ func (w *world) Run(batch transport.Batch) (time.Duration, error) {
 			return 0, err
 		}
 	}
-	p, err := compile(batch.Steps, w.ranks)
+	p, err := compile(batch, w.rank, w.ranks)
 	if err != nil {
 		return 0, err
 	}

@@ -12,7 +12,7 @@ import (
 
 // Driver is the mpi path.
 var Driver = &transport.Driver{
-	Path: results.PathMPI, Title: "MPI", Library: true, NeedsCgo: !onWindows, Refuses: refuses,
+	Path: results.PathMPI, Title: "MPI", Library: true, OneSided: true, NeedsCgo: !onWindows, Refuses: refuses,
 	Adapt: adapt, Agents: agents, Open: findAndOpen, StartAdvice: StartAdvice, HangAdvice: HangAdvice,
 }
 
@@ -64,6 +64,6 @@ func findAndOpen(setup transport.Setup) (transport.Transport, error) {
 		return nil, err
 	}
 	t, about, err := Open(setup.Config, library)
-	setup.Used.MPI = &about
+	setup.Used.MPI = about
 	return t, err
 }

@@ -37,6 +37,7 @@ static void use_open_mpi(void *library) {
 	mpi->float32 = (handle)need(library, "ompi_mpi_float");
 	mpi->sum = (handle)need(library, "ompi_mpi_op_sum");
 	mpi->errors_return = (handle)need(library, "ompi_mpi_errors_return");
+	mpi->info_null = (handle)need(library, "ompi_mpi_info_null");
 	mpi->status_ignore = NULL;
 	mpi->request_bytes = sizeof(void *);
 	mpi->status_ints = 6;
@@ -51,6 +52,7 @@ static void use_mpich(void *library) {
 	mpi->float32 = 0x4c00040a;
 	mpi->sum = 0x58000003;
 	mpi->errors_return = 0x54000001;
+	mpi->info_null = 0x1c000000;
 	mpi->status_ignore = (void *)1;
 	mpi->request_bytes = sizeof(int);
 	mpi->status_ints = 5;
@@ -65,6 +67,7 @@ static void use_standard_abi(void) {
 	mpi->float32 = 0x210;
 	mpi->sum = 0x21;
 	mpi->errors_return = 0x143;
+	mpi->info_null = 0x130;
 	mpi->status_ignore = NULL;
 	mpi->request_bytes = sizeof(void *);
 	mpi->status_ints = 8;
@@ -99,6 +102,9 @@ const char *mpibench_load(const char *path) {
 	BIND(Comm_set_errhandler); BIND(Comm_rank); BIND(Comm_size);
 	BIND(Send); BIND(Recv); BIND(Isend); BIND(Irecv); BIND(Waitall);
 	BIND(Barrier); BIND(Bcast); BIND(Reduce); BIND(Allreduce); BIND(Allgather); BIND(Reduce_scatter); BIND(Alltoall);
+	BIND(Gather); BIND(Scatter); BIND(Alltoallv); BIND(Ibarrier); BIND(Ibcast); BIND(Iallreduce); BIND(Ialltoall);
+	BIND(Win_create); BIND(Win_set_errhandler); BIND(Win_lock_all); BIND(Win_unlock_all); BIND(Win_free);
+	BIND(Win_flush); BIND(Put); BIND(Get);
 	if (!missing) return NULL;
 	snprintf(reason, sizeof reason, "it has no %s", missing);
 	return reason;
@@ -143,6 +149,21 @@ int mpibench_init(int *rank, int *ranks) {
 	if (!code) code = mpi->Comm_rank(mpi->world, rank);
 	if (!code) code = mpi->Comm_size(mpi->world, ranks);
 	return code;
+}
+
+int mpibench_open_window(void *memory, size_t bytes) {
+	handle window = 0;
+	int code = mpi->Win_create(memory, bytes, 1, mpi->info_null, mpi->world, &window);
+	if (!code) code = mpi->Win_set_errhandler(window, mpi->errors_return);
+	if (!code) code = mpi->Win_lock_all(0, window);
+	if (!code) mpi->window = window;
+	return code;
+}
+
+int mpibench_close_window(void) {
+	if (!mpi->window) return 0;
+	int code = mpi->Win_unlock_all(mpi->window);
+	return code ? code : mpi->Win_free(&mpi->window);
 }
 
 int mpibench_finalize(void) {

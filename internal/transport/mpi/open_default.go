@@ -19,6 +19,6 @@ func Available() error {
 func refuses(schedule.Op) error { return nil }
 
 // Open fails in this build.
-func Open(transport.Config, string) (transport.Transport, results.MPI, error) {
-	return nil, results.MPI{}, Available()
+func Open(transport.Config, string) (transport.Transport, *results.MPI, error) {
+	return nil, &results.MPI{}, Available()
 }

@@ -26,7 +26,10 @@ import (
 // world is this rank's place in MPI_COMM_WORLD.
 type world struct {
 	batchOnly
-	ranks int
+	rank, ranks int
+	// about is told if a window is wanted and cannot be made.
+	about       *results.MPI
+	wantsWindow bool
 	// block is what libc gave, and memory its page-aligned part.
 	block  unsafe.Pointer
 	memory []byte
@@ -44,8 +47,8 @@ func refuses(schedule.Op) error { return nil }
 //
 // A library that cannot start usually ends the process, and one that cannot reach its peers blocks.
 // The caller must watch for both from another process: see StartAdvice and HangAdvice.
-func Open(cfg transport.Config, library string) (transport.Transport, results.MPI, error) {
-	about := results.MPI{Library: library, Variables: variables(os.Environ())}
+func Open(cfg transport.Config, library string) (transport.Transport, *results.MPI, error) {
+	about := &results.MPI{Library: library, Variables: variables(os.Environ())}
 	if opened {
 		return nil, about, errOpened
 	}
@@ -71,7 +74,7 @@ func Open(cfg transport.Config, library string) (transport.Transport, results.MP
 		return nil, about, mismatch(about, int(rank), int(ranks), cfg)
 	}
 	about.Dependencies = dependencies()
-	return &world{ranks: cfg.Ranks}, about, nil
+	return &world{rank: cfg.Rank, ranks: cfg.Ranks, about: about, wantsWindow: cfg.OneSided}, about, nil
 }
 
 // dependencies returns the versions of the network libraries that MPI has loaded. It must follow MPI_Init,
@@ -94,6 +97,12 @@ func (w *world) Allocate(size int) ([]byte, error) {
 		return nil, fmt.Errorf("cannot allocate %s for messages; use smaller --sizes", units.Bytes(size))
 	}
 	w.memory = transport.Aligned(unsafe.Slice((*byte)(w.block), padded), size)
+	if !w.wantsWindow {
+		return w.memory, nil
+	}
+	if code := C.mpibench_open_window(unsafe.Pointer(unsafe.SliceData(w.memory)), C.size_t(size)); code != 0 {
+		w.about.NoWindow = errorText(code)
+	}
 	return w.memory, nil
 }
 
@@ -104,6 +113,9 @@ func (w *world) Close() error {
 		return w.failure
 	}
 	w.closed = true
+	if code := C.mpibench_close_window(); code != 0 {
+		return fmt.Errorf("MPI_Win_free failed: %s", errorText(code))
+	}
 	C.free(w.block) // while the library can still deregister it
 	if code := C.mpibench_finalize(); code != 0 {
 		return fmt.Errorf("MPI_Finalize failed with error %d", code)

@@ -205,9 +205,13 @@ func TestSchedulesBecomeOSUsCalls(t *testing.T) {
 		{"bandwidth", 8, "Isend Isend Isend Waitall Recv"},
 		{"bandwidth", waitBytes / 2, "Isend Isend Isend Waitall Waitall Recv"},
 		{"reduce-scatter", 8, "Reduce_scatter"},
+		{"iallreduce", 8, "Iallreduce computing Waitall"},
+		{"write-latency", 8, "Put Win_flush Put Win_flush"},
+		{"read-bandwidth", 8, "Get Get Get Win_flush"},
 	} {
 		probe, _ := schedule.Find(c.probe)
-		p, err := compile(probe.Schedule(schedule.Spec{Hosts: []int{0, 0}, Style: schedule.Library, Size: c.size, Window: 3}).Steps, 2)
+		spec := schedule.Spec{Hosts: []int{0, 0}, Style: schedule.Library, Size: c.size, Window: min(probe.Window, 3)}
+		p, err := compile(transport.Batch{Steps: probe.Schedule(spec).Steps, Compute: 1}, 0, 2)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -219,8 +223,8 @@ func TestSchedulesBecomeOSUsCalls(t *testing.T) {
 			t.Errorf("%s: got %s, want %s", c.probe, got, c.want)
 		}
 	}
-	for _, step := range []schedule.Step{{Op: schedule.Write}, {Op: schedule.Send, Length: 2 << 30}} {
-		if _, err := compile([]schedule.Step{step}, 2); err == nil {
+	for _, step := range []schedule.Step{{Op: schedule.Watch}, {Op: schedule.Alltoallv, Length: 1 << 30}, {Op: schedule.Send, Length: 2 << 30}} {
+		if _, err := compile(transport.Batch{Steps: []schedule.Step{step}}, 0, 2); err == nil {
 			t.Errorf("%+v was not refused", step)
 		}
 	}

@@ -47,11 +47,11 @@ const (
 // world is this rank's place in MPI_COMM_WORLD.
 type world struct {
 	batchOnly
-	pages     transport.Pages
-	addresses map[function]uintptr
-	ranks     int
-	memory    []byte
-	closed    bool
+	pages       transport.Pages
+	addresses   map[function]uintptr
+	rank, ranks int
+	memory      []byte
+	closed      bool
 }
 
 // Available returns nil: every build for Windows can open MS-MPI.
@@ -59,8 +59,8 @@ func Available() error { return nil }
 
 // Open loads the library and starts MPI, which every rank of the launcher's job must do, once.
 // The transport is a transport.Batcher, and moves data only through Run.
-func Open(cfg transport.Config, library string) (transport.Transport, results.MPI, error) {
-	about := results.MPI{Library: library, Variables: variables(upperCaseNames(os.Environ()))}
+func Open(cfg transport.Config, library string) (transport.Transport, *results.MPI, error) {
+	about := &results.MPI{Library: library, Variables: variables(upperCaseNames(os.Environ()))}
 	if opened {
 		return nil, about, errOpened
 	}
@@ -70,7 +70,7 @@ func Open(cfg transport.Config, library string) (transport.Transport, results.MP
 			library, err, libraryFix)
 	}
 	opened = true
-	w := &world{addresses: addresses, ranks: cfg.Ranks}
+	w := &world{addresses: addresses, rank: cfg.Rank, ranks: cfg.Ranks}
 	about.Version = w.version()
 	if code := w.call(mpiInit, 0, 0); code != 0 {
 		return nil, about, fmt.Errorf("MPI_Init failed in %s: %s; %s", library, w.errorText(code), StartAdvice)

@@ -14,7 +14,7 @@ var opened bool
 var errOpened = errors.New("MPI can start only once in a process")
 
 // mismatch is the error for a library that sees another job than the launcher started.
-func mismatch(about results.MPI, rank, ranks int, started transport.Config) error {
+func mismatch(about *results.MPI, rank, ranks int, started transport.Config) error {
 	return fmt.Errorf("%s (%s) does not match the launcher: "+
 		"it sees rank %d of %d, where the launcher started rank %d of %d; %s",
 		about.Version, about.Library, rank, ranks, started.Rank, started.Ranks, matchAdvice)
