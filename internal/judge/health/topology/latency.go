@@ -44,6 +44,13 @@ func (l latencyLevels) expected(e matrix.Ends) float64 {
 	return 0
 }
 
+// ScaleLatency multiplies the latency that is expected of every pair, for a network that is late as a whole.
+func (l *Layout) ScaleLatency(share float64) {
+	for kind := range l.latencies.levels {
+		l.latencies.levels[kind] *= share
+	}
+}
+
 func findLatencyLevels(m *matrix.Matrix, groups partition) latencyLevels {
 	const fewest = 3
 	l := latencyLevels{m: m, groups: groups, levels: map[likeness]float64{}}
