@@ -8,6 +8,7 @@ import (
 	"os/signal"
 	"sync/atomic"
 	"syscall"
+	"time"
 )
 
 // Error is the cause of a context that a signal ended.
@@ -29,6 +30,10 @@ func (e Error) ExitCode() int { return 128 + int(e.Signal) }
 // Cause returns the signal that ended the context, if one did.
 func Cause(ctx context.Context) (Error, bool) { return errors.AsType[Error](context.Cause(ctx)) }
 
+// echo is the time within which a second signal is taken for a copy of the first. The timeout command, for one,
+// signals both its child and the whole process group.
+const echo = 100 * time.Millisecond
+
 type gracefulKey struct{}
 
 // Catch handles the process's signals. A signal calls quit at once, unless the command has called
@@ -42,10 +47,14 @@ func Catch(parent context.Context, quit func(Error)) context.Context {
 		signal.Notify(signals, syscall.SIGHUP)
 	}
 	go func() {
+		var first time.Time
 		for received := range signals {
 			number, _ := received.(syscall.Signal)
+			if first.IsZero() {
+				first = time.Now()
+			}
 			// One hang-up may come from both the kernel and the shell, so it never counts as the second signal.
-			insisted := ctx.Err() != nil && number != syscall.SIGHUP
+			insisted := ctx.Err() != nil && number != syscall.SIGHUP && time.Since(first) > echo
 			if insisted || !graceful.Load() {
 				quit(Error{number})
 			}
