@@ -79,7 +79,7 @@ func (c *Comparison) add(t *trial) {
 	c.nameHosts(t, curve.Verdict)
 	if t.aspect == stalls {
 		c.Stalls = append(c.Stalls, curve)
-	} else {
+	} else if len(curve.Points) > 0 {
 		c.Curves = append(c.Curves, curve)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mpibench/mpibench/results"
 )
@@ -62,6 +63,40 @@ func TestAProtocolIsAConditionUnlessItHasGone(t *testing.T) {
 		if got := mustCompare(t, picked(3), picked(slow)).Verdict; got != want {
 			t.Errorf("with %d slow launches, got %s", slow, got)
 		}
+	}
+}
+
+func TestATailFromFewRoundTripsCanShowAChangeButNotVeto(t *testing.T) {
+	timed := func(trips int64, microseconds ...time.Duration) *results.Result {
+		p := steady(latency, 8, 10)
+		for i, us := range microseconds {
+			p.Samples[i].Tail = results.Histogram{{Time: us * time.Microsecond, Count: trips}}
+		}
+		return run(p)
+	}
+	for _, c := range []struct {
+		before, after *results.Result
+		want          Verdict
+	}{
+		{timed(150, 30, 90, 40, 200, 35), timed(150, 45, 30, 300, 32, 60), NoChange},
+		{timed(5000, 30, 90, 40, 200, 35), timed(5000, 45, 30, 300, 32, 60), Inconclusive},
+		{timed(150, 30, 31, 32, 30, 31), timed(150, 90, 91, 95, 92, 90), Regression},
+	} {
+		if got := mustCompare(t, c.before, c.after); got.Verdict != c.want {
+			t.Errorf("got %s, want %s: %+v", got.Verdict, c.want, got.Curves)
+		}
+	}
+}
+
+func TestOneOddLaunchHidesNoSlowHost(t *testing.T) {
+	w := machine{launches: 32, curves: 1, sizes: 1, hosts: 8, launch: 0.002}.start(rand.New(rand.NewPCG(1, 1)))
+	before := w.measure(unchanged)
+	before.Points[0].Samples[2].Elapsed *= 2
+	c := mustCompare(t, before, w.measure(func(_, _ int, on hostPair) float64 {
+		return map[bool]float64{true: 1.075, false: 1}[on.from == "n1"]
+	}))
+	if c.Verdict != Regression || !strings.HasPrefix(c.Hosts[0].Message, "n1, sending to n[2,8]") {
+		t.Errorf("got %s, with %+v", c.Verdict, c.Hosts)
 	}
 }
 

@@ -48,6 +48,7 @@ func judge(trials []*trial, alpha float64) {
 	}
 	for _, t := range trials {
 		t.dropUnprovenRanges()
+		t.cells = slices.DeleteFunc(t.cells, func(c cell) bool { return c.rough && c.verdict == Inconclusive })
 	}
 	adviseRepeats(trials, alpha, strictest)
 }
@@ -64,7 +65,8 @@ func (t *trial) prepare(alpha float64) {
 			drifts = append(drifts, s.drift.variance)
 		}
 	}
-	t.alpha, t.usualDrift, t.shifts = alpha, max(stats.Median(drifts), 0), map[[2]int]shift{}
+	t.alpha, t.usualDrift = alpha, max(stats.Median(drifts), 0)
+	t.shifts, t.usualPairs = map[[2]int]shift{}, map[[2]int]shift{}
 }
 
 // judgeWithoutInterval compares one launch with the other side's median. It is a change only outside that

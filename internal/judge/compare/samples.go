@@ -131,6 +131,19 @@ func (a aspect) values(p results.Point, s results.Sample, typical bool) (value, 
 	return value, value * s.TypicalRatio
 }
 
+// hasRoughTail reports whether the median launch has under ten round trips beyond its 99th percentile.
+// One interrupt more or less then moves that severalfold.
+func hasRoughTail(p results.Point) bool {
+	const enough = 1000
+	trips := make([]int64, len(p.Samples))
+	for i, s := range p.Samples {
+		for _, bucket := range s.Tail {
+			trips[i] += bucket.Count
+		}
+	}
+	return stats.Quantile(trips, 0.5) < enough
+}
+
 // medianOf returns the median of the samples' own figures, and of those that are compared.
 func medianOf(samples []sample) (value, compared float64) {
 	values := make([]float64, len(samples))

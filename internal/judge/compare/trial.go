@@ -23,8 +23,8 @@ type trial struct {
 	whole *trial
 
 	// These are set by judge: the error rate on each side, the drift of the median size, and the shifts found so far.
-	alpha, usualDrift float64
-	shifts            map[[2]int]shift
+	alpha, usualDrift  float64
+	shifts, usualPairs map[[2]int]shift
 }
 
 // cell holds a trial's samples at one size.
@@ -37,6 +37,8 @@ type cell struct {
 	typical       bool
 	// single is set where a side has one launch, and no history shows the noise.
 	single bool
+	// rough is set for a tail that comes from few round trips. It may show a change, and is otherwise left out.
+	rough bool
 	// A change must be beyond proof to be claimed, and within limit to be ruled out. They differ only for stalls.
 	proof, limit float64
 
@@ -74,6 +76,7 @@ func (c *Comparison) trials(m match, olds []sides) []*trial {
 		for _, both := range common(m) {
 			if read := readSize(olds, both[1], t.aspect); read != nil {
 				t.addCell(read, c.Limits, byPair)
+				t.cells[len(t.cells)-1].rough = t.aspect == tails && (hasRoughTail(both[0]) || hasRoughTail(both[1]))
 				t.curve.SoftwareRDMA = t.curve.SoftwareRDMA || both[0].Carrier.Software || both[1].Carrier.Software
 			}
 		}
@@ -185,67 +188,4 @@ func (t *trial) limitsOf(c *cell, limits Limits) (proof, limit float64) {
 		return limit, wide // these stalls are the path's own
 	}
 	return wide, wide
-}
-
-// shiftOf returns the mean change over neighbouring testable sizes, or false if no old result has them all.
-func (t *trial) shiftOf(cells []cell) (shift, bool) {
-	key := [2]int{cells[0].size, cells[len(cells)-1].size}
-	if s, found := t.shifts[key]; found {
-		return s, true
-	}
-	s, scatter, ok := t.ownShift(cells)
-	if !ok {
-		return s, false
-	}
-	// One size's quarters give a rough figure, and the sizes of a curve mostly drift together.
-	s.drift.variance = max((s.drift.variance+t.usualDrift)/2, 0)
-	if s.drift.freedom == 0 {
-		s.drift.variance = 0
-	}
-	if scatter.variance > s.drift.variance {
-		s.drift = scatter
-	}
-	if t.whole != nil {
-		t.borrow(&s, key)
-	}
-	t.shifts[key] = s
-	return s, true
-}
-
-// ownShift returns what some sizes show by themselves, and the scatter between old results if there are several.
-func (t *trial) ownShift(cells []cell) (s shift, scatter spread, ok bool) {
-	var contrasts []*contrast
-	for i := range cells[0].contrasts {
-		var sizes []*contrast
-		for _, c := range cells {
-			sizes = append(sizes, c.contrasts[i])
-		}
-		if !slices.Contains(sizes, nil) {
-			contrasts = append(contrasts, average(sizes))
-		}
-	}
-	switch {
-	case len(contrasts) == 0 || len(contrasts) < leastHistory && contrasts[0].single():
-		return s, scatter, false
-	case len(contrasts) == 1:
-		return contrasts[0].shift(t.interleaved), scatter, true
-	}
-	s, scatter = betweenRuns(contrasts)
-	return s, scatter, true
-}
-
-// borrow gives one pair of hosts, which has few launches, at least the noise and the drift of the usual pair.
-func (t *trial) borrow(s *shift, sizes [2]int) {
-	cells := slices.DeleteFunc(slices.Clone(t.whole.cells), func(c cell) bool {
-		return c.size < sizes[0] || c.size > sizes[1]
-	})
-	whole, ok := t.whole.shiftOf(cells)
-	if !ok {
-		return
-	}
-	usual := spread{whole.noise.variance * float64(len(t.whole.pairs)), whole.noise.freedom}
-	s.noise, s.launches = usual.plus(spread{s.noise.variance - usual.variance, s.noise.freedom}), whole.launches
-	if whole.drift.variance > s.drift.variance {
-		s.drift = whole.drift
-	}
 }
