@@ -140,13 +140,13 @@ func numbered(prefix string, n int) (names []string) {
 	return names
 }
 
-// keep has make fill a folder, which takes its name only once it is whole. It does nothing if that is kept already.
-func keep(name string, make func(part string) error) error {
+// keep has fill write a folder, which takes its name only once it is whole. It does nothing if that is kept already.
+func keep(name string, fill func(part string) error) error {
 	if isKept(name) {
 		return nil
 	}
 	start, part := time.Now(), pathOf(name+".part")
-	if err := errors.Join(os.RemoveAll(part), make(part)); err != nil {
+	if err := errors.Join(os.RemoveAll(part), fill(part)); err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	fmt.Printf("%s took %v\n", name, time.Since(start).Round(time.Second))

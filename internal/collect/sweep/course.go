@@ -117,7 +117,7 @@ func (t turn) launch(ctx context.Context) error {
 		slices.Reverse(order)
 	}
 	for _, each := range order {
-		if err := each.measuring.launch(ctx, each.Group); err != nil {
+		if err := each.launch(ctx, each.Group); err != nil {
 			return err
 		}
 	}
