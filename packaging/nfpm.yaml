@@ -32,7 +32,7 @@ contents:
 overrides:
   deb:
     depends: ["libc6 (>= ${GLIBC})"]
-    suggests: [libibverbs1, ibverbs-providers, libfabric1, openssh-client]
+    suggests: [libibverbs1, ibverbs-providers, librdmacm1, libfabric1, openssh-client]
   rpm:
     depends: ["glibc >= ${GLIBC}"]
-    suggests: [libibverbs, libfabric, openssh-clients]
+    suggests: [libibverbs, librdmacm, libfabric, openssh-clients]
