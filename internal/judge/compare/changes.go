@@ -43,6 +43,7 @@ func (l *changeList) note(host, what, before, after string) {
 func changes(before, after *results.Result, matches []match) []Change {
 	l := &changeList{changes: []Change{}, index: map[[3]string]int{}}
 	l.hosts(before.Hosts, after.Hosts)
+	l.pods(before, after)
 	for _, m := range matches {
 		l.curve(m)
 		l.launches(pathName(m.after.Path), launchesOf(m.before, before), launchesOf(m.after, after))
