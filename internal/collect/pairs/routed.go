@@ -84,7 +84,7 @@ func (s *scanner) traceRound(ctx context.Context, round []results.Pair) {
 			own, places = append(own, round[i]), append(places, i)
 		}
 	}
-	if !round[0].Retest && round[0].Purpose == "" && s.steering.isWorthIt() {
+	if !round[0].Retest && round[0].Purpose == "" && len(own) <= mostSteered && s.steering.isWorthIt() {
 		s.steer(ctx, own)
 	} else {
 		s.tester.Trace(ctx, own)

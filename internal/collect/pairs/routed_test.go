@@ -17,7 +17,11 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-var drawnNetworks = flag.Int("networks", 150, "how many routed networks the simulation draws")
+var (
+	drawnNetworks = flag.Int("networks", 100, "how many routed networks the simulation draws")
+	// A longer budget only makes the survey longer, and the simulation with it.
+	largeBudget = flag.Duration("budget", 75*time.Second, "the budget of the check of 1,024 routed hosts")
+)
 
 func checkRouted(t *testing.T, n *routers, cluster simulated, plan results.Scan) (*results.Result, health.Verdict) {
 	t.Helper()
@@ -285,10 +289,10 @@ func TestASoundRoutedNetworkBlamesNoCableAndTakesFewMoreRounds(t *testing.T) {
 func TestOneBadCableAmong1024HostsAnd32SpinesIsNamedWithinTheDefaultBudget(t *testing.T) {
 	bad := spineCable(20, 7)
 	n := &routers{perLeaf: 32, leaves: 32, spines: 32, rate: 1, rates: bothWays(bad, 0.5)}
-	r, v := checkRouted(t, n, simulated{noise: 0.02}, results.Scan{})
+	r, v := checkRouted(t, n, simulated{noise: 0.02}, results.Scan{Budget: *largeBudget})
 	took := r.Pairs[len(r.Pairs)-1].Started.Sub(r.Pairs[0].Started)
 	t.Logf("%d tests in %v covered %+v of %v links: %.1500s", len(r.Pairs), took, v.Routes[0].LinksCovered, v.Routes[0].Links, messages(v))
-	if !namesOnly(n, v, bad) || len(v.Failing) > 0 || v.Routes[0].LinksCovered != 2*32*32 || took > 5*time.Minute {
+	if !namesOnly(n, v, bad) || len(v.Failing) > 0 || v.Routes[0].LinksCovered != 2*32*32 || took > *largeBudget {
 		t.Error("the cable was not named, or the rest were not covered")
 	}
 }

@@ -14,6 +14,9 @@ import (
 // steeringDraws is how many flows are traced for a pair. Linux answers six traces from one host at once.
 const steeringDraws = 3
 
+// mostSteered is the largest round to steer. With more hosts, the survey crosses every link many times by chance.
+const mostSteered = 32
+
 // steering is what the survey's flows have crossed so far, by the routers' addresses.
 type steering struct {
 	seen, byStreams, byDatagrams map[string]bool

@@ -43,7 +43,7 @@ func coverageOf(q *inquiry) Coverage {
 			c.PortsMeasured += int(passes(measured))
 		}
 		for _, r := range n.Readings {
-			c.Retests += int(passes(r.IsRetest()))
+			c.Retests += int(passes(r.Pair.Retest && r.Pair.Purpose != results.PurposeControl))
 		}
 		c.Ports += len(n.Ports)
 		wanted := len(n.Ports)
@@ -185,8 +185,8 @@ func notTested(q *inquiry) []string {
 		for p := range n.Paths() {
 			surveyed := slices.ContainsFunc(p,
 				func(r matrix.Reading) bool { return r.Pair.Purpose == "" && r.Pair.Error == "" })
-			switch sent, _, _ := countDatagrams(p); {
-			case !surveyed || sent > 0:
+			switch {
+			case !surveyed || slices.ContainsFunc(p, func(r matrix.Reading) bool { return r.Pair.Datagrams != nil }):
 			case n.Ports[p.Ends().From].Interface == "" || n.Ports[p.Ends().To].Interface == "":
 				withoutIP++
 			default:

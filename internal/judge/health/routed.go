@@ -49,11 +49,16 @@ func (plan *retestPlan) unlimitedPartners(s *survey, at portRole) []matrix.Ends 
 		return nil
 	}
 	unmeasured := &results.Pair{}
-	return plan.withPeers(at, func(peer matrix.ID) bool {
+	isUnlimited := func(peer matrix.ID) bool {
 		e := at.role.With(at.port, peer)
 		_, isThin := plan.net.routing.Limit(matrix.NewReading(e, unmeasured))
-		return !isThin && s.isPartner(peer, at.role.Other()) && !s.skipped[e]
-	})
+		return !isThin && !s.skipped[e] && !plan.net.accused[at.role.Other()][peer]
+	}
+	partners := plan.withPeers(at, func(peer matrix.ID) bool { return isUnlimited(peer) && s.isPartner(peer, at.role.Other()) })
+	if len(partners) > 0 {
+		return partners
+	}
+	return plan.withPeers(at, isUnlimited) // two ports under one leaf may have only each other to vouch for them
 }
 
 // withhold blanks the bad figures that a link may account for. Their readings stay, so that retests are still counted.

@@ -37,6 +37,10 @@ type sample struct {
 	isFar bool
 	// isCrowded is set if another stream of its round shared a link with its own, or may have.
 	isCrowded bool
+	// isPlanned is set for a reading that was taken for the sake of its route.
+	isPlanned bool
+	// length is how many routers its stream passes, or 0 if that is not known.
+	length uint8
 }
 
 func (x *sample) ends(k kind) matrix.Ends {
@@ -46,8 +50,12 @@ func (x *sample) ends(k kind) matrix.Ends {
 	return x.Ends
 }
 
-// isPlanned reports whether the reading was taken for the sake of its route.
-func (x *sample) isPlanned() bool { return x.Pair.Purpose == results.PurposeRoute && x.Pair.Round > 0 }
+func lengthOf(f *results.Flow) uint8 {
+	if f == nil || f.Stream == nil || !f.Stream.Arrived {
+		return 0
+	}
+	return uint8(min(len(f.Stream.Hops), mostRouters))
+}
 
 // flowID is the five-tuple of one kind of packet.
 type flowID struct {
@@ -118,11 +126,12 @@ func newGraph(m *matrix.Matrix, traces []matrix.Reading) *graph {
 }
 
 func (g *graph) add(r matrix.Reading) {
-	g.samples = append(g.samples, sample{Reading: r})
+	isPlanned := r.Pair.Purpose == results.PurposeRoute && r.Pair.Round > 0
+	g.samples = append(g.samples, sample{Reading: r, isPlanned: isPlanned, length: lengthOf(r.Pair.Flow)})
 	x, flow := &g.samples[len(g.samples)-1], r.Pair.Flow
 	for k, route := range [kinds]*results.Route{flow.Stream, flow.Replies, flow.Datagrams} {
 		x.trips[k] = trip{Route: route, isWhole: isWhole(route)}
-		if route != nil && x.isPlanned() {
+		if route != nil && x.isPlanned {
 			id := x.flow(kind(k))
 			g.planned[id] = append(g.planned[id], x)
 		}

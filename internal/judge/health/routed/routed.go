@@ -34,7 +34,8 @@ type Inquiry struct {
 	// works marks the ports that have streamed, in each role.
 	works [2][]bool
 	// thin holds the limits of leaves whose routes are slower than their hosts, as leafBest does. Others are 0.
-	thin [2][][mostRouters + 1]float64
+	thin    [2][][mostRouters + 1]float64
+	hasThin bool
 	// hasUnnamed is set once a fault shows that no link accounts for.
 	hasUnnamed bool
 }
@@ -125,7 +126,8 @@ func (q *Inquiry) hasAbleEnds(x *sample) bool {
 
 // crossesClaimed looks at a stream's way back too, since it slows down if its acknowledgements are lost or late.
 func (q *Inquiry) crossesClaimed(x *sample, k kind) bool {
-	isClaimed := func(id linkID) bool { return q.claimed[id] }
-	return slices.ContainsFunc(x.trips[k].links, isClaimed) ||
-		k == stream && slices.ContainsFunc(x.trips[replies].links, isClaimed)
+	return slices.ContainsFunc(x.trips[k].links, q.isClaimed) ||
+		k == stream && slices.ContainsFunc(x.trips[replies].links, q.isClaimed)
 }
+
+func (q *Inquiry) isClaimed(id linkID) bool { return q.claimed[id] }

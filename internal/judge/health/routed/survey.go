@@ -55,8 +55,6 @@ type record struct {
 	best, bar float64
 	// readings counts the flows that had it to themselves, or did not need to. needed is how many it takes to pass.
 	readings, needed int
-	// tries counts the readings that were planned across it.
-	tries int
 	// dismissals counts the suspects on it that were dismissed. isExcused is set if no route did better than one.
 	dismissals int
 	isExcused  bool
@@ -123,7 +121,7 @@ func (s *survey) credit(x *sample, score float64) {
 	for _, role := range matrix.Roles {
 		s.portBest[role][x.End(role)] = max(s.portBest[role][x.End(role)], score)
 	}
-	hasMoreQueuePairs := x.Pair.Path == results.PathRDMA && x.Pair.Retest && !x.isPlanned()
+	hasMoreQueuePairs := x.Pair.Path == results.PathRDMA && x.Pair.Retest && !x.isPlanned
 	if s.symptom != Slow || !x.isFar || hasMoreQueuePairs {
 		return
 	}
@@ -135,16 +133,8 @@ func (s *survey) credit(x *sample, score float64) {
 	s.networkBest = max(s.networkBest, score)
 	for _, role := range matrix.Roles {
 		best := &s.leafBest[role][s.leafOf[x.End(role)]]
-		best[0], best[x.length()] = max(best[0], score), max(best[x.length()], score)
+		best[0], best[x.length] = max(best[0], score), max(best[x.length], score)
 	}
-}
-
-// length returns how many routers a stream passes, or 0 if that is not known.
-func (x *sample) length() int {
-	if t := x.trips[stream]; t.Route != nil && t.Arrived {
-		return min(len(t.Hops), mostRouters)
-	}
-	return 0
 }
 
 // atLeaf returns the best score of the flows like a sample's at the leaf of one of its ends.
@@ -152,7 +142,7 @@ func (s *survey) atLeaf(x *sample, role matrix.Role) float64 {
 	if s.symptom != Slow {
 		return 1
 	}
-	best := s.leafBest[role][s.leafOf[x.End(role)]][x.length()]
+	best := s.leafBest[role][s.leafOf[x.End(role)]][x.length]
 	if enough := s.limits.EnoughMbit(x.Ends); enough > 0 {
 		return min(best, enough/badShare)
 	}
@@ -209,9 +199,6 @@ func (s *survey) recordOf(l *link) record {
 			}
 		}
 		r.bar, normal = max(r.bar, bar), max(normal, s.m.NormalMbit(x.Ends))
-		if x.isPlanned() {
-			r.tries++
-		}
 		// A crowded stream that falls short of its hosts shows only what its share of the link is.
 		if score, isKnown := s.score(x); isKnown && (s.isClear(x) || score >= badShare*s.m.NormalMbit(x.Ends)) {
 			r.best, r.readings = max(r.best, score), r.readings+1

@@ -124,7 +124,7 @@ func (s *survey) badFlows() []*sample {
 	var all []ranked
 	for i := range s.samples {
 		x := &s.samples[i]
-		isPlain := x.Pair.Purpose == "" || x.Pair.Purpose == results.PurposeControl || x.isPlanned()
+		isPlain := x.Pair.Purpose == "" || x.Pair.Purpose == results.PurposeControl || x.isPlanned
 		mayBeCrowded := isPlain && !x.trips[s.kind].isWhole
 		if !x.isFar || !isPlain || !s.isBad(x) || !s.isClear(x) && !mayBeCrowded || !s.hasAbleEnds(x) {
 			continue
@@ -155,7 +155,7 @@ func newSuspect(s *survey, bad *sample) *suspect {
 		case x.To != bad.To || x.trips[s.kind].Route == nil:
 		case x.flow(s.kind) != id:
 			others = append(others, x)
-		case !isKnown && x.isPlanned() && x.Pair.Retest:
+		case !isKnown && x.isPlanned && x.Pair.Retest:
 			f.stage = dismissed // it can no longer be measured
 		case !isKnown, len(f.readings) == 0 && !s.isBad(x):
 		case !s.isBad(x):
@@ -176,7 +176,7 @@ func newSuspect(s *survey, bad *sample) *suspect {
 
 func (f *suspect) add(x *sample, score float64) {
 	f.readings, f.latest, f.best = append(f.readings, x), x, max(f.best, score)
-	if x.isPlanned() && x.Pair.Retest {
+	if x.isPlanned && x.Pair.Retest {
 		f.retests++
 		f.since, f.wasAlone = cmp.Or(f.since, x.Pair.Round), f.wasAlone || x.Pair.AtOnce <= 1
 	}
@@ -249,7 +249,7 @@ func (f *suspect) weigh(others []*sample) {
 	const mostFailed, mostRelapses = 4, 1
 	failed, relapses, didWell := 0, 0, map[flowID]bool{}
 	for _, x := range others {
-		if f.retests == 0 || x.Pair.Round < f.since || !x.isPlanned() {
+		if f.retests == 0 || x.Pair.Round < f.since || !x.isPlanned {
 			continue
 		}
 		f.controls = append(f.controls, x)

@@ -21,6 +21,8 @@ func (q *Inquiry) findThin(s *survey) {
 			for length, best := range q.thin[role][number] {
 				if best >= betterShare*hostsBest {
 					q.thin[role][number][length] = 0
+				} else if best > 0 {
+					q.hasThin = true
 				}
 			}
 		}
@@ -30,15 +32,12 @@ func (q *Inquiry) findThin(s *survey) {
 // Limit returns the most that one stream gets on any route like a reading's, and false unless that holds back the hosts
 // at one of its ends. It may be called on nil.
 func (q *Inquiry) Limit(r matrix.Reading) (mbit float64, isThin bool) {
-	if q == nil || q.thin[matrix.Sender] == nil || q.leafOf[r.From] == q.leafOf[r.To] {
+	if q == nil || !q.hasThin || q.leafOf[r.From] == q.leafOf[r.To] {
 		return 0, false
 	}
-	x := sample{Reading: r}
-	if r.Pair.Flow != nil {
-		x.trips[stream].Route = r.Pair.Flow.Stream
-	}
+	length := lengthOf(r.Pair.Flow)
 	for _, role := range matrix.Roles {
-		if limit := q.thin[role][q.leafOf[r.End(role)]][x.length()]; limit > 0 {
+		if limit := q.thin[role][q.leafOf[r.End(role)]][length]; limit > 0 {
 			mbit = min(cmp.Or(mbit, limit), limit)
 		}
 	}

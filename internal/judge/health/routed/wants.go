@@ -62,9 +62,12 @@ func (s *survey) wants() []want {
 		}
 	}
 	for id := range linkID(len(s.links)) {
-		if r := s.records[id]; s.isTraceable(s.kind) && !r.hasPassed() && !r.isExcused && !s.claimed[id] && r.tries < mostTries {
+		if r := s.records[id]; s.isTraceable(s.kind) && !r.hasPassed() && !r.isExcused && !s.claimed[id] {
 			wants = append(wants, s.coverWant(id))
 		}
+	}
+	if s.hasUnnamed || hasLead { // more flows would only find that fault again
+		return wants
 	}
 	return append(wants, s.blindWants()...)
 }
@@ -121,7 +124,7 @@ func (f *suspect) witnessWants() []want {
 		for _, x := range f.links[id].across[f.kind] {
 			switch {
 			case x.flow(f.kind) == f.latest.flow(f.kind) || !f.hasAbleEnds(x):
-			case x.isPlanned() && x.Pair.Round >= f.since:
+			case x.isPlanned && x.Pair.Round >= f.since:
 				all++
 				if f.shared(x) == 1 {
 					apart++
@@ -145,8 +148,14 @@ func (f *suspect) witnessWants() []want {
 
 // coverWant takes a flow across a link that has not passed.
 func (s *survey) coverWant(id linkID) want {
-	w, hasFit := want{goal: &goal{s.kind, id}}, false
+	w, hasFit, tries := want{goal: &goal{s.kind, id}}, false, 0
 	for _, x := range s.links[id].across[s.kind] {
+		if slices.ContainsFunc(x.trips[s.kind].links, s.isClaimed) {
+			continue // it would do badly anyway
+		}
+		if x.isPlanned && !x.Pair.Retest {
+			tries++
+		}
 		isFit := s.isFit(x, id)
 		if s.isUsable(x.Ends) && !s.isClear(x) && !s.wasPlannedSince(x, 0) && (isFit || s.records[id].readings == 0) {
 			c := choice{x.Ends, x, s.risk(x, id)}
@@ -157,6 +166,9 @@ func (s *survey) coverWant(id linkID) want {
 		}
 	}
 	w.keepBest()
+	if tries >= mostTries {
+		return want{}
+	}
 	if !hasFit {
 		w.scoutLink = &s.links[id]
 	}
@@ -187,8 +199,7 @@ func (s *survey) risk(x *sample, except linkID) (cost int) {
 			cost += 2 * claimedCost
 		}
 	}
-	isClaimed := func(id linkID) bool { return s.claimed[id] }
-	if s.kind == stream && slices.ContainsFunc(x.trips[replies].links, isClaimed) {
+	if s.kind == stream && slices.ContainsFunc(x.trips[replies].links, s.isClaimed) {
 		cost += claimedCost
 	}
 	return cost
@@ -220,7 +231,7 @@ func (s *survey) tallies() [2][]tally {
 	for i := range s.samples {
 		x := &s.samples[i]
 		_, isKnown := s.score(x)
-		if !x.isFar || !isKnown && !x.isPlanned() {
+		if !x.isFar || !isKnown && !x.isPlanned {
 			continue
 		}
 		for _, role := range matrix.Roles {
@@ -229,7 +240,7 @@ func (s *survey) tallies() [2][]tally {
 			if !x.trips[s.kind].isWhole {
 				t.gaps, gaps = t.gaps+1, gaps+1
 			}
-			if x.isPlanned() || s.isClear(x) || !s.isBad(x) {
+			if x.isPlanned || s.isClear(x) || !s.isBad(x) {
 				t.useful++
 			}
 		}
@@ -251,7 +262,7 @@ func (s *survey) blindWants() []want {
 			if t.flows == 0 && s.isTraceable(s.kind) || t.flows > 0 && !t.isBlind {
 				continue
 			}
-			for turn := t.useful; turn < min(blindFlows, t.useful+mostRounds) && !s.hasConfirmedUnnamed(); turn++ {
+			for turn := t.useful; turn < min(blindFlows, t.useful+mostRounds); turn++ {
 				wants = append(wants, want{choices: s.newFlowsAt(leaf, matrix.Role(role), turn)})
 			}
 		}
