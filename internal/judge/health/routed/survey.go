@@ -44,6 +44,8 @@ type survey struct {
 	networkBest float64
 	records     []record
 
+	// noise is how often a sound flow reads as bad.
+	noise    float64
 	suspects []*suspect
 	// tried counts the flows that are suspects or have been, and dismissed those whose route was not to blame.
 	tried, dismissed int

@@ -12,7 +12,7 @@ import (
 const (
 	// A flow is confirmed as bad by so many bad retests, and as many good controls. It takes more where no link is
 	// there to be tested with other flows.
-	namedRetests, unnamedRetests = 3, 5
+	namedRetests, unnamedRetests, mostRetests = 3, 5, 8
 	// mostControls ends a trial that has come to nothing.
 	mostControls = 12
 	// enoughFlows between two ports, all on the same links, show that they have no other route.
@@ -55,6 +55,7 @@ type suspect struct {
 // findSuspects takes the bad flows in turn, and passes by those that an earlier suspect accounts for.
 func (s *survey) findSuspects() {
 	limit := max(16, len(s.m.Ports))
+	s.noise = s.measureNoise()
 	isTaken, isSeen := map[matrix.Ends]bool{}, map[flowID]bool{}
 	for _, x := range s.badFlows() {
 		if isTaken[x.Ends] || isSeen[x.flow(s.kind)] || s.crossesClaimed(x, s.kind) {
@@ -237,11 +238,34 @@ func (f *suspect) isDetour(x *sample) bool {
 	return len(f.candidates) == 0 || f.shared(x) < len(f.candidates)
 }
 
+// retestsNeeded is more than usual where chance would too often give that many bad readings in a row.
+// A named link has the other flows across it as further evidence.
 func (f *suspect) retestsNeeded() int {
+	needed, mostChance := namedRetests, 1e-2
 	if len(f.candidates) == 0 {
-		return unnamedRetests
+		needed, mostChance = unnamedRetests, 1e-4
 	}
-	return namedRetests
+	for needed < mostRetests && math.Pow(f.noise, float64(needed)) > mostChance {
+		needed++
+	}
+	return needed
+}
+
+// measureNoise returns how often a planned reading was bad, of the flows that have done well in one.
+func (s *survey) measureNoise() float64 {
+	bad, all := 0, 0
+	for id, readings := range s.planned {
+		own := 0
+		for _, x := range readings {
+			if s.isBad(x) {
+				own++
+			}
+		}
+		if id.kind == s.kind && own < len(readings) {
+			bad, all = bad+own, all+len(readings)
+		}
+	}
+	return float64(bad) / float64(all+1)
 }
 
 // weigh sets the stage from the other flows between the suspect's ports.
