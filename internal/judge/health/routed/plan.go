@@ -54,6 +54,11 @@ func (q *Inquiry) Plan() Plan {
 			}
 		}
 	}
+	// Flows at random wait for the suspects, since they might only find the same fault again.
+	isOnTrial := slices.ContainsFunc(wants, func(w want) bool { return w.goal == nil && len(w.choices) > 0 })
+	for i := 0; i < len(q.surveys) && !isOnTrial && !q.hasUnnamed; i++ {
+		wants = append(wants, q.surveys[i].blindWants()...)
+	}
 	plan := Plan{Scouts: q.scouts(wants)}
 	for len(plan.Rounds) < mostRounds {
 		p := &packing{graph: q.graph, goals: goals, ports: map[matrix.ID]bool{}, lanes: map[linkID]bool{}}

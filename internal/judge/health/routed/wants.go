@@ -66,10 +66,7 @@ func (s *survey) wants() []want {
 			wants = append(wants, s.coverWant(id))
 		}
 	}
-	if s.hasUnnamed || hasLead { // more flows would only find that fault again
-		return wants
-	}
-	return append(wants, s.blindWants()...)
+	return wants
 }
 
 // trialWants returns a suspect's next control, and its next retest, so that the two take turns.
@@ -278,7 +275,8 @@ func (s *survey) newFlowsAt(leaf int, role matrix.Role, turn int) []choice {
 		far := s.leaves[(leaf+turn+i)%len(s.leaves)].ports
 		shift := turn + i/len(s.leaves)
 		x := &sample{Reading: matrix.Reading{Ends: role.With(own[shift%len(own)], far[(shift+shift/len(own))%len(far)])}}
-		if s.leafOf[x.From] != s.leafOf[x.To] && s.hasAbleEnds(x) {
+		// A port that has not done well may only have met the bad route so far, so it gets the first turns too.
+		if s.leafOf[x.From] != s.leafOf[x.To] && (s.hasAbleEnds(x) || turn < blindFlows/2 && s.isUsable(x.Ends)) {
 			choices = append(choices, choice{Ends: x.Ends})
 		}
 	}
