@@ -45,7 +45,7 @@ type sample struct {
 
 func (x *sample) ends(k kind) matrix.Ends {
 	if k == replies {
-		return x.Ends.Reversed()
+		return x.Reversed()
 	}
 	return x.Ends
 }

@@ -53,7 +53,7 @@ func (s *survey) wants() []want {
 	for _, f := range s.suspects {
 		// Flows that no link accounts for are likely to have one cause, and each takes many rounds alone.
 		isUnnamed := len(f.candidates) == 0 && f.retests > 0
-		if f.stage == open && !(isUnnamed && hasLead) {
+		if f.stage == open && (!isUnnamed || !hasLead) {
 			wants = append(wants, f.trialWants()...)
 		}
 		hasLead = hasLead || isUnnamed
@@ -101,7 +101,7 @@ func (f *suspect) controlWant() (w want, hasOneRoute bool) {
 			continue
 		}
 		others, hasDetour = others+1, hasDetour || f.isDetour(x)
-		if f.isDetour(x) && !f.wasPlannedSince(x, f.since) && !(f.isBad(x) && f.isClear(x)) {
+		if f.isDetour(x) && !f.wasPlannedSince(x, f.since) && (!f.isBad(x) || !f.isClear(x)) {
 			w.choices = append(w.choices, choice{e, x, f.risk(x, noLink)})
 		}
 	}
