@@ -35,7 +35,8 @@ func Purchase(p *advise.Decision) page.Document {
 func optionName(o advise.OfferCost) string { return o.Name }
 
 func purchaseCosts(p *advise.Decision) page.Table {
-	caption := fmt.Sprintf("The work is what %d nodes of %s do in %g years", p.Nodes, p.Options[0].Name, p.LifetimeYears)
+	caption := fmt.Sprintf("The work is what %d nodes of %s do in %g years; costs include licences",
+		p.Nodes, p.Options[0].Name, p.LifetimeYears)
 	oneDecimal := func(n advise.Number) string { return fmt.Sprintf("%.1f", n) }
 	table := tabulate(caption, p.Options,
 		textColumn("Option", optionName),
@@ -43,7 +44,9 @@ func purchaseCosts(p *advise.Decision) page.Table {
 		rightColumn("Nodes", func(o advise.OfferCost) string { return known(o.Nodes, oneDecimal) }),
 		rightColumn("Cost", func(o advise.OfferCost) string { return known(o.Cost, advise.Money) }),
 		rightColumn("Range", func(o advise.OfferCost) string { return between(o.CostLow, o.CostHigh, advise.Money) }),
-		rightColumn(fmt.Sprintf("Cost of %d", p.Nodes), func(o advise.OfferCost) string { return advise.Money(o.PoolCost) }),
+		rightColumn(fmt.Sprintf("Cost of %d nodes", p.Nodes), func(o advise.OfferCost) string {
+			return advise.Money(o.PoolCost)
+		}),
 	)
 	table.Tones = tonesWhere(p.Options, func(o advise.OfferCost) bool { return o.Name == p.Choice }, page.Good)
 	return table
@@ -106,7 +109,7 @@ func purchaseChart(p *advise.Decision) (page.Chart, bool) {
 	chart := page.Chart{
 		Name: "cost-against-share", Title: "Cost of the work against the share of " + app.Name,
 		Note: "The lowest line is the cheapest option. Lines are estimates, without their ranges.",
-		X:    page.Axis{Label: "Share of " + app.Name + " (%)"}, Y: page.Axis{Label: "Cost", FromZero: true},
+		X:    page.Axis{Label: "Share of " + app.Name + " (%)"}, Y: page.Axis{Label: "Cost"},
 		Marks: []page.Mark{{Label: fmt.Sprintf("your share %.3g%%", 100*app.Share), At: 100 * app.Share}},
 	}
 	for i, o := range p.Options {
