@@ -21,10 +21,12 @@ func (p prediction) lean() float64 {
 
 // summarise passes if the runs on which advise gives a verdict meet the targets.
 func summarise(all []prediction) (table page.Table, passed bool) {
-	table.Caption = fmt.Sprintf("Each single prediction. The targets are a median error of %g%%, a 90th percentile of %g%%, "+
-		"and a lean to the faster network within %g%% of zero", 100*maxMedian, 100*maxHigh, 100*maxLean)
+	table.Caption = fmt.Sprintf("Each single prediction. The targets are a median error of %g%%, "+
+		"a 90th percentile of %g%%, and a lean to the faster network within %g%% of zero",
+		100*maxMedian, 100*maxHigh, 100*maxLean)
 	table.Columns = []page.Column{{Heading: "Runs"}}
-	for _, heading := range []string{"Predictions", "Median error", "90th percentile", "Worst", "Lean", "In range", "Targets"} {
+	headings := []string{"Predictions", "Median error", "90th percentile", "Worst", "Lean", "In range", "Targets"}
+	for _, heading := range headings {
 		table.Columns = append(table.Columns, page.Column{Heading: heading, Numeric: true})
 	}
 	row := func(name string, holds func(prediction) bool) (met bool) {

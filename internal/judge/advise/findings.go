@@ -117,7 +117,7 @@ func (c *caveats) ofPrograms(a, b *workload.Workload) {
 		a.Source, a.Name, b.Source, b.Name), "Use the same program and input for both.")
 }
 
-// ofCarrier adds a caveat if a run's own counters show another kind of network than the one that it is said to have had.
+// ofCarrier adds a caveat if a run's own counters show another kind of network than it is said to have had.
 func (c *caveats) ofCarrier(w *workload.Workload, n *Network) {
 	if w.Carrier == results.PathTCP && n.medium == rdmaMedium || w.Carrier == results.PathRDMA && n.medium == tcpMedium {
 		c.warn("wrong-network", fmt.Sprintf("%s ran over %s, and is given as a run on %s, which is %s.",

@@ -79,7 +79,8 @@ func (n *Network) carried(w *workload.Workload) *Network {
 }
 
 func (n *Network) noSlowerThan(other *Network) bool {
-	return n.loneTime(0, expected) <= other.loneTime(0, expected) && (n.flowRate() == 0 || n.flowRate() >= other.flowRate())
+	keepsUp := n.flowRate() == 0 || n.flowRate() >= other.flowRate()
+	return keepsUp && n.loneTime(0, expected) <= other.loneTime(0, expected)
 }
 
 // flowRate is the bytes a second of one flow, or zero if no large size was measured.

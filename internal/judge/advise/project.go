@@ -40,7 +40,7 @@ func project(w, counts *workload.Workload, profiled *Network) (*workload.Workloa
 
 	compute := slowestRank(w, 1, expected, noTraffic).compute
 	waiting := w.Wall().Seconds() - compute
-	c := caveats(slices.Concat(withoutCodes(w.Caveats, "one-host"), withoutCodes(counts.Caveats, workload.Crowded)))
+	c := caveats(slices.Concat(withoutCode(w.Caveats, "one-host"), withoutCode(counts.Caveats, workload.Crowded)))
 	if profiled != nil {
 		waiting = observed(w, newModel(w, profiled)).waiting
 		c.ofCarrier(w, profiled)
@@ -73,6 +73,6 @@ func tooFar(w *workload.Workload, had, nodes int) *workload.Workload {
 	return &job
 }
 
-func withoutCodes(findings []results.Finding, codes ...string) []results.Finding {
-	return slices.DeleteFunc(slices.Clone(findings), func(f results.Finding) bool { return slices.Contains(codes, f.Code) })
+func withoutCode(findings []results.Finding, code string) []results.Finding {
+	return slices.DeleteFunc(slices.Clone(findings), func(f results.Finding) bool { return f.Code == code })
 }

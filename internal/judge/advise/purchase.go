@@ -72,7 +72,7 @@ func (p Purchase) Answer() (*Decision, error) {
 		}
 	}
 	if _, modelled := firstWith(s.caveats, "collectives-modelled"); modelled { // once, not for every pairing
-		s.caveats = withoutCodes(s.caveats, "collectives-modelled")
+		s.caveats = withoutCode(s.caveats, "collectives-modelled")
 		s.caveats.note("collectives-modelled",
 			"Collectives that were not measured at a job's ranks and sizes are modelled from the point-to-point curves.", "")
 	}

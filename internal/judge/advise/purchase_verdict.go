@@ -135,7 +135,8 @@ func (d *Decision) nameDecider(cheapest, next int) {
 	switch whole := d.Options[next].Cost - d.Options[cheapest].Cost; {
 	case len(d.Applications) == 1 || whole <= 0:
 	case lead(decider) > whole:
-		d.Summary += fmt.Sprintf(" %s decides it: for the rest of the work, %s is cheaper.", decider.Name, d.Options[next].Name)
+		d.Summary += fmt.Sprintf(" %s decides it: for the rest of the work, %s is cheaper.",
+			decider.Name, d.Options[next].Name)
 	default:
 		d.Summary += fmt.Sprintf(" %s gives %.0f%% of that lead.", decider.Name, 100*lead(decider)/whole)
 	}

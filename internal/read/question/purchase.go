@@ -166,7 +166,8 @@ func parseCount(text string) (int, error) { return units.ParseCount(text, 1, 1_0
 // parseMoney reads a large amount. It refuses 9.000, which is nine thousand in much of the world.
 func parseMoney(text string) (float64, error) {
 	if whole, decimals, _ := strings.Cut(text, "."); len(decimals) == 3 && len(whole) <= 3 {
-		return 0, fmt.Errorf("the point in %s may mark thousands or decimals; write %s, or two decimals", text, whole+decimals)
+		return 0, fmt.Errorf("the point in %s may mark thousands or decimals; write %s, or two decimals",
+			text, whole+decimals)
 	}
 	return units.ParseAmount(text)
 }

@@ -55,5 +55,6 @@ func chooseJob(file string, data []byte, job int) ([]byte, error) {
 		}
 		fmt.Fprintf(&choices, "\n  %s#%d  %s", file, i+1, about)
 	}
-	return nil, fmt.Errorf("%s holds %d jobs; choose one by adding its number to the name:%s", file, len(reports), &choices)
+	return nil, fmt.Errorf("%s holds %d jobs; choose one by adding its number to the name:%s",
+		file, len(reports), &choices)
 }
