@@ -31,7 +31,7 @@ type prediction struct {
 
 	from, to string
 	truth    float64
-	// crowded is set where the ranks outnumbered the CPUs. advise gives such a run an estimate, but no verdict.
+	// crowded is set where the ranks outnumbered the CPUs. advise warns that such times are not sound.
 	crowded bool
 }
 

@@ -19,7 +19,7 @@ func (p prediction) lean() float64 {
 	return p.Seconds/p.truth - 1
 }
 
-// summarise passes if the runs on which advise gives a verdict meet the targets.
+// summarise passes if the runs with a CPU for each rank meet the targets.
 func summarise(all []prediction) (table page.Table, passed bool) {
 	table.Caption = fmt.Sprintf("Each single prediction. The targets are a median error of %g%%, "+
 		"a 90th percentile of %g%%, and a lean to the faster network within %g%% of zero",

@@ -47,7 +47,7 @@ func TestWorkWithinANodeDoesNotSpeedUp(t *testing.T) {
 func TestLargeExchangesTakeTurnsOnTCP(t *testing.T) {
 	large := []workload.Traffic{{Op: workload.Send, Count: 1, Bytes: 1e6, OffNode: 1, Placed: true}}
 	w := &workload.Workload{Nodes: 2, Ranks: 2, Members: []workload.Rank{{Sent: large, Received: large}}}
-	for path, want := range map[results.Path]float64{results.PathTCP: 15090, results.PathRDMA: 10090} {
+	for path, want := range map[results.Path]float64{results.PathTCP: 13090, results.PathRDMA: 10090} {
 		near(t, string(path), 1e6*newModel(w, network(t, path, 90, 100)).transfer(w.Members[0], expected), want)
 	}
 }

@@ -87,8 +87,8 @@ func (m model) messages(r workload.Rank, o outlook) float64 {
 // rendezvousSize is the size from which Open MPI's TCP waits for the receiver's consent before it sends a message.
 const rendezvousSize = 64 << 10
 
-// takingTurns is the time that exchanges of large messages lose on TCP. The consent to one message queues behind
-// the data of the other whenever a rank arrives late, and the two then go in turn. Half are expected to.
+// takingTurns is the time that exchanges of large messages lose on TCP. The consent to one message can queue behind
+// the data of the other, and the two then go in turn. In the lab, half did so in one workload and few in another.
 func (m model) takingTurns(r workload.Rank, o outlook) float64 {
 	if !m.medium.tcp() {
 		return 0
@@ -101,7 +101,7 @@ func (m model) takingTurns(r workload.Rank, o outlook) float64 {
 		}
 		return seconds
 	}
-	return span{0, 0.5, 1}[o] * (1 - r.Replies) * min(large(r.Sent), large(r.Received))
+	return span{0, 0.3, 1}[o] * (1 - r.Replies) * min(large(r.Sent), large(r.Received))
 }
 
 // collectiveCost is the time of all calls of one size of a collective.
