@@ -77,6 +77,14 @@ func TestAdviseTakesTheLayoutFromPeers(t *testing.T) {
 	adviceSays(t, adviceOn(t, 0, ringProfile(t, 16, 2, func(*profile.Rank) {}), "--counts", crowded), "MEASURE-FIRST", "at least 4")
 }
 
+// 1,000 exchanges of 1 MB take 1.3 s, and three in ten go in turn. No crowding can explain that time away.
+func TestAdviseOnACrowdedRunOfLargeExchanges(t *testing.T) {
+	ring := ringProfile(t, 2, 2, func(r *profile.Rank) {
+		r.Sent[0].Bytes, r.Wall, r.MPI, r.Queued = 1e9, 2*time.Second, 1900*time.Millisecond, time.Second
+	})
+	adviceSays(t, adviceOn(t, 0, ring, "--standard", "8.511Gbit/s,1us,tcp"), "so it pays", "Transfer (s) 1.30", "waited for a CPU")
+}
+
 func TestAdviseReadsReportsWhole(t *testing.T) {
 	// Rank 0 receives 30,000 MiB, at 1,180 MB/s.
 	adviceSays(t, adviceOn(t, 0, "testdata/advise/unseen-traffic.mpiP"), "so it pays", "Transfer (s) 26.7")

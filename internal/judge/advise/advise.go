@@ -139,7 +139,11 @@ func (q Question) timing(w *workload.Workload, role Role) timing {
 		return timeOn(run, q.RDMA, q.RDMA, 1)
 	}
 	from, _ := q.ranOn(w)
-	return timeOn(w, q.network(from).carried(w), q.network(role), q.slowdown(w, role))
+	t := timeOn(w, q.network(from).carried(w), q.network(role), q.slowdown(w, role))
+	if t.measured && role == Standard && len(q.OnRDMA) == 0 && q.RDMA.noSlowerThan(q.Standard) {
+		t.low = t.high // crowding can only hide a gain, which the prediction's best case allows for
+	}
+	return t
 }
 
 func (q Question) option(w *workload.Workload, role Role) Option {

@@ -120,8 +120,11 @@ func profiledTraffic(from []profile.Traffic, rounds int64, nodes int) []Traffic 
 		}
 		list = append(list, traffic)
 	}
+	if rounds == 0 { // as for received messages
+		return list
+	}
 	for i := range list {
-		list[i].AtOnce = messages / float64(max(rounds, 1))
+		list[i].AtOnce = messages / float64(rounds)
 	}
 	return list
 }
