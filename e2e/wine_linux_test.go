@@ -46,7 +46,7 @@ func TestWindowsUnderWine(t *testing.T) {
 			"./internal/base/sys", "./fabric",
 			"./internal/transport/shm", "./internal/transport/tcp", "./internal/transport/mpi",
 		})}
-	if !lab.InCluster(t, lab.Cluster{Hosts: 4, Rate: "100mbit"}) {
+	if !lab.InCluster(t, lab.Cluster{Hosts: 4, Rate: "100mbit", Burst: "64k"}) {
 		return
 	}
 	install := "cp " + w.programs + "mpibench.exe " + lab.DriveC + "/windows"

@@ -33,8 +33,8 @@ type Options struct {
 // Such a rank has done its part, and should exit quietly.
 var ErrServed = errors.New("this process served as a rank, and rank 0 has the result")
 
-// Run measures a plan on its Hosts, or else on those of the batch job, or else on this host. It needs Linux,
-// and the program must have called Serve. Repeats, Budget and Timeout left at zero take a scenario's defaults.
+// Run measures a plan on its Hosts, or else on those of the batch job, or else on this host. It needs Linux or
+// Windows, and the program must have called Serve. Repeats, Budget and Timeout left at zero take a scenario's defaults.
 //
 // A run that fails or is cancelled after its first point returns both the error and the incomplete result.
 func Run(ctx context.Context, plan results.Plan, options Options) (*results.Result, error) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/mpibench/mpibench/internal/base/stats"
+	"github.com/mpibench/mpibench/internal/base/sys"
 )
 
 const (
@@ -91,10 +92,10 @@ func (s *sampler) do(p phase, iterations int) float64 {
 	if s.err != nil {
 		return 0
 	}
-	start := time.Now()
+	start := sys.Now()
 	var b batch
 	b, s.err = s.run(order{phase: p, iterations: iterations, protocol: s.protocol, slices: s.slicesFor(iterations)})
-	s.spent += max(time.Since(start), b.wall)
+	s.spent += max(sys.Now()-start, b.wall)
 	s.pace = max(b.wall/time.Duration(iterations), 1)
 	return b.elapsed.Seconds() / float64(iterations)
 }
