@@ -14,7 +14,8 @@ import (
 // Trials from firstRouted on run on leaf-spine networks. The odd ones have a bad cable, and the even ones are sound.
 const firstRouted = 101
 
-// shape is a leaf-spine network. Each has three leaves or more, since between two, a spine's cables carry the same flows.
+// shape is a leaf-spine network. Each has three leaves or more,
+// since between two, a spine's cables carry the same flows.
 type shape struct{ hosts, leaves, spines, pods int }
 
 var shapes = []shape{{6, 3, 2, 1}, {6, 3, 4, 1}, {8, 4, 3, 1}, {9, 3, 2, 1}, {8, 4, 2, 2}}

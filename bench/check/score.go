@@ -114,7 +114,8 @@ func (t *tally) add(dir string) error {
 			t.soundBlamed++
 		}
 	}
-	t.loads, t.seconds = append(t.loads, r.LoadAverage), append(t.seconds, result.Finished.Sub(result.Started).Seconds())
+	t.loads = append(t.loads, r.LoadAverage)
+	t.seconds = append(t.seconds, result.Finished.Sub(result.Started).Seconds())
 	return nil
 }
 

@@ -162,11 +162,14 @@ func asLongAs(other, route *results.Route) *results.Route {
 		length--
 	}
 	sized := *route
-	sized.Hops, sized.Arrived = make([]string, length), other.Arrived && (length == len(other.Hops) || len(other.Hops) == 1)
+	sized.Hops = make([]string, length)
+	sized.Arrived = other.Arrived && (length == len(other.Hops) || len(other.Hops) == 1)
 	return &sized
 }
 
-func (c *clusterTester) traceRequest(p trace.Protocol, from, to *port, known results.Route, isRetest bool) trace.Request {
+func (c *clusterTester) traceRequest(
+	p trace.Protocol, from, to *port, known results.Route, isRetest bool,
+) trace.Request {
 	patience := 50 * time.Millisecond
 	switch {
 	case from.unanswered.Load() > 2*mostSilences:

@@ -74,7 +74,8 @@ func (s *scanner) keepTraces(traced []results.Pair, keep func(results.Pair) bool
 
 // traceRound gives the pairs of a round that are on routed networks their flows, and traces those.
 func (s *scanner) traceRound(ctx context.Context, round []results.Pair) {
-	if purpose := round[0].Purpose; len(s.isRouted) == 0 || purpose == results.PurposeIdle || purpose == results.PurposeLoaded {
+	purpose := round[0].Purpose
+	if len(s.isRouted) == 0 || purpose == results.PurposeIdle || purpose == results.PurposeLoaded {
 		return
 	}
 	var own []results.Pair
@@ -84,7 +85,7 @@ func (s *scanner) traceRound(ctx context.Context, round []results.Pair) {
 			own, places = append(own, round[i]), append(places, i)
 		}
 	}
-	if !round[0].Retest && round[0].Purpose == "" && len(own) <= mostSteered && s.steering.isWorthIt() {
+	if !round[0].Retest && purpose == "" && len(own) <= mostSteered && s.steering.isWorthIt() {
 		s.steer(ctx, own)
 	} else {
 		s.tester.Trace(ctx, own)

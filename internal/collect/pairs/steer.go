@@ -52,7 +52,8 @@ func (s *scanner) steer(ctx context.Context, pairs []results.Pair) {
 
 func (s *steering) choose(flows []*results.Flow, inRound map[string]bool) *results.Flow {
 	stream := s.best(flows, func(f *results.Flow) *results.Route { return f.Stream }, s.byStreams, inRound)
-	datagrams := s.best(flows, func(f *results.Flow) *results.Route { return f.Datagrams }, s.byDatagrams, map[string]bool{})
+	ofDatagrams := func(f *results.Flow) *results.Route { return f.Datagrams }
+	datagrams := s.best(flows, ofDatagrams, s.byDatagrams, map[string]bool{})
 	if routed.IsRouted(stream) {
 		s.flows++
 	}

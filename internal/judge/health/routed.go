@@ -54,8 +54,8 @@ func (plan *retestPlan) unlimitedPartners(s *survey, at portRole) []matrix.Ends 
 		_, isThin := plan.net.routing.Limit(matrix.NewReading(e, unmeasured))
 		return !isThin && !s.skipped[e] && !plan.net.accused[at.role.Other()][peer]
 	}
-	partners := plan.withPeers(at, func(peer matrix.ID) bool { return isUnlimited(peer) && s.isPartner(peer, at.role.Other()) })
-	if len(partners) > 0 {
+	isPartner := func(peer matrix.ID) bool { return isUnlimited(peer) && s.isPartner(peer, at.role.Other()) }
+	if partners := plan.withPeers(at, isPartner); len(partners) > 0 {
 		return partners
 	}
 	return plan.withPeers(at, isUnlimited) // two ports under one leaf may have only each other to vouch for them

@@ -39,7 +39,8 @@ func chargeRoutes(n *network) []charge {
 		c.seen = fmt.Sprintf("No flow shows that %s of the %s between routers%s can carry what the others do.",
 			number(sum.Links-sum.LinksCovered), units.Count(sum.Links, "link"), n.where())
 	case n.routing.LacksFlows():
-		c.seen = fmt.Sprintf("Too few flows were tried to cover the equal-cost paths%s, whose routers do not all answer.",
+		c.seen = fmt.Sprintf("Too few flows were tried to cover the equal-cost paths%s, "+
+			"whose routers do not all answer.",
 			n.where())
 	default:
 		return nil
@@ -47,7 +48,8 @@ func chargeRoutes(n *network) []charge {
 	return []charge{c}
 }
 
-// chargeThinLeaves completes the charge of an oversubscribed network, if some leaves' routes are all slower than a host.
+// chargeThinLeaves completes the charge of an oversubscribed network,
+// if some leaves' routes are all slower than a host.
 func chargeThinLeaves(n *network, c charge) []charge {
 	if n.routing == nil {
 		return nil
@@ -57,7 +59,8 @@ func chargeThinLeaves(n *network, c charge) []charge {
 		return nil
 	}
 	c.subjects = n.endpoints(ports)
-	c.seen = fmt.Sprintf("Between %s and other groups%s, even the best route carries as little as %s (within a group: %s).",
+	c.seen = fmt.Sprintf("Between %s and other groups%s, "+
+		"even the best route carries as little as %s (within a group: %s).",
 		describe(c.subjects, false), n.where(), units.BitRate(mbit), units.BitRate(n.Ports[ports[0]].NormalMbit))
 	return []charge{c}
 }
@@ -68,7 +71,8 @@ func badLink(n *network, f routed.Fault) charge {
 	if f.Controls > 0 {
 		retested += ", while another flow between those hosts did well"
 	}
-	return charge{severity: results.SeverityFail, code: BadLink, evidence: []string{retested + ".", "It is no host's fault."}}
+	evidence := []string{retested + ".", "It is no host's fault."}
+	return charge{severity: results.SeverityFail, code: BadLink, evidence: evidence}
 }
 
 func describeFlow(n *network, f routed.Fault) string {
@@ -95,8 +99,10 @@ func harm(f routed.Fault) string {
 
 var linkRepairs = map[routed.Symptom]string{
 	routed.BlackHole: "Raise the MTU of the switch ports at both ends.",
-	routed.Lossy:     "Read the error counters of the switch ports at both ends, and reseat or replace the cable and its transceivers.",
-	routed.Slow:      "Check the rate that the switch ports at both ends trained to, any traffic shaping, and other traffic on it.",
+	routed.Lossy: "Read the error counters of the switch ports at both ends, " +
+		"and reseat or replace the cable and its transceivers.",
+	routed.Slow: "Check the rate that the switch ports at both ends trained to, " +
+		"any traffic shaping, and other traffic on it.",
 }
 
 func chargeCables(n *network, f routed.Fault) charge {
@@ -129,7 +135,8 @@ func chargeCables(n *network, f routed.Fault) charge {
 	}
 	c.seen = fmt.Sprintf("Flows across %s%s %s.", which, n.where(), harm(f))
 	if slices.ContainsFunc(f.Cables, func(cable routed.Cable) bool { return !cable.IsExact }) {
-		places = append(places, "The switches answer with these addresses, which may not be those of the cable's own ports.")
+		places = append(places,
+			"The switches answer with these addresses, which may not be those of the cable's own ports.")
 	}
 	share := fmt.Sprintf("%s of %s there had the fault.", number(len(f.Bad)), units.Count(f.Flows, "flow"))
 	c.evidence = slices.Concat([]string{way}, places, []string{share}, c.evidence)
@@ -212,8 +219,9 @@ func (v *Verdict) addRoutes(q *inquiry) {
 				"this path or adapter chooses its own source ports, so only datagrams were traced.", n.where()))
 		}
 		if sum.IsBlind {
-			v.NotTested = append(v.NotTested, fmt.Sprintf("Whether every equal-cost path%s was covered: routers do not all answer a trace. "+
-				"At least %s left each group, and entered it.", n.where(), units.Count(sum.FewestFlows, "flow")))
+			v.NotTested = append(v.NotTested, fmt.Sprintf("Whether every equal-cost path%s was covered: "+
+				"routers do not all answer a trace. At least %s left each group, and entered it.",
+				n.where(), units.Count(sum.FewestFlows, "flow")))
 		}
 	}
 }

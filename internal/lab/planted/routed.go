@@ -46,23 +46,28 @@ func PlantCable(kind string, at Cable) (Fault, error) {
 // PlantLossyHost drops 1% of what a leaf delivers to one of its hosts.
 func PlantLossyHost(leaf, host int) (Fault, error) {
 	fault := Fault{
-		Kind: health.PacketLoss, Codes: []string{health.PacketLoss}, Hosts: names([]int{host}), Interface: "eth0", Drains: true,
+		Kind: health.PacketLoss, Codes: []string{health.PacketLoss}, Hosts: names([]int{host}), Interface: "eth0",
+		Drains: true,
 	}
 	return fault, run(fmt.Sprintf("lossy leaf%d n%d 1", leaf, host))
 }
 
 // isNamedBy reports whether a finding names the fault's cable, and no other.
 func (f Fault) isNamedBy(found results.Finding) bool {
-	return len(found.Links) == 1 && slices.Equal(f.Cable, []string{found.Links[0].Ends[0].Address, found.Links[0].Ends[1].Address})
+	return len(found.Links) == 1 &&
+		slices.Equal(f.Cable, []string{found.Links[0].Ends[0].Address, found.Links[0].Ends[1].Address})
 }
 
 // RoutedMistakes is Mistakes for a routed cluster. There, flows that hash to the same cable slow each other on
 // the soundest network, so it may always be called oversubscribed.
 func RoutedMistakes(faults []Fault, v health.Verdict) []string {
-	v.Findings = slices.DeleteFunc(slices.Clone(v.Findings), func(f results.Finding) bool { return f.Code == health.Oversubscribed })
+	v.Findings = slices.DeleteFunc(slices.Clone(v.Findings), func(f results.Finding) bool {
+		return f.Code == health.Oversubscribed
+	})
 	mistakes := Mistakes(faults, v)
 	for _, found := range v.Findings {
-		if found.Code == health.BadLink && !slices.ContainsFunc(faults, func(f Fault) bool { return f.isNamedBy(found) }) {
+		isNamed := func(f Fault) bool { return f.isNamedBy(found) }
+		if found.Code == health.BadLink && !slices.ContainsFunc(faults, isNamed) {
 			mistakes = append(mistakes, "it blames another link: "+found.Message)
 		}
 	}

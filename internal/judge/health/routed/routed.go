@@ -87,7 +87,8 @@ func (q *Inquiry) IsCrowded(r matrix.Reading) bool {
 		return false
 	}
 	own := q.sentBy[r.From]
-	i, found := slices.BinarySearchFunc(own, r.Pair.Round, func(x *sample, round int) int { return x.Pair.Round - round })
+	byRound := func(x *sample, round int) int { return x.Pair.Round - round }
+	i, found := slices.BinarySearchFunc(own, r.Pair.Round, byRound)
 	return found && own[i].isCrowded
 }
 

@@ -219,5 +219,6 @@ func (s *survey) isSettled(id linkID) bool {
 	if r.hasPassed() || r.isExcused {
 		return true
 	}
-	return r.readings > 0 && !slices.ContainsFunc(s.links[id].across[s.kind], func(x *sample) bool { return s.isFit(x, id) })
+	isFit := func(x *sample) bool { return s.isFit(x, id) }
+	return r.readings > 0 && !slices.ContainsFunc(s.links[id].across[s.kind], isFit)
 }

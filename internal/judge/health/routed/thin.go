@@ -9,7 +9,8 @@ import (
 
 // Where every route from a leaf is slower than its hosts, as it may be by design, the hosts are not to blame for that.
 
-// findThin keeps the best bandwidth of the routes of each length at each leaf, where a host there has done clearly better.
+// findThin keeps the best bandwidth of the routes of each length at each leaf, where a host there
+// has done clearly better.
 func (q *Inquiry) findThin(s *survey) {
 	for _, role := range matrix.Roles {
 		q.thin[role] = slices.Clone(s.leafBest[role])
