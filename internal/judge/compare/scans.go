@@ -90,22 +90,24 @@ func probeOf(change health.Change) string {
 	return "bandwidth"
 }
 
-// listUnmatchedPorts lists the ports that only one side tested. With no port in common, no figure is compared.
+// listUnmatchedPorts lists the ports that only one side tested. One that the new side lacks may have
+// died, so it leaves the verdict open. With no port in common, no figure is compared.
 func (c *Comparison) listUnmatchedPorts(s scans) {
 	const most = 4
-	list := func(set, other *matrix.Set, code, side string) int {
+	list := func(set, other *matrix.Set, verdict Verdict, code, side string) int {
 		hosts, ports, shared := s.portsOnlyIn(set, other)
 		if len(ports) > most {
 			ports = append(ports[:most], fmt.Sprintf("%d more ports", len(ports)-most))
 		}
 		if len(ports) > 0 {
-			c.addHosts(HostChange{"", hosts, code,
+			c.SlowdownRuledOut = c.SlowdownRuledOut && verdict == ""
+			c.addHosts(HostChange{verdict, hosts, code,
 				"Only the " + side + " result has " + strings.Join(ports, ", ") + "."})
 		}
 		return shared
 	}
-	list(s.before, s.after, "missing", "old")
-	if list(s.after, s.before, "added", "new") == 0 {
+	list(s.before, s.after, Inconclusive, "missing", "old")
+	if list(s.after, s.before, "", "added", "new") == 0 {
 		c.addHosts(HostChange{Inconclusive, []string{}, "not-covered", "The two sides tested no port in common."})
 		c.SlowdownRuledOut = false
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/mpibench/mpibench/internal/base/hostlist"
 	"github.com/mpibench/mpibench/internal/base/units"
@@ -105,6 +106,18 @@ func faultChanges(old, current Verdict) []Change {
 	type key struct{ code, host string }
 	isFault := func(f results.Finding) bool { return f.Severity == results.SeverityFail || f.Code == Oversubscribed }
 	var changes []Change
+	// A fault has gone only if the new result covers what had it.
+	isCovered := map[string]bool{}
+	for _, port := range current.Ports {
+		if port.State != PortUndecided {
+			isCovered[port.Host], isCovered[port.Name()] = true, true
+		}
+	}
+	wasLookedAt := func(f results.Finding, host string) bool {
+		return isCovered[host] && (!slices.Contains(Codes, f.Code) || !slices.ContainsFunc(f.Ports, func(port string) bool {
+			return strings.HasPrefix(port, host+":") && !isCovered[port]
+		}))
+	}
 	only := func(in, notIn Verdict, worse bool, prefix string) {
 		others := map[key]bool{}
 		for _, f := range notIn.Findings {
@@ -113,8 +126,9 @@ func faultChanges(old, current Verdict) []Change {
 			}
 		}
 		for _, f := range in.Findings {
-			hosts := slices.DeleteFunc(slices.Clone(f.Hosts),
-				func(host string) bool { return others[key{f.Code, host}] })
+			hosts := slices.DeleteFunc(slices.Clone(f.Hosts), func(host string) bool {
+				return others[key{f.Code, host}] || !worse && !wasLookedAt(f, host)
+			})
 			if isFault(f) && len(hosts) > 0 {
 				changes = append(changes, Change{Hosts: hosts, What: f.Code, Worse: worse, Message: prefix + f.Message})
 			}

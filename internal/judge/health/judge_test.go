@@ -139,7 +139,7 @@ func TestChangesNameOnlyTheHostsThatChanged(t *testing.T) {
 		"[n3]slow-sender true; [n3]sending true": describe(healthy, withSender(healthy, "n3", 0.5)),
 		"[n3]slow-sender false; [n3]sending false": describe(withSender(healthy, "n3", 0.5), healthy),
 		"[n2]sending true":                         describe(healthy, withSender(healthy, "n2", 0.93)),
-		"[n4]missing false":                        describe(healthy, matrix(3)),
+		"[n4]missing false":                        describe(withSender(healthy, "n4", 0.5), matrix(3)),
 	} {
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)

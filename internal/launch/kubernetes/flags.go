@@ -38,7 +38,7 @@ func fromFlags(options launch.PodOptions) (object, error) {
 	}
 	pod := object{"spec": spec}
 	if len(options.ExtraNetworks) > 0 {
-		pod["metadata"] = nest(strings.Join(options.ExtraNetworks, ","), "annotations", "k8s.v1.cni.cncf.io/networks")
+		pod["metadata"] = nest(strings.Join(options.ExtraNetworks, ","), "annotations", networksAnnotation)
 	}
 	return pod, nil
 }

@@ -28,7 +28,21 @@ type pod struct {
 	}
 }
 
-type metadata struct{ Name, Namespace, UID, DeletionTimestamp string }
+type metadata struct {
+	Name, Namespace, UID, DeletionTimestamp string
+	Annotations                             map[string]string
+}
+
+// networksAnnotation asks Multus for extra networks. Kubernetes itself ignores it.
+const networksAnnotation = "k8s.v1.cni.cncf.io/networks"
+
+// lacksNetworks reports whether a running pod asked for extra networks, and nothing has reported attaching any.
+// Multus does that before the containers start. Early versions spell the annotation with an s.
+func (p *pod) lacksNetworks() bool {
+	a := p.Metadata.Annotations
+	return p.isRunning() && a[networksAnnotation] != "" &&
+		a["k8s.v1.cni.cncf.io/network-status"] == "" && a["k8s.v1.cni.cncf.io/networks-status"] == ""
+}
 
 type resources struct{ Limits struct{ CPU string } }
 
@@ -81,6 +95,9 @@ func (p *pod) obstacle() (why reason, lasting bool) {
 	}
 	if p.Status.Phase == "Failed" && p.Status.Reason != "" { // the kubelet refused it, or evicted it
 		return p.Status.reason, true
+	}
+	if p.lacksNetworks() {
+		return reason{Message: "its extra networks were not attached; install Multus, or leave out --extra-network"}, true
 	}
 	for i, c := range slices.Concat(p.Status.InitContainerStatuses, p.Status.ContainerStatuses) {
 		isInit, waiting, ended := i < len(p.Status.InitContainerStatuses), c.State.Waiting, c.State.Terminated

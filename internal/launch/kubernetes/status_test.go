@@ -78,3 +78,14 @@ func TestGivenContext(t *testing.T) {
 		}
 	}
 }
+
+func TestAPodWithoutTheNetworksThatItAskedForIsRefused(t *testing.T) {
+	for status, refused := range map[string]bool{``: true, `, "k8s.v1.cni.cncf.io/network-status": "[{}]"`: false} {
+		var o outcome
+		o.update(parsePod(t, `{"metadata": {"annotations": {"k8s.v1.cni.cncf.io/networks": "rail1"`+status+`}},
+			"status": {"containerStatuses": [{"state": {"running": {}}}]}}`))
+		if refused != (o.err != nil) {
+			t.Errorf("with %q: got %v", status, o.err)
+		}
+	}
+}
