@@ -22,9 +22,9 @@ lint:
 	$(GOLANGCI_LINT) run ./...
 
 # The static build, and the commands that only read results, must compile for other systems.
-# Nothing is kept, so nothing is optimised.
+# The tests build for Windows. Nothing is kept, so nothing is optimised.
 cross:
-	for target in linux/arm64 darwin/arm64 windows/amd64; do \
+	for target in linux/arm64 darwin/arm64; do \
 		CGO_ENABLED=0 GOOS=$${target%/*} GOARCH=$${target#*/} go build -gcflags 'all=-N -l -dwarf=false' -o /dev/null ./cmd/mpibench || exit; \
 	done
 

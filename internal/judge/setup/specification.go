@@ -69,16 +69,8 @@ func checkSpecification(e *exam) string {
 		groups.add(h.Name, group.Name)
 		for _, want := range group.Ports {
 			for _, name := range slices.DeleteFunc(slices.Clone(want.Names), e.isExcluded) {
-				port, found := FindPort(h, name)
+				port, all := examinePort(h, name, want)
 				checked++
-				all := breachesOf(port, found, want)
-				if hasLimits(want) && lacksAddress(h, name) {
-					all = append(all, breach{"no-address", "has no IP address, and the specification gives it limits"})
-				}
-				if !found && h.InterfacesError != "" {
-					all = []breach{{NotVerified,
-						"was not seen, since the interfaces could not be read: " + h.InterfacesError}}
-				}
 				for _, b := range all {
 					if offenders[b] == nil {
 						offenders[b] = &portSet{}
@@ -98,6 +90,19 @@ func checkSpecification(e *exam) string {
 	}
 	e.noteExpiredWaivers()
 	return when(checked > 0, fmt.Sprintf("%s, in %s", units.Count(checked, "port"), groups))
+}
+
+// examinePort returns a host's port of a name, and the ways in which it misses what is wanted.
+func examinePort(h results.Host, name string, want spec.Ports) (Port, []breach) {
+	port, found := FindPort(h, name)
+	if !found && h.InterfacesError != "" {
+		return port, []breach{{NotVerified, "was not seen, since the interfaces could not be read: " + h.InterfacesError}}
+	}
+	all := breachesOf(port, found, want)
+	if hasLimits(want) && lacksAddress(h, name) {
+		all = append(all, breach{"no-address", "has no IP address, and the specification gives it limits"})
+	}
+	return port, all
 }
 
 // noteExpiredWaivers tells why a fault that used to be accepted fails again.

@@ -27,7 +27,7 @@ var dataCases = []struct {
 }{
 	{"sizes around every threshold", func(r *rank) error { return r.sweep("latency", 0, thresholds(2<<20)...) }},
 	{"zero bytes", func(r *rank) error { return r.sweep("bandwidth", 1024, 0) }},
-	{"windows deeper than any queue", func(r *rank) error { return r.sweep("bibandwidth", 1024, 1, 24, 57, 3000) }},
+	{"windows deeper than any queue", (*rank).deepWindows},
 	{"both sides sending large messages", func(r *rank) error { return r.sweep("bibandwidth", 3, 70_001, 3<<20+1) }},
 	{"collectives", (*rank).collectives},
 	{"one-sided", (*rank).oneSided},
@@ -57,6 +57,16 @@ func (r *rank) runCase(name string) error {
 		}
 	}
 	return fmt.Errorf("no case is called %q", name)
+}
+
+// deepWindows is shallower with a third rank, since a window that arrives early can fill a queue that all senders
+// share, as in libfabric's shm provider, and keep out the message for which the receiver still waits.
+func (r *rank) deepWindows() error {
+	window := 1024
+	if r.Ranks > 2 {
+		window = 256
+	}
+	return r.sweep("bibandwidth", window, 1, 24, 57, 3000)
 }
 
 // thresholds lists sizes on both sides of every power of two, and of the lengths that fit beside a header.
