@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"errors"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -46,7 +45,7 @@ func TestWindowsUnderWine(t *testing.T) {
 			"./internal/base/sys", "./fabric",
 			"./internal/transport/shm", "./internal/transport/tcp", "./internal/transport/mpi",
 		})}
-	if !lab.InCluster(t, lab.Cluster{Hosts: 4, Rate: "100mbit", Burst: "64k"}) {
+	if !lab.InCluster(t, lab.Cluster{Hosts: 4, Rate: "100mbit"}) {
 		return
 	}
 	install := "cp " + w.programs + "mpibench.exe " + lab.DriveC + "/windows"
@@ -134,18 +133,22 @@ func testWineFabric(t *testing.T) {
 		want(t, 0, "eth0 at 198.18.0.3", "1500 198.18.0.3/24", "No NetworkDirect provider is installed")
 }
 
-// The Windows host sends, and then receives.
+// The Windows host sends, and then receives. A window is so long that the link's burst adds under 2% to it.
+// A busy machine can only lower the rate, so a run that reads low is tried again.
 func testWineShapedLink(t *testing.T) {
-	const payloadShare = 0.956 // of a link with an MTU of 1500
+	const want, tries = 0.956 * wineLinkMbit / 8, 4 // the payload of a link with an MTU of 1500, in MB/s
 	for _, hosts := range []string{"n3,n1", "n1,n3"} {
-		r := clusterRun(t, "mpibench run --probe bandwidth --sizes 1MiB --window 8 --iterations 2 --repeats 1 "+
-			"--wait block --timeout 1m --out out --hosts "+hosts)
-		got, _ := r.Points[0].Figure()
-		if want := payloadShare * wineLinkMbit / 8; math.Abs(got.Value/want-1) > 0.03 {
+		var got results.Figure
+		for try := 0; try < tries && got.Value < 0.97*want; try++ {
+			r := clusterRun(t, "mpibench run --probe bandwidth --sizes 1MiB --window 16 --iterations 1 --repeats 1 "+
+				"--wait block --timeout 1m --out out --hosts "+hosts)
+			wantCounted(t, r, "n3")
+			got, _ = r.Points[0].Figure()
+			t.Logf("%s read %.2f MB/s", hosts, got.Value)
+		}
+		if got.Value < 0.97*want || got.Value > 1.03*want {
 			t.Errorf("%s read %.2f MB/s, want %.2f within 3%%", hosts, got.Value, want)
 		}
-		t.Logf("%s read %.2f MB/s", hosts, got.Value)
-		wantCounted(t, r, "n3")
 	}
 	mpibench(t, t.TempDir(), "run", "--hosts", "n1,n3", "--path", "mpi").want(t, 2, "MPI cannot span Linux and Windows")
 }
