@@ -44,7 +44,7 @@ func (s *Subnet) Faults() []Fault {
 			faults = append(faults, fault)
 		}
 	}
-	for _, f := range slices.Concat(s.oldErrors(), s.gaps()) {
+	for _, f := range slices.Concat(s.unevenSwitches(all), s.oldErrors(), s.gaps()) {
 		faults = append(faults, Fault{Finding: f})
 	}
 	for i := range faults {

@@ -57,7 +57,7 @@ func (s *Subnet) count(kind string) int {
 // Findings returns all that is wrong with the site's cabling, for where nothing is measured: in whole subnets, and in
 // the interfaces of one host.
 func (s *Site) Findings(host results.Host) []results.Finding {
-	var findings []results.Finding
+	findings := s.SlurmNotes()
 	for _, subnet := range s.Subnets {
 		for _, fault := range subnet.Faults() {
 			findings = append(findings, fault.Finding)

@@ -90,3 +90,20 @@ func TestAMapHasTheHostsLeavesUnderTheSpines(t *testing.T) {
 		t.Errorf("got %s, with %d left out and %d cables; want %s", got, m.LeftOut, len(m.Cables), want)
 	}
 }
+
+func TestATopologyConfThatCannotBeComparedGetsANote(t *testing.T) {
+	for want, leaves := range map[string][2]string{
+		"":                              {"n1 n2", "n3"},
+		"names none of the 4 hosts":     {"x1 x2", "x3"},
+		"puts n2 under several leaves,": {"n1 n2", "n2 n3 n4"},
+	} {
+		saved := &results.Cabling{Subnets: []results.Subnet{fatTree(2, 1, 2).Subnet}}
+		for i, nodes := range leaves {
+			saved.SlurmSwitches = append(saved.SlurmSwitches, results.SlurmSwitch{Name: fmt.Sprint("s", i), Nodes: strings.Fields(nodes)})
+		}
+		got := Of(nil, saved).Findings(results.Host{})
+		if len(got) != min(len(want), 1) || want != "" && !strings.Contains(got[0].Message, want) {
+			t.Errorf("got %+v, want %q", got, want)
+		}
+	}
+}

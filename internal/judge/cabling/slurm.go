@@ -90,6 +90,34 @@ func (s *Site) Miscabled(network []Placement) []results.Finding {
 	return findings
 }
 
+// SlurmNotes says which hosts cannot be compared with topology.conf, so that no word is not taken for agreement.
+func (s *Site) SlurmNotes() []results.Finding {
+	hosts := slices.Collect(maps.Keys(s.hosts))
+	for i := 0; i < len(s.Subnets) && len(s.hosts) < 2; i++ { // one host speaks for its whole subnet
+		for _, p := range slices.Concat(s.Subnets[i].Placements()...) {
+			hosts = append(hosts, p.Host)
+		}
+	}
+	slices.SortFunc(hosts, compareNames)
+	hosts = slices.Compact(hosts)
+	isListed := func(host string) bool { return len(s.slurmLeavesOf(host)) > 0 }
+	twice := slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return len(s.slurmLeavesOf(host)) < 2 })
+	f := results.Finding{Severity: results.SeverityInfo, Code: Miscabled, Hosts: []string{}}
+	switch {
+	case len(twice) > 0:
+		f.Message = fmt.Sprintf("%s puts %.200s under several leaves, so that cabling was not compared. %s is under %s.",
+			s.saved.SlurmFile, hostlist.Compact(twice), twice[0], brief(s.slurmLeavesOf(twice[0])))
+		f.Advice = "That is right for a host with a port on each. Otherwise correct the file."
+	case len(s.saved.SlurmSwitches) > 0 && len(hosts) > 1 && !slices.ContainsFunc(hosts, isListed):
+		f.Message = fmt.Sprintf("%s names none of the %s (%.200s), so no cabling was compared with it.",
+			s.saved.SlurmFile, units.Count(len(hosts), "host"), hostlist.Compact(hosts))
+		f.Advice = "Give the file that describes them with --topology-conf."
+	default:
+		return nil
+	}
+	return []results.Finding{f}
+}
+
 // isBesideInfiniBand reports whether a port is the Ethernet of a host that has InfiniBand, which is then what
 // topology.conf most likely describes.
 func (s *Site) isBesideInfiniBand(p Placement) bool {

@@ -60,6 +60,9 @@ func (q *inquiry) blameCabling() []blame {
 			blames = append(blames, q.waived(blame{Finding: f, subjects: subjectsOf(f)}))
 		}
 	}
+	for _, f := range q.site.SlurmNotes() {
+		blames = append(blames, blame{Finding: f})
+	}
 	return blames
 }
 
