@@ -9,6 +9,7 @@ import (
 
 	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/internal/judge/curves"
+	"github.com/mpibench/mpibench/internal/judge/health"
 
 	"github.com/mpibench/mpibench/internal/judge/setup"
 	"github.com/mpibench/mpibench/internal/render/page"
@@ -88,7 +89,7 @@ func (e *exposition) addResult(r *results.Result, labels []string) {
 	if r.Kind == results.KindDoctor {
 		labels = slices.Concat(labels, []string{"kind", string(r.Kind)})
 		v := setup.Decide(r)
-		e.addVerdict(r, v.Outcome, v.Findings, labels)
+		e.addVerdict(r, health.Verdict{Outcome: v.Outcome, Findings: v.Findings}, labels)
 	} else if hasPairs(r) {
 		labels = slices.Concat(labels, []string{"kind", string(r.Kind)})
 		e.addCheck(r, labels)

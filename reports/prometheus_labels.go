@@ -14,7 +14,7 @@ import (
 
 // ownLabels are the names that gauges use, and the two that Prometheus adds when it scrapes.
 var ownLabels = strings.Fields(`result kind host port probe path size_bytes ranks hosts streams wait note
-	percentile verdict code severity job instance`)
+	percentile verdict code severity cable job instance`)
 
 var notInLabelName = regexp.MustCompile(`[^a-zA-Z0-9_]`)
 

@@ -10,33 +10,48 @@ import (
 )
 
 // addVerdict adds a gauge for each outcome, so that an alert's series exists whether or not it fires.
-func (e *exposition) addVerdict(r *results.Result, outcome health.Outcome, findings []results.Finding, labels []string) {
+func (e *exposition) addVerdict(r *results.Result, v health.Verdict, labels []string) {
 	whole := slices.Concat(labels, []string{"host", hostsOf(r)})
 	for _, each := range []health.Outcome{health.Healthy, health.Faulty, health.Undecided} {
 		e.add("verdict", "1 for the verdict that was given", slices.Concat(whole, []string{"verdict", string(each)}),
-			oneIf(each == outcome))
+			oneIf(each == v.Outcome))
 	}
-	for _, f := range findings {
-		add := func(host, port string) {
-			e.add("finding", "1 for each host or port that a finding names",
-				slices.Concat(labels,
-					[]string{"host", host, "port", port, "code", f.Code, "severity", string(f.Severity)}), 1)
+	heldBack := map[string][]string{}
+	for _, p := range v.Ports {
+		heldBack[p.Host] = append(heldBack[p.Host], p.Codes...)
+	}
+	for _, f := range v.Findings {
+		// A cable's finding also lists the hosts behind it, which may well have passed.
+		isCable := f.Code == health.BadLink || len(f.Links) > 0
+		subjects := slices.DeleteFunc(spec.SubjectsOf(f), func(s spec.Subject) bool {
+			return s.Host == "" || isCable && !slices.Contains(heldBack[s.Host], f.Code)
+		})
+		if len(subjects) == 0 {
+			subjects = []spec.Subject{{Host: hostsOf(r)}}
 		}
-		if len(f.Hosts) == 0 {
-			add(hostsOf(r), "")
-		}
-		for _, subject := range spec.SubjectsOf(f) {
-			if subject.Host != "" {
-				add(subject.Host, subject.Port)
+		for _, cable := range cableLabels(f) {
+			for _, s := range subjects {
+				e.add("finding", "1 for each host or port that a finding names", slices.Concat(labels, []string{
+					"host", s.Host, "port", s.Port, "code", f.Code, "severity", string(f.Severity), "cable", cable,
+				}), 1)
 			}
 		}
 	}
 }
 
+// cableLabels returns the ends of each of a finding's cables, or one empty label if it names none.
+func cableLabels(f results.Finding) []string {
+	labels := make([]string, max(len(f.Links), 1))
+	for i, link := range f.Links {
+		labels[i] = link.Ends[0].Label + " - " + link.Ends[1].Label
+	}
+	return labels
+}
+
 func (e *exposition) addCheck(r *results.Result, labels []string) {
 	const bytesPerMbit, secondsPerMicrosecond = 1e6 / 8, 1e-6
 	v := health.Judge(r)
-	e.addVerdict(r, v.Outcome, v.Findings, labels)
+	e.addVerdict(r, v, labels)
 	passed, failing := setOf(v.Passed), setOf(v.Failing)
 	for _, host := range slices.Sorted(slices.Values(v.Hosts)) {
 		own := slices.Concat(labels, []string{"host", host})

@@ -27,6 +27,9 @@ func Judge(r *results.Result) Verdict {
 	}
 	for _, b := range blames {
 		v.Findings = append(v.Findings, b.Finding)
+		if b.effect == failsPorts && !slices.Contains(v.FailingCodes, b.Code) {
+			v.FailingCodes = append(v.FailingCodes, b.Code)
+		}
 	}
 	v.sortHosts(q.Hosts)
 	v.addFigures(q.rails)

@@ -74,6 +74,8 @@ type Verdict struct {
 	Routes              []routed.Summary    `json:"routes,omitempty"`
 	NotTested           []string            `json:"not_tested"`
 
+	// FailingCodes are the codes of the findings for which hosts are failing.
+	FailingCodes []string `json:"-"`
 	// Hosts and Cells are the matrix, with each group's hosts side by side.
 	Hosts []string `json:"-"`
 	Cells []Cell   `json:"-"`

@@ -2,7 +2,6 @@ package view
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -23,16 +22,8 @@ func DrainCommand(r *results.Result, v health.Verdict) string {
 	if len(nodes) == 0 {
 		return ""
 	}
-	isFailing := func(host string) bool { return slices.Contains(v.Failing, host) }
-	var codes []string
-	for _, f := range v.Findings {
-		if f.Severity == results.SeverityFail && !slices.Contains(codes, f.Code) &&
-			slices.ContainsFunc(f.Hosts, isFailing) {
-			codes = append(codes, f.Code)
-		}
-	}
 	return fmt.Sprintf("scontrol update NodeName=%s State=DRAIN Reason=%s",
-		shellescape.Quote(hostlist.Compact(nodes)), shellescape.Quote("mpibench: "+strings.Join(codes, ", ")))
+		shellescape.Quote(hostlist.Compact(nodes)), shellescape.Quote("mpibench: "+strings.Join(v.FailingCodes, ", ")))
 }
 
 // cordonCommand names the context that the check was given, since another cluster may have nodes of the same names.

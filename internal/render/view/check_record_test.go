@@ -40,8 +40,7 @@ func TestTheRecordStandsAlone(t *testing.T) {
 func TestTheDrainLineHasOnlySlurmsNames(t *testing.T) {
 	r := &results.Result{Hosts: []results.Host{{Name: "n3-ib", SlurmNode: "n3"}, {Name: "n4-ib", SlurmNode: "n4"}, {Name: "login"}}}
 	v := health.Verdict{
-		Failing:  []string{"login", "n3-ib", "n4-ib"},
-		Findings: []results.Finding{{Severity: results.SeverityFail, Code: "slow-sender", Hosts: []string{"n3-ib"}}},
+		Failing: []string{"login", "n3-ib", "n4-ib"}, FailingCodes: []string{"slow-sender"},
 	}
 	const want = "scontrol update NodeName='n[3-4]' State=DRAIN Reason='mpibench: slow-sender'"
 	if got := DrainCommand(r, v); got != want {
