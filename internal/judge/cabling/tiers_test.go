@@ -63,7 +63,7 @@ func TestSwitchesAreHeldToTheOthersOfTheirTier(t *testing.T) {
 			"spine2 has 3 cables at 4xEDR",
 		},
 		"a slow core":    {pods(2, 2).retrain("core2", "4xEDR"), "core2 has 4 cables at 4xEDR"},
-		"a dead uplink":  {base().unplug("leaf2", "spine3"), "leaf2 has 3 uplinks, where others like it, such as leaf1, have 4. It lacks a link to spine3."},
+		"a dead uplink":  {base().unplug("leaf2", "spine3"), "leaf2 has 3 uplinks, where others like it, such as leaf3, have 4. It lacks a link to spine3."},
 		"of two leaves":  {fatTree(2, 2, 4).unplug("leaf1", "spine1"), "leaf1 has 1 uplink,"},
 		"of a spine":     {pods(2, 2).unplug("spine01", "core1"), "spine01 has 1 uplink,"},
 		"one of doubles": {fatTree(2, 2, 8).uplinks("leaf1", hdr, hdr).uplinks("leaf2", hdr), "It lacks a link to spine2."},
