@@ -65,6 +65,12 @@ type routers struct {
 	rates, losses map[hop]float64
 	mtus          map[hop]int
 
+	// reportedMTUs are those that routers tell a sender of. It then keeps to that with its peer, on every route.
+	reportedMTUs map[hop]int
+	learntMTUs   map[[2]string]int
+	// isSymmetric sends a stream's acknowledgements back by its own route.
+	isSymmetric bool
+
 	traces int
 }
 
@@ -86,6 +92,9 @@ func (n *routers) path(from, to string, r *results.Route) []hop {
 	sender, _ := strconv.Atoi(from[1:])
 	receiver, _ := strconv.Atoi(to[1:])
 	hash := rand.New(rand.NewPCG(uint64(sender)<<20|uint64(receiver), uint64(r.SourcePort)<<16|uint64(r.DestinationPort)))
+	if n.isSymmetric {
+		hash = rand.New(rand.NewPCG(uint64(sender*receiver), uint64(r.SourcePort)*uint64(r.DestinationPort)))
+	}
 	plane, parallel := hash.IntN(n.spines), cmp.Or(n.parallel, 1)
 	first, last := router{1, n.podOf(a)*n.spines + plane}, router{1, n.podOf(b)*n.spines + plane}
 	hops := []hop{{cable{router{0, a}, first, hash.IntN(parallel)}, true}}
@@ -182,7 +191,11 @@ func (n *routers) carry(round []results.Pair) {
 		}
 		if flow.Datagrams != nil {
 			n.carryDatagrams(p.Datagrams, n.path(p.From, p.To, flow.Datagrams))
+			if mtu := n.learnMTU(p, n.path(p.From, p.To, flow.Datagrams)); mtu > 0 {
+				p.Datagrams.MTU, p.Datagrams.PathMTU = mtu, mtu
+			}
 		}
+		n.learnMTU(p, there[i])
 	}
 	for i := range round {
 		p, share := &round[i], 1.0
@@ -205,6 +218,19 @@ func (n *routers) carry(round []results.Pair) {
 		p.BandwidthMBPerS *= share
 		p.LatencyMicroseconds += float64(2 * len(there[i]))
 	}
+}
+
+// learnMTU returns the MTU that routers have reported to a pair's sender, now or earlier, or else 0.
+func (n *routers) learnMTU(p results.Pair, path []hop) int {
+	if n.learntMTUs == nil {
+		n.learntMTUs = map[[2]string]int{}
+	}
+	for _, h := range path {
+		if mtu := n.reportedMTUs[h]; mtu > 0 {
+			n.learntMTUs[[2]string{p.From, p.To}] = mtu
+		}
+	}
+	return n.learntMTUs[[2]string{p.From, p.To}]
 }
 
 func (n *routers) carryDatagrams(d *results.Datagrams, path []hop) {

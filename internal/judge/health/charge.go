@@ -238,6 +238,9 @@ func chargeUplinks(n *network) []charge {
 			units.Count(len(excused), "path"), n.where(), medianMbit(excused), units.BitRate(n.NormalMbit(excused[0].Ends())))
 		return []charge{c}
 	}
+	if traced := chargeTracedUplinks(n, u, c); traced != nil {
+		return traced
+	}
 	list := func(ports []matrix.ID) string { return describe(n.endpoints(ports), false) }
 	behind := distinct(slices.Concat(u.Thin...))
 	link := "The uplink of " + list(behind)
@@ -252,7 +255,6 @@ func chargeUplinks(n *network) []charge {
 		link = fmt.Sprintf("The thinnest uplink of %d groups (%s)", len(u.Thin), list(behind))
 	}
 	c.subjects = n.endpoints(behind)
-	c.seen = fmt.Sprintf("%s%s carries %s for %s at once, where a pair within a group gets %s: %.1f to 1.", link, n.where(),
-		units.BitRate(u.Mbit), units.Count(u.Pairs, "pair"), units.BitRate(u.WithinMbit), u.WithinMbit*float64(u.Pairs)/u.Mbit)
+	c.seen = fmt.Sprintf("%s%s carries %s.", link, n.where(), uplinkFigures(u))
 	return []charge{c}
 }

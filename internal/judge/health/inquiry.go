@@ -82,6 +82,7 @@ func inquire(r *results.Result) *inquiry {
 	q.judgeRoutes()
 	for _, n := range q.rails {
 		n.layout = topology.Infer(n.Matrix)
+		n.layout.SetTraced(n.routing.PeerLeaves())
 		n.layout.ScaleLatency(latencyShare(q, n))
 	}
 	controls := controlsOf(q.rails)

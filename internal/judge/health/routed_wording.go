@@ -12,40 +12,27 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
-// chargeRoutes reports the faults between a network's routers, or else the links that went untested.
+// chargeRoutes reports the faults between a network's routers, and the links that went untested.
 func chargeRoutes(n *network) []charge {
 	if n.routing == nil {
 		return nil
 	}
 	var charges []charge
+	hasFault := false
 	for _, f := range n.routing.Faults() {
+		hasFault = hasFault || f.IsConfirmed && f.Symptom != routed.Narrow
 		switch {
 		case !f.IsConfirmed:
 			charges = append(charges, chargeDoubtfulFlow(n, f))
-		case len(f.Cables) == 0:
-			charges = append(charges, chargeUnnamedLink(n, f))
-		default:
+		case len(f.Cables) > 0:
 			charges = append(charges, chargeCables(n, f))
+		case f.Symptom == routed.Narrow:
+			charges = append(charges, chargeNarrowPairs(n, f))
+		default:
+			charges = append(charges, chargeUnnamedLink(n, f))
 		}
 	}
-	c := charge{
-		severity: results.SeverityWarn, code: NotCovered, effect: leavesOpen,
-		advice: "Run again with a larger --budget, when nothing else is using these hosts or the network.",
-	}
-	switch sum := n.routing.Summary(); {
-	case len(charges) > 0 || !n.isOver:
-		return charges
-	case sum.LinksCovered < sum.Links:
-		c.seen = fmt.Sprintf("No flow shows that %s of the %s between routers%s can carry what the others do.",
-			number(sum.Links-sum.LinksCovered), units.Count(sum.Links, "link"), n.where())
-	case n.routing.LacksFlows():
-		c.seen = fmt.Sprintf("Too few flows were tried to cover the equal-cost paths%s, "+
-			"whose routers do not all answer.",
-			n.where())
-	default:
-		return nil
-	}
-	return []charge{c}
+	return append(charges, chargeUncoveredLinks(n, hasFault)...)
 }
 
 // chargeThinLeaves completes the charge of an oversubscribed network,
@@ -67,6 +54,9 @@ func chargeThinLeaves(n *network, c charge) []charge {
 
 // badLink starts the charge of a confirmed fault. It lets the hosts pass, since each did well on other routes.
 func badLink(n *network, f routed.Fault) charge {
+	if f.Symptom == routed.Narrow {
+		return narrowLink()
+	}
 	retested := fmt.Sprintf("Confirmed in %d of %[1]d retests of one flow, %s", f.Retests, describeFlow(n, f))
 	if f.Controls > 0 {
 		retested += ", while another flow between those hosts did well"
@@ -91,6 +81,9 @@ func harm(f routed.Fault) string {
 		d := f.Bad[0].Pair.Datagrams
 		return fmt.Sprintf("lose every packet over %s bytes, though both hosts have an MTU of %s or more",
 			number(d.PathMTU), number(d.MTU))
+	case f.Symptom == routed.Narrow:
+		return fmt.Sprintf("have a path MTU of %s bytes (other routes between the same groups: %s)",
+			number(f.Bad[0].Pair.Datagrams.MTU), number(f.OthersMTU))
 	case f.Mbit() == 0:
 		return "fail"
 	}
@@ -98,6 +91,7 @@ func harm(f routed.Fault) string {
 }
 
 var linkRepairs = map[routed.Symptom]string{
+	routed.Narrow:    "Raise the MTU of the switch ports at both ends.",
 	routed.BlackHole: "Raise the MTU of the switch ports at both ends.",
 	routed.Lossy: "Read the error counters of the switch ports at both ends, " +
 		"and reseat or replace the cable and its transceivers.",
@@ -133,13 +127,16 @@ func chargeCables(n *network, f routed.Fault) charge {
 	default:
 		way = "That was seen towards " + first.Ends[0] + "."
 	}
+	if len(names) == 1 && f.Ways[0] != f.Ways[1] && !f.HasSoundWay && f.Symptom != routed.Narrow {
+		way += " No flow shows that it is sound the other way."
+	}
 	c.seen = fmt.Sprintf("Flows across %s%s %s.", which, n.where(), harm(f))
 	if slices.ContainsFunc(f.Cables, func(cable routed.Cable) bool { return !cable.IsExact }) {
 		places = append(places,
 			"The switches answer with these addresses, which may not be those of the cable's own ports.")
 	}
 	share := fmt.Sprintf("%s of %s there had the fault.", number(len(f.Bad)), units.Count(f.Flows, "flow"))
-	c.evidence = slices.Concat([]string{way}, places, []string{share}, c.evidence)
+	c.evidence = slices.Concat([]string{way}, places, []string{describeRouter(f.Router), share}, c.evidence)
 	c.advice = linkRepairs[f.Symptom]
 	if f.Controls > 0 {
 		c.advice += " Until it is mended, shut the link down, so that flows take the other routes."

@@ -61,6 +61,11 @@ func (n *network) leaves() (leafOf map[string]string, source string) {
 func (n *network) addRouters(m *cabling.Map, leaves int, leafOf map[string]string) {
 	hasTree, rest := len(m.Switches) > leaves, "routers"
 	for _, fault := range n.routing.Faults() {
+		if shared := fault.Router; shared != nil {
+			for _, address := range shared.Addresses {
+				m.Alias(address, m.Switch(shared.Addresses[0]))
+			}
+		}
 		for _, cable := range fault.Cables {
 			if !fault.IsConfirmed {
 				continue

@@ -14,7 +14,7 @@ func checkRouteFacts(networks []routed.Summary) page.Facts {
 	for _, n := range networks {
 		text := fmt.Sprintf("%s between %s", units.Count(n.Flows, "flow"), units.Count(len(n.Groups), "group"))
 		if n.Links > 0 {
-			text += fmt.Sprintf(" covered %d of %s between routers (%d%%)", n.LinksCovered,
+			text += fmt.Sprintf(" covered %d of %s that traces showed between routers (%d%%)", n.LinksCovered,
 				units.Count(n.Links, "directed link"), 100*n.LinksCovered/n.Links)
 		}
 		if n.FlowsWithGaps > 0 {

@@ -18,6 +18,10 @@ type Fault struct {
 	Cables []Cable
 	// Ways says whether the fault was seen from the first end of a single cable to its second, and the other way.
 	Ways [2]bool
+	// HasSoundWay is set if the other direction of a single cable has passed.
+	HasSoundWay bool
+	// Router is set if the cable seems to share one with others that have the symptom.
+	Router *SharedRouter
 	// Groups are the ports of the leaves that an unnamed fault lies between. The second is nil for all other leaves.
 	Groups [2][]matrix.ID
 
@@ -27,37 +31,53 @@ type Fault struct {
 	Flows int
 	// OthersMbit is what other routes between the same leaves carry.
 	OthersMbit float64
+	// OthersMTU is the largest packet that they pass. It is set for Narrow, which has no Example.
+	OthersMTU int
 	// Example is a flow that was bad in so many Retests, and Route its route.
 	// Controls counts the times that another flow between its hosts did well meanwhile.
 	Example           matrix.Ends
 	Route             *results.Route
 	Retests, Controls int
+
+	// link is one direction of the last of the cables, and survey is the one that found it.
+	link   linkID
+	survey *survey
+}
+
+// faultList merges the faults that have the same cables and symptom.
+type faultList struct {
+	faults []Fault
+	places map[string]int
+}
+
+func (l *faultList) add(f Fault) {
+	if place, isKnown := l.places[f.key()]; isKnown {
+		l.faults[place].merge(f)
+		return
+	}
+	if l.places == nil {
+		l.places = map[string]int{}
+	}
+	l.places[f.key()], l.faults = len(l.faults), append(l.faults, f)
 }
 
 // Faults returns one fault for each cable and symptom, and at most one for each symptom that is not confirmed.
 func (q *Inquiry) Faults() []Fault {
-	var faults []Fault
-	places := map[string]int{}
+	var list faultList
+	for f, links := range q.blamed() {
+		list.add(f.fault(links))
+	}
+	faults := list.faults
+	q.findShared(faults)
 	for _, s := range q.surveys {
-		hasDoubt := false
-		for _, f := range s.suspects {
-			if f.stage != confirmed {
-				if !hasDoubt && (len(f.candidates) > 0 || !s.hasConfirmedUnnamed()) {
-					faults, hasDoubt = append(faults, f.fault(nil)), true
-				}
-				continue
-			}
-			for _, links := range f.culprits() {
-				fault := f.fault(links)
-				if place, isKnown := places[fault.key()]; isKnown {
-					faults[place].merge(fault)
-				} else {
-					places[fault.key()], faults = len(faults), append(faults, fault)
-				}
-			}
+		isDoubt := func(f *suspect) bool {
+			return f.stage != confirmed && (len(f.candidates) > 0 || !s.hasConfirmedUnnamed())
+		}
+		if i := slices.IndexFunc(s.suspects, isDoubt); i >= 0 {
+			faults = append(faults, s.suspects[i].fault(nil))
 		}
 	}
-	return faults
+	return append(faults, q.narrowFaults()...)
 }
 
 func (f *Fault) key() string {
@@ -104,9 +124,14 @@ func (f *suspect) fault(links []linkID) Fault {
 		Symptom: f.symptom, IsConfirmed: f.stage == confirmed, OthersMbit: f.potential(f.latest),
 		Example: f.latest.Ends, Route: f.latest.trips[f.kind].Route, Retests: f.retests, Controls: f.good,
 	}
-	for _, id := range links {
-		cable, isOutward := f.cableOf(id)
-		fault.Cables, fault.Ways = append(fault.Cables, cable), [2]bool{isOutward, !isOutward}
+	fault.survey = f.survey
+	f.setCables(&fault, links)
+	if len(links) == 1 {
+		back := f.backOf(links[0])
+		fault.HasSoundWay = back != noLink && f.records[back].hasPassed()
+		if f.isSlowToo(back) {
+			fault.Ways = [2]bool{true, true}
+		}
 	}
 	switch {
 	case !fault.IsConfirmed:
@@ -120,6 +145,13 @@ func (f *suspect) fault(links []linkID) Fault {
 		f.locate(&fault)
 	}
 	return fault
+}
+
+func (g *graph) setCables(fault *Fault, links []linkID) {
+	for _, id := range links {
+		cable, isOutward := g.cableOf(id)
+		fault.Cables, fault.Ways, fault.link = append(fault.Cables, cable), [2]bool{isOutward, !isOutward}, id
+	}
 }
 
 // count returns the last reading of each flow that passes a test and has the suspect's symptom, and counts all those
@@ -161,62 +193,4 @@ func (f *Fault) Mbit() float64 {
 		rates[i] = r.Mbit
 	}
 	return stats.Median(rates)
-}
-
-// Summary says what was found of a routed network, and how much of it was tested.
-type Summary struct {
-	Network string `json:"network,omitempty"`
-	// Groups has the hosts under each leaf.
-	Groups [][]string `json:"groups"`
-	// Flows counts the readings between groups whose ports are known, and FlowsWithGaps those with a hop that is not.
-	Flows         int `json:"flows"`
-	FlowsWithGaps int `json:"flows_with_gaps"`
-	// Links counts the links between routers that traces showed, once for each direction.
-	// LinksCovered counts those that have passed, that are at fault, or that these hosts can test no better.
-	Links        int `json:"links"`
-	LinksCovered int `json:"links_covered"`
-	// HasStreams is false where the ports of streams could not be chosen, so that links were tested only for loss.
-	HasStreams bool `json:"bandwidth_tested"`
-	// IsBlind is set if some leaf's links may not all have been seen. FewestFlows then left or entered each such leaf.
-	IsBlind     bool `json:"-"`
-	FewestFlows int  `json:"-"`
-}
-
-// Summary returns the network's.
-func (q *Inquiry) Summary() Summary {
-	sum := Summary{Network: q.m.Network, Links: len(q.links), HasStreams: q.traced[stream] > 0}
-	for _, l := range q.leaves {
-		sum.Groups = append(sum.Groups, q.m.Hosts(l.ports))
-	}
-	for i := range q.samples {
-		if x := &q.samples[i]; x.isFar && x.Pair.Round > 0 {
-			sum.Flows++
-			if slices.ContainsFunc(x.trips[:], func(t trip) bool { return t.Route != nil && !t.isWhole }) {
-				sum.FlowsWithGaps++
-			}
-		}
-	}
-	for id := range linkID(len(q.links)) {
-		isOpen := func(s *survey) bool { return s.isTraceable(s.kind) && !s.isSettled(id) }
-		if q.claimed[id] || !slices.ContainsFunc(q.surveys, isOpen) {
-			sum.LinksCovered++
-		}
-	}
-	for _, s := range q.surveys {
-		for _, tallies := range s.tallies() {
-			for _, t := range tallies {
-				if t.isBlind && (!sum.IsBlind || t.useful < sum.FewestFlows) {
-					sum.IsBlind, sum.FewestFlows = true, t.useful
-				}
-			}
-		}
-	}
-	return sum
-}
-
-// LacksFlows reports whether the check ended before enough flows had been tried where links cannot be seen.
-func (q *Inquiry) LacksFlows() bool {
-	return slices.ContainsFunc(q.surveys, func(s *survey) bool {
-		return slices.ContainsFunc(s.blindWants(), func(w want) bool { return len(w.choices) > 0 })
-	})
 }

@@ -14,7 +14,8 @@ type Symptom int
 const (
 	BlackHole Symptom = iota // large packets vanish
 	Lossy
-	Slow // or the stream fails
+	Slow   // or the stream fails
+	Narrow // a router reports a smaller MTU; this has no survey
 )
 
 // symptoms come in the order that they explain each other.

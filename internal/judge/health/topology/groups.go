@@ -10,7 +10,7 @@ import (
 
 // Groups are hosts that are nearer to each other than to the rest, such as those of a switch or a site.
 type Groups struct {
-	// InferredFrom is "latency" or "bandwidth", or for known switches "LLDP", "InfiniBand" or "topology.conf".
+	// InferredFrom is "latency", "bandwidth" or "traces", or for known switches "LLDP", "InfiniBand" or "topology.conf".
 	InferredFrom string     `json:"inferred_from"`
 	Hosts        [][]string `json:"hosts"`
 	// Switches names each group's, where they are known.
@@ -30,12 +30,15 @@ func (l *Layout) Groups() *Groups {
 		InferredFrom: "latency", Hosts: groups.hosts(l.m),
 		WithinMicroseconds: medianLatency(l.m, groups.within), BetweenMicroseconds: medianLatency(l.m, groups.across),
 	}
-	if l.cabled != nil {
+	switch {
+	case l.cabled != nil:
 		described.InferredFrom = l.m.SwitchesFrom
 		for _, ports := range groups.members() {
 			described.Switches = append(described.Switches, l.m.Ports[ports[0]].Switch)
 		}
-	} else if l.nearby == nil {
+	case l.traced != nil:
+		described.InferredFrom = "traces"
+	case l.nearby == nil:
 		described.InferredFrom = "bandwidth"
 	}
 	return described

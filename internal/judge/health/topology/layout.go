@@ -16,6 +16,8 @@ type Layout struct {
 	nearby, cabled partition
 	latencies      latencyLevels
 	uplinks        uplinks
+	// traced holds the leaves that traces show, where they replace the two sides that bandwidth suggests.
+	traced partition
 }
 
 // Infer finds the layout of a matrix whose ports have their Class and NormalMbit.
@@ -24,6 +26,19 @@ func Infer(m *matrix.Matrix) *Layout {
 	return &Layout{
 		m: m, nearby: nearby, cabled: bySwitch(m, nearby),
 		latencies: findLatencyLevels(m, nearby), uplinks: findUplinks(m, nearby),
+	}
+}
+
+// SetTraced gives the ports of each leaf, or nil. Bandwidth alone finds two sides, however many leaves there are.
+func (l *Layout) SetTraced(leaves [][]matrix.ID) {
+	if len(leaves) < 2 || !l.uplinks.found() {
+		return
+	}
+	l.traced = ungrouped(l.m)
+	for g, ports := range leaves {
+		for _, port := range ports {
+			l.traced[port] = g
+		}
 	}
 }
 
@@ -42,10 +57,13 @@ func (l *Layout) Apart(e matrix.Ends) bool {
 	return l.cabled.across(e) || l.nearby.across(e) || l.uplinks.groups.across(e)
 }
 
-// groups prefers known switches, and then what latency shows, which finds any number of groups.
+// groups prefers known switches, then traced ones, and then what latency shows, which finds any number of groups.
 func (l *Layout) groups() partition {
 	if l.cabled != nil {
 		return l.cabled
+	}
+	if l.traced != nil {
+		return l.traced
 	}
 	if l.nearby != nil {
 		return l.nearby
