@@ -22,7 +22,7 @@ import (
 // It returns the command's exit status, and what kept the profile from being whole.
 func (j Job) Record(ctx context.Context, folder, format string) (status int, err error) {
 	if runtime.GOOS != "linux" {
-		return 0, errors.New("profile needs Linux; here, give advise a profile from there, or a --workload")
+		return 0, errors.New("profile needs Linux; here, give advise --profile one from there, or a workload file")
 	}
 	if len(j.Command) == 0 {
 		return 0, errors.New("give the command to profile, as in: mpibench profile -- mpirun -np 2 ./solver")

@@ -12,7 +12,9 @@ type channel struct{ from, to, tag int32 }
 // match pairs the sends and receives of each channel in order. An end that has no partner gets no arrow.
 func match(tracks []Track) []Arrow {
 	sent, arrived := map[channel][]*Message{}, map[channel][]*Message{}
+	probedIn := map[*Message]int32{}
 	for rank, track := range tracks {
+		probes := map[channel]int32{}
 		for i := range track.Messages {
 			switch m := &track.Messages[i]; m.Kind {
 			case Sent:
@@ -21,6 +23,12 @@ func match(tracks []Track) []Arrow {
 			case Arrived:
 				c := channel{m.Peer, int32(rank), m.Tag}
 				arrived[c] = append(arrived[c], m)
+				if slice, wasProbed := probes[c]; wasProbed {
+					probedIn[m] = slice
+					delete(probes, c)
+				}
+			case Probed:
+				probes[channel{m.Peer, int32(rank), m.Tag}] = m.Slice
 			}
 		}
 	}
@@ -33,7 +41,11 @@ func match(tracks []Track) []Arrow {
 			slices.SortStableFunc(receives, func(a, b *Message) int { return cmp.Compare(a.Posted, b.Posted) })
 		}
 		for i := range min(len(sends), len(receives)) {
-			arrows = append(arrows, Arrow{Place{c.from, sends[i].Slice}, Place{c.to, receives[i].Slice}, sends[i].Bytes})
+			a := Arrow{Place{c.from, sends[i].Slice}, Place{c.to, receives[i].Slice}, sends[i].Bytes, receives[i].Slice}
+			if slice, wasProbed := probedIn[receives[i]]; wasProbed {
+				a.awaitedIn = slice
+			}
+			arrows = append(arrows, a)
 		}
 	}
 	return arrows

@@ -44,6 +44,8 @@ const (
 	Arrived
 	// Joined is a blocking collective. Its Peer is a key of Groups.
 	Joined
+	// Probed is a wait for a message that a later call receives.
+	Probed
 )
 
 // Message is one end of a message.
@@ -63,6 +65,8 @@ type Place struct{ Rank, Slice int32 }
 type Arrow struct {
 	From, To Place
 	Bytes    int64
+	// awaitedIn is the receiver's slice that waited for it: that of To, or an earlier probe.
+	awaitedIn int32
 }
 
 // Timeline is all ranks on one clock, which starts at zero.

@@ -85,7 +85,7 @@ func TestReceivesMatchInTheOrderThatTheyWerePosted(t *testing.T) {
 	tracks[0].call(2*us, 3*us, Message{Kind: Sent, Peer: 1, Bytes: 2}, Message{Kind: Sent, Peer: 1, Tag: 9})
 	tracks[1].call(4*us, 5*us, Message{Kind: Arrived, Posted: 2})
 	tracks[1].call(6*us, 7*us, Message{Kind: Arrived, Posted: 1})
-	want := []Arrow{{Place{0, 0}, Place{1, 1}, 1}, {Place{0, 1}, Place{1, 0}, 2}}
+	want := []Arrow{{Place{0, 0}, Place{1, 1}, 1, 1}, {Place{0, 1}, Place{1, 0}, 2, 0}}
 	if got := Join(tracks).Arrows; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -108,5 +108,15 @@ func TestWaitingIsChargedToTheRankThatComputes(t *testing.T) {
 	}
 	if one, two := s.Lanes[1], s.Lanes[2]; one.MPI[10] != 100 || one.Waiting[10] != 100 || two.MPI[10] != 0 {
 		t.Errorf("at the start rank 1 waits and rank 2 computes, but their lanes are %v and %v", one, two)
+	}
+}
+
+func TestAWaitInAProbeIsChargedToTheSender(t *testing.T) {
+	tracks := make([]Track, 2)
+	tracks[1].call(100*us, 101*us, to(0))
+	tracks[0].call(0, 102*us, Message{Kind: Probed, Peer: 1})
+	tracks[0].call(103*us, 104*us, from(1))
+	if got, want := Join(tracks).Summary.Awaited, []profile.Awaited{{Rank: 1, Time: 100 * us}}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

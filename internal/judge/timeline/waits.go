@@ -29,7 +29,7 @@ func (t *Timeline) waits() [][]wait {
 		}
 	}
 	for _, a := range t.Arrows {
-		note(a.To, a.From)
+		note(Place{a.To.Rank, a.awaitedIn}, a.From)
 		note(a.From, a.To)
 	}
 	for _, members := range t.collectives() {

@@ -54,6 +54,14 @@ func measureOnWires(t *testing.T, ranks int, point Point) results.Point {
 	return measured
 }
 
+// near checks a figure, unless none is wanted.
+func near(t *testing.T, what string, got, want float64) {
+	t.Helper()
+	if want > 0 && (math.IsNaN(got) || math.Abs(got/want-1) > 0.015) {
+		t.Errorf("%s is %.4g, want %.4g", what, got, want)
+	}
+}
+
 func TestEveryFigureOnALinkOfKnownDelayAndRate(t *testing.T) {
 	const (
 		size, window = 20_000, 4
@@ -109,22 +117,16 @@ func TestEveryFigureOnALinkOfKnownDelayAndRate(t *testing.T) {
 			t.Run(fmt.Sprintf("%s on %d ranks, %v", c.probe, c.ranks, buffers), func(t *testing.T) {
 				synctest.Test(t, func(t *testing.T) {
 					p := measureOnWires(t, c.ranks, Point{Probe: c.probe, Size: size, Window: window, Buffers: buffers})
-					near := func(what string, got, want float64) {
-						if want > 0 && math.Abs(got/want-1) > 0.015 {
-							t.Errorf("%s is %.4g, want %.4g", what, got, want)
-						}
-					}
 					figure, _ := p.Figure()
 					slowest, _ := p.SlowestMicroseconds()
 					bus, _ := p.BusBandwidth()
-					near("the figure", figure.Value, c.figure)
-					near("the slowest rank's time", slowest, c.slowest)
-					near("the bus bandwidth", bus, c.bus)
-					if overlap, _ := p.Overlap(); c.overlap > 0 && !(math.Abs(overlap.Share()-c.overlap) < 0.02) {
-						t.Errorf("the overlap is %+v, want a share of %v", overlap, c.overlap)
-					}
+					near(t, "the figure", figure.Value, c.figure)
+					near(t, "the slowest rank's time", slowest, c.slowest)
+					near(t, "the bus bandwidth", bus, c.bus)
+					overlap, _ := p.Overlap()
+					near(t, "the overlap", overlap.Share(), c.overlap)
 					if median, _ := p.TailMicroseconds(0.5); p.Samples[0].Tail != nil {
-						near("the median of the tail", median, c.figure)
+						near(t, "the median of the tail", median, c.figure)
 					}
 					if bus > 1000.001 {
 						t.Errorf("a bus bandwidth of %.0f MB/s exceeds the link", bus)

@@ -35,10 +35,10 @@ var layerInks = []color.NRGBA{{0xdd, 0xe5, 0xdc, 0xff}, {0x22, 0x55, 0xa4, 0xff}
 func (l Lanes) picture() (picture, bool) {
 	const keyRoom, axisRoom = 20, 30
 	pitch := min(max(360/vg.Length(max(len(l.Lanes), 1)), 13), 44)
-	style := textStyle(ink, heatLabelSize, draw.XRight, draw.YCenter)
+	style := textStyle(ink, heatLabelSize, draw.XLeft, draw.YCenter)
 	var labelRoom vg.Length
-	for _, lane := range l.Lanes {
-		labelRoom = min(max(labelRoom, style.Width(lane.Label)+6), pictureWidth/4)
+	for _, lane := range l.Lanes { // a browser that lacks the font takes a wider one
+		labelRoom = min(max(labelRoom, 1.15*style.Width(lane.Label)+6), pictureWidth/4)
 	}
 	body := func(c draw.Canvas) {
 		left, right, top := c.Min.X+labelRoom, c.Max.X-margin, c.Max.Y-keyRoom
@@ -47,7 +47,7 @@ func (l Lanes) picture() (picture, bool) {
 			high := top - vg.Length(i)*pitch
 			area := vg.Rectangle{Min: vg.Point{X: left, Y: high - 0.85*pitch}, Max: vg.Point{X: right, Y: high}}
 			lane.draw(c, area, l.Steps)
-			c.FillText(style, vg.Point{X: left - 4, Y: high - 0.42*pitch}, fitText(style, lane.Label, labelRoom-4))
+			c.FillText(style, vg.Point{X: c.Min.X, Y: high - 0.42*pitch}, fitText(style, lane.Label, labelRoom-4))
 		}
 		l.drawAxis(c, left, right, c.Min.Y+axisRoom)
 	}

@@ -18,8 +18,8 @@ func timelineSection(p *profile.Profile, folder string) []page.Block {
 		return nil
 	}
 	facts := page.Facts{
-		{Name: "Timeline", Value: fmt.Sprintf("%s calls and %s messages in %s, which Perfetto opens",
-			wholeNumber(float64(t.Calls)), wholeNumber(float64(t.Arrows)), filepath.Join(folder, profile.TimelineFile))},
+		{Name: "Timeline", Value: fmt.Sprintf("%s and %s in %s, which Perfetto opens",
+			units.Count(int(t.Calls), "call"), units.Count(t.Arrows, "message"), filepath.Join(folder, profile.TimelineFile))},
 		{Name: "Clocks", Value: clockWords(t)},
 		{Name: "Waited for", Value: awaitedWords(p)},
 	}
@@ -61,19 +61,23 @@ func clockWords(t *profile.Timeline) string {
 // awaitedWords names the ranks that the others wait for most.
 func awaitedWords(p *profile.Profile) string {
 	const shown = 3
-	var total time.Duration
+	const scope = "only blocking waits for messages, and blocking collectives, are counted"
+	var total, inMPI time.Duration
 	for _, a := range p.Timeline.Awaited {
 		total += a.Time
 	}
-	if total == 0 {
-		return "no rank"
+	for _, r := range p.Ranks {
+		inMPI += r.MPI
+	}
+	if total == 0 || p.Timeline.CutCalls == 0 && 100*total < inMPI {
+		return "no rank stands out; " + scope
 	}
 	var parts []string
 	for _, a := range p.Timeline.Awaited[:min(len(p.Timeline.Awaited), shown)] {
 		parts = append(parts, fmt.Sprintf("rank %d on %s (%s)", a.Rank, p.Ranks[a.Rank].Host, percentOf(a.Time, total)))
 	}
-	return fmt.Sprintf("%s, of the %s that all ranks waited for one that was computing", strings.Join(parts, ", "),
-		briefTime(total))
+	return fmt.Sprintf("%s, of the %s that all ranks waited for one that was computing; %s",
+		strings.Join(parts, ", "), briefTime(total), scope)
 }
 
 func timelinePicture(p *profile.Profile) page.Lanes {

@@ -31,7 +31,8 @@ COMPLETES(Testany, (int n, MPI_Request r[], int *i, int *flag, MPI_Status *s), (
 COMPLETES(Testsome, (int n, MPI_Request r[], int *done, int i[], MPI_Status s[]), (n, r, done, i, s), n,
 	trace_completions(*done, i, s))
 TIMED(Request_get_status, (MPI_Request r, int *flag, MPI_Status *s), (r, flag, s))
-TIMED(Probe, (int from, int tag, MPI_Comm comm, MPI_Status *s), (from, tag, comm, s))
+WRAP_TRACED(Probe, WAITS, (int from, int tag, MPI_Comm comm, MPI_Status *s), (from, tag, comm, s), ,
+	s = watch(1, NULL, s), trace_sighting(PROBED, receive_from(comm, from, tag), s))
 TIMED(Iprobe, (int from, int tag, MPI_Comm comm, int *flag, MPI_Status *s), (from, tag, comm, flag, s))
 
 /* A matched probe takes its message, so the message arrives there. */

@@ -5,7 +5,7 @@ struct slice {
 	int32_t call, thread;
 };
 
-enum kind { SENT, ARRIVED, JOINED };
+enum kind { SENT, ARRIVED, JOINED, PROBED };
 
 /* A message belongs to the slice that sent it, or that saw it arrive. For JOINED, peer is a collective's group. */
 struct message {
@@ -59,9 +59,12 @@ static struct receive receive_from(MPI_Comm comm, int from, int tag) {
 	return (struct receive){group_of(comm), from, tag, ++receives_posted, (uint32_t)(uintptr_t)comm};
 }
 
-static void trace_arrival(struct receive r, const MPI_Status *status) {
+/* The kind is ARRIVED, or PROBED for a message that is seen and left for a later call. */
+static void trace_sighting(enum kind kind, struct receive r, const MPI_Status *status) {
 	int from = r.from == MPI_ANY_SOURCE ? status->MPI_SOURCE : r.from;
 	int tag = r.tag == MPI_ANY_TAG ? status->MPI_TAG : r.tag;
 	if (from < 0 || from >= r.group->size) return; /* MPI_PROC_NULL */
-	trace_message((struct message){0, ARRIVED, 0, r.group->members[from], tag, r.posted, r.comm});
+	trace_message((struct message){0, kind, 0, r.group->members[from], tag, r.posted, r.comm});
 }
+
+static void trace_arrival(struct receive r, const MPI_Status *status) { trace_sighting(ARRIVED, r, status); }
