@@ -187,7 +187,8 @@ func (r *Run) hasCurve(g *Group, sweep results.Sweep) bool {
 	this := g.Point(point)
 	return slices.ContainsFunc(r.Groups, func(earlier *Group) bool {
 		that := earlier.Point(point)
-		return that.Path == this.Path && that.Ranks == this.Ranks && that.Hosts == this.Hosts
+		hasProbe := slices.ContainsFunc(earlier.spec.Sweeps, func(s results.Sweep) bool { return s.Probe == sweep.Probe })
+		return hasProbe && that.Path == this.Path && that.Ranks == this.Ranks && that.Hosts == this.Hosts
 	})
 }
 
