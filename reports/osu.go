@@ -55,7 +55,7 @@ func writeOSU(w io.Writer, rs []*results.Result) error {
 		restated[i] = r.AsOSU()
 	}
 	for _, c := range curves.Of(restated...) {
-		about := strings.TrimSuffix(c.Probe+" on "+c.Label+", "+c.Party(), ", ")
+		about := osuAbout(c)
 		if !rs[c.Source].Complete {
 			about += ", from an incomplete run"
 		}
@@ -70,6 +70,18 @@ func writeOSU(w io.Writer, rs []*results.Result) error {
 	}
 	_, err := io.WriteString(w, strings.Join(append(tables, leftOut...), "\n"))
 	return err
+}
+
+// osuAbout says whose a table is, in the form that import reads back. The counts stand once, at the end.
+func osuAbout(c curves.Curve) string {
+	label, party := c.Label, c.Party()
+	if party == "" {
+		return c.Probe + " on " + label
+	}
+	for part := range strings.SplitSeq(strings.Replace(party, " on ", ", ", 1), ", ") {
+		label = strings.Replace(label, ", "+part, "", 1)
+	}
+	return c.Probe + " on " + label + ", " + party
 }
 
 func osuComment(text string) string { return "# mpibench: " + page.Printable(text) + "\n" }

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -66,6 +67,36 @@ func TestProbesLineUpWithOSUsLogs(t *testing.T) {
 				if figure, _ := got.Figure(); got.Probe != probe || got.Statistic != b.Points[0].Statistic || figure.Value != want {
 					t.Errorf("%s: got %s of %v (%s), want %v", theirs.Points[0].Probe, got.Probe, figure.Value, got.Statistic, want)
 				}
+			}
+		}
+	}
+}
+
+func TestAnExportComesBackWithItsPathsRanksAndHosts(t *testing.T) {
+	placed := func(probe string, path results.Path, ranks, hosts int) results.Point {
+		p := point(probe, 8, 1)
+		p.Path, p.Ranks, p.Hosts = path, ranks, hosts
+		return p
+	}
+	points := []results.Point{
+		placed("latency", results.PathShm, 2, 1), placed("latency", results.PathTCP, 2, 1),
+		placed("latency", results.PathTCP, 2, 2),
+		placed("gather", results.PathTCP, 4, 2), placed("gather", results.PathTCP, 8, 2),
+	}
+	for _, rs := range [][]*results.Result{{run("a", points...)}, {run("a", points...), run("a", points...)}} {
+		text := write(t, "osu", rs...)
+		wantTexts(t, text, "tcp, 4 ranks on 2 hosts")
+		importer := benchlog.New(benchlog.Options{})
+		if err := importer.Import(t.Context(), "log", text); err != nil || strings.Contains(text, "4 ranks, 4") {
+			t.Fatalf("%v\n%s", err, text)
+		}
+		back := importer.Result().Points
+		for _, p := range points {
+			same := slices.DeleteFunc(slices.Clone(back), func(q results.Point) bool {
+				return q.Probe != p.Probe || q.Path != p.Path || q.Ranks != p.Ranks || q.Hosts != p.Hosts
+			})
+			if len(same) != len(rs) {
+				t.Errorf("%+v came back %d times from\n%s", p.Series, len(same), text)
 			}
 		}
 	}

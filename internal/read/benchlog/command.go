@@ -68,6 +68,9 @@ func parseCommand(words []string) command {
 	for i, word := range words[:at] {
 		if options, known := launchers[path.Base(word)]; known {
 			c.launched = true
+			if options == mpirunOptions && strings.ContainsAny(word, "/.") { // its folder or its suffix tells the library
+				c.settings["launcher"] = word
+			}
 			if !slices.Contains(words, ":") { // else it starts several programs, each with counts of its own
 				c.placement, c.pair = options.place(words[i+1 : at])
 			}

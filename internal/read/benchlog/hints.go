@@ -30,6 +30,7 @@ type hints struct {
 	ncclBlocking bool
 	// firstHosts are those of ranks 0 and 1, where they were printed as NetPIPE does.
 	firstHosts [2]string
+	export     export
 }
 
 // jobHints hold for all tables that follow. The other hints hold for the next table only.
@@ -47,7 +48,9 @@ var (
 	startTime    = lazy(`^Start time: (\d{10})$`)
 	gpuBuffer    = lazy(`^(?:allocated .*GPU buffer|cuMemAlloc|` +
 		`Picking device No\. (\d+)|Using ROCm Device with ID: (\d+))`)
-	shellLine = lazy(`^(?:\++|\S*\$) (export |unset )?([A-Z]\w+(?:=\S+)?(?: [A-Z]\w+(?:=\S+)?)*)$`)
+	shellLine  = lazy(`^(?:\++|\S*\$) (export |unset )?([A-Z]\w+(?:=\S+)?(?: [A-Z]\w+(?:=\S+)?)*)$`)
+	moduleLine = lazy(`^(?:\++|\S*\$) module (load|add|swap|switch|unload|rm|purge)\b(.*)`)
+	mpiModule  = lazy(`(?i)^[\w.+/-]*(?:mpi(?:[^l]|$)|mvapich|hpcx)`)
 )
 
 // readHints takes what it can from a line that is not a row.
@@ -58,6 +61,10 @@ func (s *source) readHints(l line) {
 		return
 	}
 	text, h.continued = h.continued+text, ""
+	if e, isExport := exportIn(text); isExport {
+		h.export = e
+		return
+	}
 	commands := commandsIn(text)
 	for _, c := range commands {
 		h.readCommand(c)
@@ -65,6 +72,8 @@ func (s *source) readHints(l line) {
 	h.justCommands = len(commands) > 0
 	if m := shellLine().FindStringSubmatch(text); m != nil {
 		h.readVariables(m[1], strings.Fields(m[2]))
+	} else if m := moduleLine().FindStringSubmatch(text); m != nil {
+		h.readModules(m[1], strings.Fields(m[2]))
 	} else if m := gpuBuffer().FindStringSubmatch(text); m != nil {
 		h.gpu, h.gpuID = true, cmp.Or(m[1], m[2], h.gpuID)
 	} else if m := intelRank().FindStringSubmatch(text); m != nil {
@@ -124,6 +133,24 @@ func (h *hints) readVariables(verb string, words []string) {
 		}
 	} else if len(*into) < most {
 		maps.Copy(*into, settingsIn(words))
+	}
+}
+
+// readModules follows which module of an MPI library a shell's line leaves loaded.
+func (h *hints) readModules(verb string, modules []string) {
+	const condition = "MPI module"
+	modules = slices.DeleteFunc(modules, func(name string) bool { return !mpiModule().MatchString(name) })
+	switch {
+	case verb == "purge", len(modules) > 0 && (verb == "unload" || verb == "rm"):
+		delete(h.exported, condition)
+	case len(modules) > 0:
+		if verb == "swap" || verb == "switch" {
+			modules = modules[len(modules)-1:]
+		}
+		if h.exported == nil {
+			h.exported = map[string]string{}
+		}
+		h.exported[condition] = strings.Join(modules, " ")
 	}
 }
 

@@ -7,8 +7,9 @@ import (
 )
 
 var (
-	ncclHeader   = lazy(`^(?:#\s*)?(?:size\s+count|bytes\s+N)\s+type\s`)
-	ncclRank     = lazy(`^#\s+Rank\s+(\d+) +(?:Group\s+(\d+) +)?(?:.*Pid\s+\d+ +)?on\s+(\S+)`)
+	ncclHeader = lazy(`^(?:#\s*)?(?:size\s+count|bytes\s+N)\s+type\s`)
+	ncclRank   = lazy(`^#\s+Rank\s+(\d+) +(?:Group\s+(\d+) +)?(?:.*Pid\s+\d+ +)?on\s+(\S+)` +
+		`(?: +device +\d+ +\[[^\]]*\] +(.+))?`)
 	ncclPreamble = lazy(`^#? *(?:nccl-tests version (\S+)|Collective test starting: (\S+)|` +
 		`(in-place)$|nThread \d+ nGpus )`)
 	ncclSetting  = lazy(`(agg iters|graph): (\d+)`)
@@ -46,7 +47,7 @@ func (p *nccl) read(l line) {
 		if m[1] == "0" {
 			p.run.groups = nil
 		}
-		p.run.place(rankCount(m[2]), m[3], 1)
+		p.run.place(rankCount(m[2]), m[3], m[4], 1)
 	} else if m := ncclPreamble().FindStringSubmatch(l.text); m != nil {
 		p.flush()
 		p.run.version, p.run.program = cmp.Or(m[1], p.run.version), cmp.Or(m[2], p.run.program)

@@ -24,6 +24,7 @@ type ncclDocument struct {
 		Devices []struct {
 			Group    jsonFigure
 			Hostname string
+			Model    string `json:"device_info"`
 		}
 	}
 	Results []struct {
@@ -68,7 +69,7 @@ func (s *source) readNCCLJSON(d document) error {
 	run.common = hints{command: run.command}.newTable(line{number: d.line, text: strings.Join(doc.Args, " ")})
 	perProcess := min(max(doc.Config.Threads.size(), 1), 1024) * min(max(doc.Config.GPUs.size(), 1), 1024)
 	for _, device := range doc.Config.Devices {
-		run.place(device.Group.size(), device.Hostname, perProcess)
+		run.place(device.Group.size(), device.Hostname, device.Model, perProcess)
 	}
 	if n := doc.OutOfBounds.Count.size(); n > 0 {
 		run.failure = line{number: d.line, text: fmt.Sprintf("out_of_bounds: %d", n)}

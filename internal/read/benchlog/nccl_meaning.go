@@ -3,6 +3,7 @@ package benchlog
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +27,8 @@ type ncclRun struct {
 	// groups holds the ranks of each communicator. The figures are those of firstGroup, which has rank 0.
 	groups     map[int]*roster
 	firstGroup int
+	// gpus holds the models in the list of devices.
+	gpus map[string]bool
 	// graphLaunches and aggregated are the options -G and -m.
 	graphLaunches, aggregated                   int
 	blocking, cpuTime, inPlace, printsOperation bool
@@ -42,9 +45,12 @@ type ncclRow struct {
 	time, bandwidth, busBandwidth   float64
 }
 
-func (run *ncclRun) place(group int, host string, ranks int) {
+func (run *ncclRun) place(group int, host, gpu string, ranks int) {
 	if run.groups == nil {
-		run.groups, run.firstGroup = map[int]*roster{}, group
+		run.groups, run.firstGroup, run.gpus = map[int]*roster{}, group, map[string]bool{}
+	}
+	if model := strings.Join(strings.Fields(gpu), " "); model != "" {
+		run.gpus[model] = true
 	}
 	if run.groups[group] == nil {
 		run.groups[group] = &roster{}
@@ -123,6 +129,7 @@ func (s *source) describeNCCL(run ncclRun, largest ncclRow) (t table, blocks int
 		Statistic: run.statistic(), Memory: gpuMemory,
 	}
 	ncclOptions.note(&t, run.command.args)
+	t.note("GPU model", strings.Join(slices.Sorted(maps.Keys(run.gpus)), " and "))
 	if run.graphLaunches > 0 {
 		t.note("graph launches", strconv.Itoa(run.graphLaunches))
 	}

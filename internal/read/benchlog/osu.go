@@ -109,6 +109,7 @@ func (p *osu) begin(l line, title, version string) {
 			t.hinted = placement{}
 		}
 	}
+	h.export.describe(&t)
 	p.test = &t
 }
 

@@ -107,8 +107,12 @@ func widestLaunches(r *results.Result) []results.Launch {
 
 // originWords names the other tools that measured a result.
 func originWords(r *results.Result) string {
+	hasVersion := map[string]bool{}
+	for _, p := range r.Points {
+		hasVersion[p.Origin.Tool] = hasVersion[p.Origin.Tool] || p.Origin.Version != ""
+	}
 	return page.Shorten(distinctWords(r.Points, func(p results.Point) string {
-		if p.Origin.Tool == "mpibench" {
+		if p.Origin.Tool == "mpibench" || p.Origin.Version == "" && hasVersion[p.Origin.Tool] {
 			return ""
 		}
 		return strings.TrimSpace(p.Origin.Tool + " " + p.Origin.Version)
