@@ -39,7 +39,8 @@ type OfferCost struct {
 	Rented bool   `json:"rented"`
 	Price  Number `json:"price"`
 	Fixed  Number `json:"fixed_cost"`
-	// Speedup is the work of one node, against one of the first option. Nodes is how many do the same work.
+	// Speedup is the work of one node, against one of the first option. Nodes is how many do the same work,
+	// or as many as the largest job takes if that is more and they are bought.
 	Speedup  Number `json:"speedup"`
 	Nodes    Number `json:"nodes"`
 	Cost     Number `json:"cost"`
@@ -70,6 +71,6 @@ type ApplicationOn struct {
 	Speedup     Number `json:"speedup"`
 	SpeedupLow  Number `json:"speedup_low"`
 	SpeedupHigh Number `json:"speedup_high"`
-	// Cost is that of its part of the work, with its share of the fixed cost.
+	// Cost is that of its part of the work, with its share of the fixed cost and of spare nodes.
 	Cost Number `json:"cost"`
 }

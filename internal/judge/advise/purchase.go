@@ -95,7 +95,7 @@ func (s *study) add(app Application) (err error) {
 		app.Job = tooFar(app.Job, app.Job.Nodes, app.Nodes)
 	}
 	w, profiled := app.Job, app.ProfiledOn.carried(app.Job)
-	if nodes := max(w.Nodes, app.Nodes); nodes > s.Nodes {
+	if nodes := app.jobNodes(); nodes > s.Nodes {
 		return fmt.Errorf("its job takes %d nodes, and the pool has %d", nodes, s.Nodes)
 	}
 	s.caveats.ofSource(w)
@@ -178,10 +178,10 @@ func (s *study) nodeCost(offer Offer, price float64) float64 {
 	return price + s.Terms.Licence*s.Terms.hours()
 }
 
-// cost is that of so many nodes of an offer.
+// cost is that of so many nodes' work on an offer. Spare nodes are bought, but use no licences.
 func (s *study) cost(offer int, nodes float64) float64 {
 	o := s.Offers[offer]
-	return nodes*s.nodeCost(o, o.Price) + o.Fixed
+	return nodes*s.nodeCost(o, o.Price) + s.spareNodes(offer, nodes)*o.Price + o.Fixed
 }
 
 // nodesFor is how many nodes do the work, where each application takes the given multiple of its first time.
@@ -200,6 +200,12 @@ func (s *study) worstFor(app, a, b int) (onA, onB float64) {
 	if ta.measured || tb.measured || w.Unsized != "" || longestQueued(w) > 0 {
 		return ta.high, tb.low
 	}
+	if oa, ob := s.Offers[a], s.Offers[b]; ta == tb && oa.Network.Name == ob.Network.Name && !math.IsInf(ta.high, 0) {
+		if s.nodeCost(oa, oa.Price) > s.nodeCost(ob, ob.Price) { // on one network, both predictions err alike
+			return ta.high, tb.high
+		}
+		return ta.low, tb.low
+	}
 	busyA, busyB := ta.compute+ta.within+ta.mostTransfer, tb.compute+tb.within+tb.leastTransfer
 	onA, onB = busyA+ta.waiting, busyB+tb.waiting
 	if w.Timed { // the waiting may vanish on both
@@ -215,6 +221,12 @@ func (s *study) worstNodes(a, b int) (ofA, ofB float64) {
 		ofA += float64(s.Nodes) * app.Share * onA
 		ofB += float64(s.Nodes) * app.Share * onB
 	}
+	// If all times shrink together, b may save nodes that a must keep for its largest job.
+	lowB := s.nodesFor(func(app int) float64 { return s.times[app][b].low })
+	lowA := ofA * lowB / ofB
+	if s.spareNodes(a, lowA) > 0 && s.cost(a, lowA)-s.cost(b, lowB) > s.cost(a, ofA)-s.cost(b, ofB) {
+		return lowA, lowB
+	}
 	return ofA, ofB
 }
 
@@ -224,10 +236,10 @@ func (s *study) surelyCheaper(a, b int) bool {
 	return s.cost(a, ofA) <= s.cost(b, ofB)
 }
 
-// breakEven is the price at which so many nodes of an offer cost as much as a rival. It is below zero if the fixed
-// cost and the licences pass that alone.
+// breakEven is the price at which so many nodes' work on an offer costs as much as a rival. It is below zero if the
+// fixed cost and the licences pass that alone.
 func (s *study) breakEven(offer int, nodes, rivalCost float64) Number {
 	o := s.Offers[offer]
 	free := s.nodeCost(o, 0)
-	return Number(((rivalCost-o.Fixed)/nodes - free) / (s.nodeCost(o, 1) - free))
+	return Number(((rivalCost-o.Fixed)/nodes - free) / (s.nodeCost(o, 1) - free + s.spareNodes(offer, nodes)/nodes))
 }

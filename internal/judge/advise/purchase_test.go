@@ -87,3 +87,41 @@ func TestAPurchaseNeedsEvidence(t *testing.T) {
 		}
 	}
 }
+
+func TestAPoolIsNeverSmallerThanItsLargestJob(t *testing.T) {
+	p := pool(t, 10000)
+	p.Nodes, p.Offers[1].Fixed = 4, 10000
+	d := decided(t, p)
+	fast := d.Options[1]
+	near(t, "fast's nodes", fast.Nodes, 4)
+	near(t, "fast's speed-up", fast.Speedup, 1/0.775)
+	near(t, "fast's cost", fast.Cost, 4*10000+3.1*1000+10000)
+	near(t, "its parts", d.Applications[0].Options[1].Cost+d.Applications[1].Options[1].Cost, float64(fast.Cost))
+	near(t, "fast's break-even", fast.BreakEven, 9225)
+	near(t, "rented nodes", d.Options[2].Nodes, 3.1)
+	if _, noted := firstWith(d.Findings, spareNodesCode); !noted || d.Choice != "slow" {
+		t.Errorf("got %s, with %+v", d.Summary, d.Findings)
+	}
+}
+
+func TestACloseCallNamesWhatItsCommandsMeasure(t *testing.T) {
+	d := decided(t, pool(t, 11020))
+	if !strings.Contains(d.Summary, "under 1% less") || !strings.Contains(d.Summary, "comes from loner") ||
+		!strings.Contains(d.Summary, "talker is the least certain") || !strings.Contains(d.NextSteps[0], "talker") {
+		t.Errorf("got %s %q", d.Summary, d.NextSteps)
+	}
+	if d := decided(t, pool(t, 11000)); d.Leans != "" || !strings.Contains(d.Summary, "the same money") {
+		t.Errorf("a tie gave %s", d.Summary)
+	}
+}
+
+func TestOptionsOnOneNetworkDifferOnlyInPrice(t *testing.T) {
+	for price, want := range map[float64]string{9500: "and so does twin", 9400: "twin does the work for"} {
+		p := pool(t, 9500)
+		p.Offers[2] = p.Offers[1]
+		p.Offers[2].Name, p.Offers[2].Price = "twin", price
+		if d := decided(t, p); d.Verdict != Choose || !strings.Contains(d.Summary, want) {
+			t.Errorf("at %g: %s", price, d.Summary)
+		}
+	}
+}

@@ -5,11 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
-	"al.essio.dev/pkg/shellescape"
-
-	"github.com/mpibench/mpibench/internal/base/suggest"
 	"github.com/mpibench/mpibench/internal/read/workload"
 )
 
@@ -41,12 +37,15 @@ func (s *study) decide(d *Decision) {
 		d.forgetEstimates()
 		return
 	}
+	s.noteSpareNodes(d)
 	estimated := cheapest.Cost.Known() && next.Cost.Known()
 	switch {
 	case len(contenders) == 1:
 		d.Verdict, d.Choice, d.NextSteps = Choose, cheapest.Name, []string{}
 		d.Summary = cheapest.Name + " does the work for the least money."
-		if estimated {
+		if tied(cheapest, next) {
+			d.Summary = fmt.Sprintf("%s does the work for %s, and so does %s.", cheapest.Name, Money(cheapest.Cost), next.Name)
+		} else if estimated {
 			d.Summary = fmt.Sprintf("%s does the work for %s, which is %s than %s.",
 				cheapest.Name, Money(cheapest.Cost), change(cheapest.Cost, next.Cost), next.Name)
 		}
@@ -55,15 +54,33 @@ func (s *study) decide(d *Decision) {
 		d.Reason, d.Summary = f.Code, "Cannot tell. "+f.Message
 		return
 	default:
-		d.Reason, d.Leans = closeCall, cheapest.Name
-		next = d.Options[contenders[1]]
 		order[1] = contenders[1]
-		d.Summary = fmt.Sprintf("Too close to call. It leans to %s, which would do the work for %s than %s.",
-			cheapest.Name, change(cheapest.Cost, next.Cost), next.Name)
+		d.lean(cheapest, d.Options[order[1]])
 	}
-	if estimated {
+	// Spare nodes cost the same whatever runs, so no application's part of a lead can be told.
+	_, spare := firstWith(d.Findings, spareNodesCode)
+	if estimated && !spare && !tied(cheapest, d.Options[order[1]]) {
 		d.nameDecider(order[0], order[1])
 	}
+	if d.Reason == closeCall && len(s.Applications) > 1 {
+		d.Summary += " " + s.Applications[s.widestRange(order[0], order[1])].Name + " is the least certain, so measure that."
+	}
+}
+
+// tied reports whether two options cost the same but for rounding.
+func tied(a, b OfferCost) bool { return math.Abs(float64(a.Cost/b.Cost)-1) < 1e-9 }
+
+// lean words a close call.
+func (d *Decision) lean(cheapest, next OfferCost) {
+	d.Reason = closeCall
+	if tied(cheapest, next) {
+		d.Summary = fmt.Sprintf("Too close to call. %s and %s would do the work for the same money.",
+			cheapest.Name, next.Name)
+		return
+	}
+	d.Leans = cheapest.Name
+	d.Summary = fmt.Sprintf("Too close to call. It leans to %s, which would do the work for %s than %s.",
+		cheapest.Name, change(cheapest.Cost, next.Cost), next.Name)
 }
 
 func (s *study) cheapestFirst() []int {
@@ -76,20 +93,17 @@ func (s *study) cheapestFirst() []int {
 }
 
 func (s *study) offerCost(i, rival int) OfferCost {
-	expectedNodes := func(offer int) float64 {
-		return s.nodesFor(func(app int) float64 { return s.times[app][offer].estimate() })
-	}
-	o, nodes := s.Offers[i], expectedNodes(i)
+	o, nodes := s.Offers[i], s.expectedNodes(i)
 	most, rivalLeast := s.worstNodes(i, rival)
 	rivalMost, least := s.worstNodes(rival, i)
 	return OfferCost{
 		Name: o.Name, Network: o.Network.Name, Rented: o.Rented, Price: Number(o.Price), Fixed: Number(o.Fixed),
-		Speedup: Number(expectedNodes(0) / nodes), Nodes: Number(nodes),
+		Speedup: Number(s.expectedNodes(0) / nodes), Nodes: Number(nodes + s.spareNodes(i, nodes)),
 		Cost:          Number(s.cost(i, nodes)),
 		CostLow:       Number(s.cost(i, s.nodesFor(func(app int) float64 { return s.times[app][i].low }))),
 		CostHigh:      Number(s.cost(i, s.nodesFor(func(app int) float64 { return s.times[app][i].high }))),
 		PoolCost:      Number(s.cost(i, float64(s.Nodes))),
-		BreakEven:     s.breakEven(i, nodes, s.cost(rival, expectedNodes(rival))),
+		BreakEven:     s.breakEven(i, nodes, s.cost(rival, s.expectedNodes(rival))),
 		BreakEvenLow:  s.breakEven(i, most, s.cost(rival, rivalLeast)),
 		BreakEvenHigh: s.breakEven(i, least, s.cost(rival, rivalMost)),
 		Against:       s.Offers[rival].Name,
@@ -100,9 +114,12 @@ func (s *study) applicationCost(i int) ApplicationCost {
 	app := s.Applications[i]
 	cost := ApplicationCost{Name: app.Name, Share: app.Share, Nodes: app.Job.Nodes}
 	for j, t := range s.times[i] {
+		o := s.Offers[j]
+		shared := o.Fixed + s.spareNodes(j, s.expectedNodes(j))*o.Price
+		own := float64(s.Nodes) * t.estimate() * s.nodeCost(o, o.Price)
 		on := ApplicationOn{
-			Option: s.Offers[j].Name, Measured: t.measured, Speedup: Number(s.times[i][0].estimate() / t.estimate()),
-			SpeedupLow: 1, SpeedupHigh: 1, Cost: Number(app.Share * s.cost(j, float64(s.Nodes)*t.estimate())),
+			Option: o.Name, Measured: t.measured, Speedup: Number(s.times[i][0].estimate() / t.estimate()),
+			SpeedupLow: 1, SpeedupHigh: 1, Cost: Number(app.Share * (own + shared)),
 		}
 		if j > 0 {
 			longest, firstShortest := s.worstFor(i, j, 0)
@@ -134,6 +151,9 @@ func (d *Decision) nameDecider(cheapest, next int) {
 	d.Deciding = decider.Name
 	switch whole := d.Options[next].Cost - d.Options[cheapest].Cost; {
 	case len(d.Applications) == 1 || whole <= 0:
+	case lead(decider) > whole && d.Reason == closeCall:
+		d.Summary += fmt.Sprintf(" That lean comes from %s: for the rest of the work, %s is cheaper.",
+			decider.Name, d.Options[next].Name)
 	case lead(decider) > whole:
 		d.Summary += fmt.Sprintf(" %s decides it: for the rest of the work, %s is cheaper.",
 			decider.Name, d.Options[next].Name)
@@ -141,55 +161,6 @@ func (d *Decision) nameDecider(cheapest, next int) {
 		d.Summary += fmt.Sprintf(" %s gives %.0f%% of that lead.", decider.Name, 100*lead(decider)/whole)
 	}
 }
-
-// nextSteps runs the application that leaves the most doubt between the first two contenders on each of them.
-func (s *study) nextSteps(contenders []int) []string {
-	if len(contenders) < 2 {
-		return nil
-	}
-	a, b := contenders[0], contenders[1]
-	widest, most := 0, math.Inf(-1)
-	for i, app := range s.Applications {
-		highA, lowB := s.worstFor(i, a, b)
-		highB, lowA := s.worstFor(i, b, a)
-		if width := app.Share * (highA - lowA + highB - lowB); width > most {
-			widest, most = i, width
-		}
-	}
-	app := s.Applications[widest]
-	steps := []string{"# The widest range is that of " + oneLine(app.Name) + "."}
-	var runs []string
-	for _, i := range []int{a, b} {
-		if t := s.times[widest][i]; t.measured && t.low == t.high {
-			continue
-		}
-		name := oneLine(s.Offers[i].Name)
-		folder := suggest.Tidy(oneLine(app.Name) + " on " + name)
-		steps = append(steps, fmt.Sprintf("# On %d idle nodes of %s:", app.Job.Nodes, name), profileCommand(app.Job, folder))
-		runs = append(runs, fmt.Sprintf("%q: %q", name, folder))
-	}
-	return append(steps, "# Add this to the application, and ask again:", "#   runs: {"+strings.Join(runs, ", ")+"}",
-		s.askAgain())
-}
-
-// stepsFor profiles again the applications that a finding with the code may be about.
-func (s *study) stepsFor(code string) (steps []string) {
-	for _, app := range s.Applications {
-		c := caveats(slices.Clone(app.Job.Caveats))
-		if profiled := app.ProfiledOn.carried(app.Job); profiled != nil {
-			c.ofCarrier(app.Job, profiled)
-		}
-		if f, found := firstWith(c, code); found {
-			steps = append(steps, "# "+oneLine(app.Name+": "+f.Advice), profileCommand(app.Job, suggest.Tidy(app.Name+" again")))
-		}
-	}
-	return append(steps, "# Put each new run's folder in the file, and ask again:", s.askAgain())
-}
-
-func (s *study) askAgain() string { return "mpibench advise --purchase " + shellescape.Quote(s.File) }
-
-// oneLine keeps a user's text inside a shell comment.
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 func (s *study) inputs() (inputs []Input) {
 	for _, app := range s.Applications {

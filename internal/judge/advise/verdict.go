@@ -200,10 +200,14 @@ func (a *Advice) ceilingReason() string {
 }
 
 func change(cost, from Number) string {
-	if percent := 100 * (cost/from - 1); percent > 0 {
-		return fmt.Sprintf("%.0f%% more", percent)
+	percent, direction := 100*(1-cost/from), "less"
+	if percent < 0 {
+		percent, direction = -percent, "more"
 	}
-	return fmt.Sprintf("%.0f%% less", 100*(1-cost/from))
+	if percent <= 0.5 {
+		return "under 1% " + direction
+	}
+	return fmt.Sprintf("%.0f%% %s", percent, direction)
 }
 
 // Times writes a ratio, such as 1.50x.
