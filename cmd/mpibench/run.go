@@ -11,6 +11,7 @@ import (
 
 	"github.com/mpibench/mpibench/internal/collect/sweep"
 	"github.com/mpibench/mpibench/internal/collect/targets"
+	"github.com/mpibench/mpibench/internal/judge/compare"
 	"github.com/mpibench/mpibench/internal/launch"
 	"github.com/mpibench/mpibench/internal/present"
 	"github.com/mpibench/mpibench/internal/read"
@@ -171,5 +172,6 @@ func (c *runCommand) startingPlan(scenario string, show present.Presenter) (resu
 	if err != nil {
 		return plan, fmt.Errorf("--baseline: %w", err)
 	}
+	show.Notes.Warn(compare.BaselineWarnings(baseline[0]))
 	return plan, errUsual
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -31,7 +32,7 @@ func Plan(prepared *results.Result, groups []PlannedLaunches) Printout {
 	doc := page.Document{Title: "Plan: nothing was measured"}
 	sweeps := sweepTable(plan.Probes)
 	doc.Add(page.Facts{
-		{Name: "Scenario", Value: plan.Scenario},
+		{Name: "Scenario", Value: cmp.Or(plan.Scenario, "none")},
 		{Name: "Budget", Value: plan.Budget.String()},
 		{Name: "Timeout", Value: plan.Timeout.String()},
 	}, sweeps, launchTable(output.Groups))

@@ -23,7 +23,7 @@ func SetThresholds(limits *compare.Limits, text string) error {
 		case err != nil:
 			return err
 		case !named:
-			limits.Threshold = percent
+			limits.Threshold, limits.ThresholdGiven = percent, true
 		case limits.ProbeThresholds == nil:
 			limits.ProbeThresholds = map[string]float64{probe: percent}
 		default:

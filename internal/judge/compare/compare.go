@@ -86,6 +86,9 @@ func (c *Comparison) add(t *trial) {
 
 func (c *Comparison) addCell(t *trial, at *cell) {
 	c.SingleLaunch = c.SingleLaunch || at.single
+	if at.single && t.aspect == figures {
+		c.warnOfUnusedThreshold(t.curve.Probe)
+	}
 	c.RepeatsNeeded = max(c.RepeatsNeeded, at.repeats)
 	if at.verdict == Inconclusive {
 		c.keepOpen(t, at.size)
@@ -134,6 +137,9 @@ func (c *Comparison) conclude() {
 	}
 	c.Verdict = overall(verdicts)
 	c.SlowdownRuledOut = c.SlowdownRuledOut && c.Verdict != Regression
+	if c.Lacking() > 0 {
+		c.onlyLacking, c.SlowdownRuledOut = c.SlowdownRuledOut, false
+	}
 }
 
 // Verdicts lists the verdicts, from the one that outweighs all others.

@@ -30,7 +30,7 @@ type Comparison struct {
 	FormatVersion int     `json:"format_version"`
 	Kind          string  `json:"kind"`
 	Verdict       Verdict `json:"verdict"`
-	// SlowdownRuledOut is set where no figure can have become worse by more than its limit.
+	// SlowdownRuledOut is set where no figure can have become worse by more than its limit, and none is lacking.
 	SlowdownRuledOut bool `json:"slowdown_ruled_out"`
 	// SlowdownBound is the largest slowdown, in percent, that lies within the interval of any figure that has one.
 	// TailSlowdownBound is the same for tails and stalls.
@@ -58,6 +58,10 @@ type Comparison struct {
 	Warnings      []results.Finding `json:"warnings"`
 
 	open map[pointKey]bool
+	// newPlan is that of the new side, if it is a run.
+	newPlan *results.Plan
+	// onlyLacking is set where a slowdown would be ruled out but for points that the new side lacks.
+	onlyLacking bool
 }
 
 // AllCurves returns the curves, and then their stalls.
@@ -148,6 +152,8 @@ type Missing struct {
 	Reason string `json:"reason"`
 	// Planned is set where the new run set out to measure them and did not.
 	Planned bool `json:"planned"`
+	// MaySlow is set where the new side lacks them and the user did not leave them out, so a slowdown may lie there.
+	MaySlow bool `json:"slowdown_possible,omitempty"`
 }
 
 // Change is a difference in the systems or the settings, on all of the hosts that it names.

@@ -56,15 +56,23 @@ func (c *conditions) add(t *trial, s sides) {
 	}
 }
 
+// distances says how the CPUs' distance differed: between the sides, or else within them.
+func (c *conditions) distances() string {
+	before, after := stats.Median(c.cacheLines[0]), stats.Median(c.cacheLines[1])
+	if max(before, after) < levelGap*min(before, after) {
+		return "their distance changed between samples, or during them"
+	}
+	return fmt.Sprintf("a cache line passed in %s ns, and then in %s ns", units.Number(before), units.Number(after))
+}
+
 // noteConditions says, for each path, which samples were left out, and which points had too few to compare.
 func (c *Comparison) noteConditions(all []*conditions) {
 	for _, on := range all {
 		path := pathName(on.path)
 		if on.apart > 0 {
 			c.warn(results.SeverityWarn, "unlike-placement", fmt.Sprintf(
-				"On %s the two sides' CPUs were seldom equally close at %s: a cache line passed in %s ns, and then in "+
-					"%s ns. That alone changes the figures.", path, units.Count(on.apart, "point"),
-				units.Number(stats.Median(on.cacheLines[0])), units.Number(stats.Median(on.cacheLines[1]))),
+				"On %s the two sides' CPUs were seldom equally close at %s: %s. That alone changes the figures.",
+				path, units.Count(on.apart, "point"), on.distances()),
 				"On a virtual machine, measure again. "+
 					"On bare metal, check the CPUs that were used, and the BIOS settings.")
 		} else if on.mixed {

@@ -127,13 +127,13 @@ func TestAPointThatNobodyCaresAboutCannotVeto(t *testing.T) {
 	before := run(steady(latency, 8, 10), steady(latency, 64, 10), steady(bandwidth, 8, 10))
 	after := run(steady(latency, 8, 11), steady(latency, 64, 10), steady(bandwidth, 8, 10))
 	for want, set := range map[string]func(*Limits){
-		"regression 3":  func(l *Limits) { l.ProbeThresholds = map[string]float64{"bandwidth": 15} },
-		"no-change 3":   func(l *Limits) { l.ProbeThresholds = map[string]float64{" Latency": 15, "barrier": 1} },
-		"no-change 1":   func(l *Limits) { l.Sizes = []int{64} },
-		"regression 2":  func(l *Limits) { l.Probes = []string{"latency"} },
-		"mean latency?": func(l *Limits) { l.ProbeThresholds = map[string]float64{"latnecy": 15} },
-		"--probe":       func(l *Limits) { l.Probes = []string{"latency", "barrier"} },
-		"these --sizes": func(l *Limits) { l.Sizes = []int{7} },
+		"regression 3":               func(l *Limits) { l.ProbeThresholds = map[string]float64{"bandwidth": 15} },
+		"no-change 3":                func(l *Limits) { l.ProbeThresholds = map[string]float64{" Latency": 15, "barrier": 1} },
+		"no-change 1":                func(l *Limits) { l.Sizes = []int{64} },
+		"regression 2":               func(l *Limits) { l.Probes = []string{"latency"} },
+		"mean latency?":              func(l *Limits) { l.ProbeThresholds = map[string]float64{"latnecy": 15} },
+		"--probe":                    func(l *Limits) { l.Probes = []string{"latency", "barrier"} },
+		"--sizes: no measured point": func(l *Limits) { l.Sizes = []int{7} },
 	} {
 		limits := DefaultLimits()
 		set(&limits)

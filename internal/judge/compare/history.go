@@ -34,6 +34,7 @@ func lineUp(before, after *results.Result, limits Limits) (baseline, error) {
 		SlowdownRuledOut: true, VanishedPaths: []results.Path{},
 		Curves: []Curve{}, Missing: []Missing{}, Warnings: []results.Finding{}, open: map[pointKey]bool{},
 	}}
+	b.newPlan = after.Plan
 	if b.Interleaved {
 		adoptStreams(b.before.Points, b.after.Points)
 	}

@@ -33,14 +33,15 @@ func (c *Comparison) WriteJUnit(w io.Writer, on FailOn) error {
 	}
 	for _, host := range c.Hosts {
 		name := strings.TrimSpace(host.Code + " " + strings.Join(host.Hosts[:min(len(host.Hosts), 4)], " "))
-		add("hosts", name, host.Verdict, host.Verdict != Inconclusive || c.SlowdownRuledOut, []string{host.Message})
+		ruledOut := host.Verdict != Inconclusive || c.SlowdownRuledOut || c.onlyLacking
+		add("hosts", name, host.Verdict, ruledOut, []string{host.Message})
 	}
 	if c.HostsCompared > 0 && len(c.Hosts) == 0 {
 		add("hosts", "all hosts", NoChange, true, []string{"no host changed"})
 	}
 	for _, m := range c.Missing {
-		add("missing", m.Sentence(), map[bool]Verdict{true: Inconclusive}[m.Planned], !m.Planned,
-			[]string{m.Sentence()})
+		open := m.Planned || m.MaySlow && on == OnPossibleSlowdown
+		add("missing", m.Sentence(), map[bool]Verdict{true: Inconclusive}[m.Planned], !open, []string{m.Sentence()})
 	}
 	for _, change := range c.Changes {
 		suite.Output += change.What + ": " + change.Old + " -> " + change.New + "\n"

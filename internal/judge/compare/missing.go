@@ -10,6 +10,11 @@ import (
 	"github.com/mpibench/mpibench/results"
 )
 
+const (
+	noOneCurve     = "no one curve with these ranks, hosts and conditions"
+	keepOneVariant = "Save the tables of one variant in a file of their own, and give that"
+)
+
 // addMissing lists the sizes at which a curve has a figure and the other side's points have none.
 // cut is set where that side is a run that stopped early.
 func (c *Comparison) addMissing(from, name string, curve results.Curve, others []results.Point, why string, cut bool) {
@@ -29,12 +34,35 @@ func (c *Comparison) addMissing(from, name string, curve results.Curve, others [
 		} else if cut && why == "" {
 			m.Reason, m.Planned = "the run stopped early", true
 		}
-		if last := len(c.Missing) - 1; last < first || c.Missing[last].Reason != m.Reason {
+		m.MaySlow = m.Planned || from == "new" && !leavesOut(c.newPlan, p)
+		last := len(c.Missing) - 1
+		if last < first || c.Missing[last].Reason != m.Reason || c.Missing[last].MaySlow != m.MaySlow {
 			c.Missing = append(c.Missing, m)
 		}
-		last := &c.Missing[len(c.Missing)-1]
-		last.Sizes = append(last.Sizes, p.Size)
+		entry := &c.Missing[len(c.Missing)-1]
+		entry.Sizes = append(entry.Sizes, p.Size)
 	}
+}
+
+// leavesOut reports whether a plan does not ask for a point's probe at its size. A log has no plan.
+func leavesOut(plan *results.Plan, p results.Point) bool {
+	return plan != nil && !slices.ContainsFunc(plan.Probes, func(s results.Sweep) bool {
+		sizes := s.Sizes
+		if p.Buffers == results.BuffersRewritten && plan.Buffers != results.BuffersRewritten {
+			sizes = s.Rewritten
+		}
+		return s.Probe == p.Probe && slices.Contains(sizes, p.Size)
+	})
+}
+
+// Lacking counts the points at which a slowdown is possible because the new side has no figure.
+func (c *Comparison) Lacking() (points int) {
+	for _, m := range c.Missing {
+		if m.MaySlow {
+			points += len(m.Sizes)
+		}
+	}
+	return points
 }
 
 func whyUnmatched(curve results.Curve, others []results.Curve) string {
@@ -43,7 +71,7 @@ func whyUnmatched(curve results.Curve, others []results.Curve) string {
 	}
 	if slices.ContainsFunc(others, func(other results.Curve) bool { return difference(curve, other) == "" }) {
 		if curve.Variant != "" || others[0].Variant != "" {
-			return "no one curve with these ranks, hosts and conditions"
+			return noOneCurve
 		}
 		return "no curve with this many ranks and hosts"
 	}
@@ -72,6 +100,9 @@ func (c *Comparison) nothingInCommon(before, after *results.Result) error {
 		if strings.HasPrefix(m.Reason, "another definition") {
 			return fmt.Errorf("%s. Their %s has %s", text, m.Probe, m.Reason)
 		}
+	}
+	if slices.ContainsFunc(c.Missing, func(m Missing) bool { return m.Reason == noOneCurve }) {
+		return errors.New(text + ". " + keepOneVariant)
 	}
 	sharesProbe := slices.ContainsFunc(before.Curves(), func(old results.Curve) bool {
 		onOtherPath := func(p results.Point) bool { return p.Probe == old.Probe && p.Path != old.Path }

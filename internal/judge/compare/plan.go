@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/mpibench/mpibench/internal/judge/curves"
 	"github.com/mpibench/mpibench/internal/schedule"
 	"github.com/mpibench/mpibench/probes"
 	"github.com/mpibench/mpibench/results"
@@ -17,8 +16,10 @@ func PlanFor(imported *results.Result, usual results.Plan) (results.Plan, error)
 	plan := results.Plan{
 		LeastRepeats: usual.LeastRepeats, Repeats: usual.Repeats, Budget: usual.Budget, Timeout: usual.Timeout,
 	}
-	ours := curves.AsProbes(imported).Curves()
-	ours = slices.DeleteFunc(ours, func(c results.Curve) bool { return !isOurs(c.Series) })
+	ours := repeatable(imported)
+	if unclear, others := unclearVariants(ours); len(unclear) > 0 && others == 0 {
+		return plan, errors.New("it has " + unclear[0] + ", and a run would match none of them. " + keepOneVariant)
+	}
 	plan.Ranks = commonestRanks(ours)
 	sizes := map[string][]int{}
 	for _, c := range ours {

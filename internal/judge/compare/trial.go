@@ -3,6 +3,7 @@ package compare
 import (
 	"slices"
 
+	"github.com/mpibench/mpibench/internal/base/units"
 	"github.com/mpibench/mpibench/results"
 )
 
@@ -64,6 +65,11 @@ func (c *Comparison) trials(m match, olds []sides) []*trial {
 		c.warn(results.SeverityWarn, "ranks-unknown",
 			"Only one side gives the rank count of "+m.after.Probe+". It was taken to be the same.",
 			"Supply it with import --ranks.")
+	}
+	if (m.before.Hosts == 0) != (m.after.Hosts == 0) {
+		c.warn(results.SeverityWarn, "hosts-unknown",
+			"One side does not say how many hosts it ran on. It was taken to be "+
+				units.Count(max(m.before.Hosts, m.after.Hosts), "host")+", as on the other.", hostsAdvice)
 	}
 	var all []*trial
 	for of, suffix := range []string{figures: "", tails: " p99", stalls: " stalls"} {

@@ -41,6 +41,12 @@ func comparisonHeadline(c *compare.Comparison) page.Notice {
 	case c.Verdict == compare.Improvement && !c.SlowdownRuledOut:
 		say("%s", strings.TrimSpace("A slowdown elsewhere is not ruled out. "+advice))
 	}
+	if lacking := c.Lacking(); lacking > 0 && c.Verdict != compare.Regression {
+		notice.Tone = page.Warn
+		say("A slowdown is not ruled out at %s that %s lacks, so --fail-on %s fails. "+
+			"If that is meant, choose the others with --probe or --sizes.",
+			units.Count(lacking, "point"), c.New.Name, compare.OnPossibleSlowdown)
+	}
 	if tally := comparisonTally(c); tally != "" {
 		say("%s", tally)
 	}
@@ -73,7 +79,7 @@ func comparisonBound(c *compare.Comparison) string {
 	} else if tails != nil {
 		text += ", and none above " + roundedUp(*tails) + " in tails or stalls"
 	}
-	partial := slices.ContainsFunc(c.Missing, func(m compare.Missing) bool { return m.Planned })
+	partial := c.Lacking() > 0
 	for _, curve := range c.AllCurves() {
 		partial = partial || slices.ContainsFunc(curve.Points, func(p compare.Point) bool { return p.Low == nil })
 	}
@@ -97,6 +103,9 @@ func comparisonAllClear(c *compare.Comparison) string {
 	text := fmt.Sprintf("A change of more than %g%% is ruled out", c.Threshold)
 	if len(others) > 0 {
 		text += " (" + strings.Join(others, ", ") + ")"
+	}
+	if c.Lacking() > 0 {
+		text += " at the points that both sides have"
 	}
 	return text + "."
 }
