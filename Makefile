@@ -4,7 +4,7 @@ LDFLAGS := -X github.com/mpibench/mpibench/internal/base/version.commit=$(COMMIT
 GOLANGCI_LINT ?= go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 APIDIFF ?= go run golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f
 
-.PHONY: build run test lint cross apidiff clean
+.PHONY: build run test test-e2e test-rest lint cross apidiff clean
 
 build:
 	go build -ldflags '$(LDFLAGS)' -o bin/mpibench ./cmd/mpibench
@@ -12,10 +12,22 @@ build:
 run: build
 	bin/mpibench run
 
-# One package at a time: ranks that poll need the CPUs to themselves. Results are never cached,
-# since Go cannot see that e2e depends on the binary.
+# The tests run in two lanes, each a package at a time, since more would starve the ranks that poll. The second lane
+# has the end-to-end tests that boot guests. Results are never cached, since Go cannot see that they depend on the binary.
+GO_TEST = go test -p 1 -count 1 -timeout 30m
+IN_GUESTS = 'Guest|SoftRoCE|RDMAWire|RunsRDMA'
+
 test:
-	go test -p 1 -count 1 -timeout 30m ./...
+	folder=$$(mktemp -d) && trap 'rm -rf $$folder' EXIT && chmod 755 $$folder && \
+		go build -o $$folder/mpibench ./cmd/mpibench && \
+		MPIBENCH_TEST_BINARY=$$folder/mpibench $(MAKE) --no-print-directory -k -j2 test-e2e test-rest
+
+test-e2e:
+	$(GO_TEST) -skip $(IN_GUESTS) ./e2e
+
+test-rest:
+	$(GO_TEST) $$(go list ./... | grep -v '/e2e$$')
+	$(GO_TEST) -run $(IN_GUESTS) ./e2e
 
 lint:
 	go vet ./...

@@ -42,7 +42,8 @@ func TestVerdictsKnowWhichPathsAreLibraries(t *testing.T) {
 
 func TestWhichPathsCanRunWhichSteps(t *testing.T) {
 	for op, want := range map[schedule.Op]string{
-		schedule.Send: "shm tcp rdma mpi auto", schedule.Reduce: "shm tcp rdma auto", schedule.Read: "rdma",
+		schedule.Send: "shm tcp rdma mpi auto", schedule.Reduce: "shm tcp rdma auto", schedule.Read: "rdma mpi",
+		schedule.FetchAdd: "rdma",
 	} {
 		var got []string
 		for _, path := range []results.Path{"shm", "tcp", "rdma", "mpi", "auto"} {
