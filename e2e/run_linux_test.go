@@ -77,7 +77,7 @@ func TestRunEveryProbeOnMoreRanksThanCPUs(t *testing.T) {
 	algorithms := map[string]bool{}
 	for _, p := range r.Points {
 		algorithms[p.Algorithm] = true
-		want := map[string]int{"latency": 2, "bandwidth": 2, "bibandwidth": 2, "message-rate": 8}[p.Probe]
+		want := map[string]int{"latency": 2, "bandwidth": 2, "bibandwidth": 2, "message-rate": 8, "multi-latency": 8}[p.Probe]
 		if want == 0 {
 			want = 9
 		}
@@ -85,7 +85,8 @@ func TestRunEveryProbeOnMoreRanksThanCPUs(t *testing.T) {
 			t.Errorf("%+v", p)
 		}
 	}
-	if want := 3 * (2*len(names) - 1); len(r.Points) != want || !warned(r, "oversubscribed-cpus") {
+	const withoutSizes = 2 // barrier and ibarrier
+	if want := 3 * (2*len(names) - withoutSizes); len(r.Points) != want || !warned(r, "oversubscribed-cpus") {
 		t.Errorf("%d points of %d, with the warnings %+v", len(r.Points), want, r.Warnings)
 	}
 	for _, name := range []string{"recursive-doubling", "ring", "bruck", "pairwise", "binomial", "scatter-allgather"} {
