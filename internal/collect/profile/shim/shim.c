@@ -23,6 +23,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -135,8 +136,8 @@ static int begin(int code) {
 	write_start(now(CLOCK_REALTIME));
 	long long limit = timeline_limit();
 	if (limit > 0) {
-		open_clocks();
 		open_trace((limit + world_size - 1) / world_size);
+		open_clocks();
 	}
 	open_usage();
 	started = now(CLOCK_MONOTONIC);

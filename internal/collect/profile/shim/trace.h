@@ -30,10 +30,17 @@ static struct message *messages;
 static int32_t slice_room, slice_count, message_count;
 static uint32_t receives_posted;
 
+/* The pages are made at once, since a fault for each would cost a call as much as recording it does. */
+static void *resident(size_t bytes) {
+	void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	if (memory == MAP_FAILED) die("no memory for the timeline; ", "give a lower --timeline-limit");
+	return memory;
+}
+
 static void open_trace(int32_t room) {
 	slice_room = room;
-	slices = zeroed(room, sizeof *slices);
-	messages = zeroed(MESSAGES_PER_SLICE * room, sizeof *messages);
+	slices = resident(room * sizeof *slices);
+	messages = resident(MESSAGES_PER_SLICE * sizeof *messages * room);
 	tracing = 1;
 }
 
