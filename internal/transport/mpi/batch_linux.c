@@ -41,6 +41,7 @@ static inline int invoke(const struct call *c, const struct workspace *w) {
 	case call_recv: return mpi->Recv(to, c->count, mpi->byte, c->peer, tag, mpi->world, mpi->status_ignore);
 	case call_isend: return mpi->Isend(from, c->count, mpi->byte, c->peer, tag, mpi->world, request);
 	case call_irecv: return mpi->Irecv(to, c->count, mpi->byte, c->peer, tag, mpi->world, request);
+	case call_wait: return mpi->Wait(request, mpi->status_ignore);
 	case call_waitall: return mpi->Waitall(c->count, request, w->statuses);
 	case call_barrier: return mpi->Barrier(mpi->world);
 	case call_bcast: return mpi->Bcast(to, c->count, mpi->byte, root, mpi->world);
@@ -76,7 +77,7 @@ static int blame(struct batch *b, const struct call *c, const struct workspace *
 		int error = w->statuses[i * mpi->status_ints + mpi->status_error];
 		if (!error || error == mpi->err_pending) continue;
 		const struct call *posted = c;
-		while (posted->function == call_waitall || posted->function == call_compute || posted->request != c->request + i) posted--;
+		while (posted->function == call_waitall || posted->request != c->request + i) posted--;
 		b->failed_peer = posted->peer;
 		return error;
 	}

@@ -20,7 +20,7 @@ var cFunctions = map[function]C.enum_function{
 	mpiAlltoall: C.call_alltoall, mpiGather: C.call_gather, mpiScatter: C.call_scatter, mpiAlltoallv: C.call_alltoallv,
 	mpiIbarrier: C.call_ibarrier, mpiIbcast: C.call_ibcast, mpiIallreduce: C.call_iallreduce,
 	mpiIalltoall: C.call_ialltoall, mpiPut: C.call_put, mpiGet: C.call_get, mpiFlush: C.call_flush,
-	compute: C.call_compute,
+	mpiWait: C.call_wait, compute: C.call_compute,
 }
 
 // cCalls returns calls as the loop reads them.

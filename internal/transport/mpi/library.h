@@ -22,6 +22,7 @@ struct library {
 	int (*Recv)(void *, int, handle, int, int, handle, void *);
 	int (*Isend)(const void *, int, handle, int, int, handle, void *);
 	int (*Irecv)(void *, int, handle, int, int, handle, void *);
+	int (*Wait)(void *, void *);
 	int (*Waitall)(int, void *, void *);
 	int (*Barrier)(handle);
 	int (*Bcast)(void *, int, handle, int, handle);
@@ -74,7 +75,7 @@ int mpibench_open_window(void *memory, size_t bytes);
 int mpibench_close_window(void);
 
 enum function {
-	call_send, call_recv, call_isend, call_irecv, call_waitall,
+	call_send, call_recv, call_isend, call_irecv, call_wait, call_waitall,
 	call_barrier, call_bcast, call_reduce, call_allreduce, call_allgather, call_reduce_scatter, call_alltoall,
 	call_gather, call_scatter, call_alltoallv, call_ibarrier, call_ibcast, call_iallreduce, call_ialltoall,
 	call_put, call_get, call_flush, call_compute,

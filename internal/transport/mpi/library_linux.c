@@ -100,7 +100,7 @@ const char *mpibench_load(const char *path) {
 #define BIND(name) mpi->name = need(library, "MPI_" #name)
 	BIND(Init); BIND(Finalize); BIND(Get_library_version); BIND(Error_string);
 	BIND(Comm_set_errhandler); BIND(Comm_rank); BIND(Comm_size);
-	BIND(Send); BIND(Recv); BIND(Isend); BIND(Irecv); BIND(Waitall);
+	BIND(Send); BIND(Recv); BIND(Isend); BIND(Irecv); BIND(Wait); BIND(Waitall);
 	BIND(Barrier); BIND(Bcast); BIND(Reduce); BIND(Allreduce); BIND(Allgather); BIND(Reduce_scatter); BIND(Alltoall);
 	BIND(Gather); BIND(Scatter); BIND(Alltoallv); BIND(Ibarrier); BIND(Ibcast); BIND(Iallreduce); BIND(Ialltoall);
 	BIND(Win_create); BIND(Win_set_errhandler); BIND(Win_lock_all); BIND(Win_unlock_all); BIND(Win_free);

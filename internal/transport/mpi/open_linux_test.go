@@ -205,7 +205,7 @@ func TestSchedulesBecomeOSUsCalls(t *testing.T) {
 		{"bandwidth", 8, "Isend Isend Isend Waitall Recv"},
 		{"bandwidth", waitBytes / 2, "Isend Isend Isend Waitall Waitall Recv"},
 		{"reduce-scatter", 8, "Reduce_scatter"},
-		{"iallreduce", 8, "Iallreduce computing Waitall"},
+		{"iallreduce", 8, "Iallreduce computing Wait"},
 		{"write-latency", 8, "Put Win_flush Put Win_flush"},
 		{"read-bandwidth", 8, "Get Get Get Win_flush"},
 	} {

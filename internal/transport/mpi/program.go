@@ -26,6 +26,7 @@ const (
 	mpiRecv          function = "MPI_Recv"
 	mpiIsend         function = "MPI_Isend"
 	mpiIrecv         function = "MPI_Irecv"
+	mpiWait          function = "MPI_Wait"
 	mpiWaitall       function = "MPI_Waitall"
 	mpiBarrier       function = "MPI_Barrier"
 	mpiBcast         function = "MPI_Bcast"
@@ -155,8 +156,10 @@ func (p *program) wait() {
 		lone := &p.calls[posted[0]]
 		if blocking, has := blockingForms[lone.function]; has {
 			lone.function = blocking
-			return
+		} else {
+			p.calls = append(p.calls, call{function: mpiWait, peer: noPeer})
 		}
+		return
 	}
 	first, bytes := 0, 0
 	for i, index := range posted {
