@@ -81,3 +81,17 @@ func TestALimitThatIsGivenAfterTheCheckCanFailIt(t *testing.T) {
 		t.Errorf("one pair is under it: got %s with %+v", v.Outcome, v.Findings)
 	}
 }
+
+func TestAPathIsNotIntermittentBesideTooFewOtherReadings(t *testing.T) {
+	r, _ := (&simulated{}).check(t, results.Scan{Hosts: hostNames(2)})
+	first := r.Pairs[0]
+	for i := range 20 {
+		again := first
+		again.Round, again.AtOnce = 100+i, 1
+		if i%10 > 0 {
+			again.LatencyMicroseconds *= 10
+		}
+		r.Pairs = append(r.Pairs, again)
+	}
+	wantBlamed(t, health.Judge(r))
+}

@@ -251,8 +251,9 @@ func (t *tally) doubtPaths() []*doubt {
 		for _, m := range marks {
 			own.add(m.bad)
 		}
-		d := &doubt{suspect: suspect{scope: onePair}}
-		if own.bad >= leastRetests && t.weigh(d, marks, count{total.bad - own.bad, total.all - own.all}, len(paths)) {
+		// A handful of other readings cannot show that noise is rare.
+		d, others := &doubt{suspect: suspect{scope: onePair}}, count{total.bad - own.bad, total.all - own.all}
+		if own.bad >= leastRetests && others.all >= mostRetests && t.weigh(d, marks, others, len(paths)) {
 			found = append(found, d)
 			t.strays = count{t.strays.bad - own.bad, t.strays.all - own.all}
 		}
