@@ -40,20 +40,20 @@ static struct request *remember_request(MPI_Request handle, int is_persistent) {
 	return made;
 }
 
-static void record_transfer(struct transfer t) {
+static void record_transfer(const struct transfer *t) {
 	if (being_made) {
-		being_made->transfers = realloc(being_made->transfers, (being_made->transfer_count + 1) * sizeof t);
+		being_made->transfers = realloc(being_made->transfers, (being_made->transfer_count + 1) * sizeof *t);
 		if (!being_made->transfers) die("out of memory", "");
-		being_made->transfers[being_made->transfer_count++] = t;
+		being_made->transfers[being_made->transfer_count++] = *t;
 		return;
 	}
-	tally_transfer(&t);
-	if (tracing) trace_transfer(&t);
+	tally_transfer(t);
+	if (tracing) trace_transfer(t);
 }
 
 static void record_message(const struct call *call, const struct group *group, int to, int tag, int64_t bytes) {
 	if (to < 0 || to >= group->size) return; /* MPI_PROC_NULL */
-	record_transfer((struct transfer){call, group, group->members[to], tag, bytes});
+	record_transfer(&(struct transfer){call, group, group->members[to], tag, bytes});
 }
 
 static void record_unsized(struct call *call) {
@@ -66,7 +66,7 @@ static void record_starts(struct call *call, int count, const MPI_Request *handl
 		struct request *r = *link_to(handles[i]);
 		if (!r || r->is_unsized) call->unsized = 1;
 		if (!r) continue;
-		for (int k = 0; k < r->transfer_count; k++) record_transfer(r->transfers[k]);
+		for (int k = 0; k < r->transfer_count; k++) record_transfer(&r->transfers[k]);
 		r->is_awaited = r->receive.group != NULL;
 		if (r->is_awaited) r->receive.posted = ++receives_posted;
 	}

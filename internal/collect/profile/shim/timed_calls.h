@@ -5,7 +5,7 @@
 /* Arguments mean something else between two groups, so such a collective is timed but not sized. */
 #define COLLECTIVE(bytes)                                                                                 \
 	const struct group *group = group_of(comm);                                                           \
-	if (group->self != MPI_UNDEFINED) record_transfer((struct transfer){call, group, ALL_MEMBERS, NO_TAG, bytes}); \
+	if (group->self != MPI_UNDEFINED) record_transfer(&(struct transfer){call, group, ALL_MEMBERS, NO_TAG, bytes}); \
 	else record_unsized(call)
 
 WRAP(Barrier, WAITS, (MPI_Comm comm), (comm), COLLECTIVE(0))
