@@ -54,10 +54,14 @@ func Ports(v health.Verdict) []results.Port {
 	for _, host := range slices.Concat(v.Failing, v.Undecided) {
 		isSuspect[host] = true
 	}
+	isTestedName := map[string]bool{}
+	for _, p := range v.Ports {
+		isTestedName[p.Device] = isTestedName[p.Device] || p.Network != ""
+	}
 	var ports []results.Port
 	for _, p := range v.Ports {
-		// A port with no network is one that only doctor looked at, as it will again.
-		wasMeant := p.Network != "" || slices.Contains(p.Codes, health.NotCovered)
+		// Where no host's port of that name was tested, only doctor looked at it, as it will again.
+		wasMeant := isTestedName[p.Device] || slices.Contains(p.Codes, health.NotCovered)
 		if isSuspect[p.Host] && wasMeant && p.Device != "" && (p.State == health.PortFailed || p.State == health.PortUndecided) {
 			ports = append(ports, results.Port{Host: p.Host, Device: p.Device, Network: p.Network})
 		}

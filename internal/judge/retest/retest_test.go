@@ -40,3 +40,13 @@ func TestThePortsThatDidNotPassAreRequired(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAPortThatAFaultKeptOffItsNetworkIsRequired(t *testing.T) {
+	v := health.Verdict{Failing: []string{"n2"}, Ports: []health.Port{
+		{Host: "n1", Device: "eth1", Network: "b", State: health.PortPassed},
+		{Host: "n2", Device: "eth1", State: health.PortFailed, Codes: []string{"address-duplicate"}},
+	}}
+	if got := Ports(v); len(got) != 1 || got[0].Host != "n2" {
+		t.Errorf("got %+v", got)
+	}
+}
