@@ -71,7 +71,7 @@ func (p *peer) attach(side int) {
 	lanes, rings := (*[2]lane)(unsafe.Pointer(&p.mapping[0])), p.mapping[lanesBytes:]
 	ring := func(side int) []byte { return rings[side*len(rings)/2:][:len(rings)/2] }
 	p.out, p.in, p.outRing, p.inRing = &lanes[side], &lanes[1-side], ring(side), ring(1-side)
-	p.outBox, p.inBox = &lanes[0].boxes[side], &lanes[0].boxes[1-side]
+	p.latest, p.other = newShuttle(&p.out.boxes, true), newShuttle(&p.in.boxes, false)
 }
 
 // tryReach finds out with real calls whether each process may copy to and from the other.

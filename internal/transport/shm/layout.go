@@ -38,9 +38,8 @@ type lane struct {
 	taken word
 	// asleep is set by the receiver before it sleeps, and cleared by whoever wakes it.
 	asleep word
-	// boxes holds both directions' box, in the first lane only.
-	boxes [2]box
-	_     [lineBytes]byte
+	// boxes are those of one shuttle, which serves both directions.
+	boxes [boxCount]box
 	// ball is for timing a cache line.
 	ball  word
 	slots [slotCount]slot
@@ -76,7 +75,7 @@ func header(sequence uint32, k kind, length int) uint64 {
 }
 
 func unpack(h uint64, sequence uint32) (k kind, length int, arrived bool) {
-	return kind(h >> 16 & 3), int(h &^ (boxTurn | boxSeen) >> 18), uint16(h) == uint16(sequence+1)
+	return kind(h >> 16 & 3), int(h >> 18), uint16(h) == uint16(sequence+1)
 }
 
 // lanesBytes is where the rings start: after both lanes, on a page of any size.

@@ -23,7 +23,7 @@ const (
 type peer struct {
 	out, in         *lane
 	outRing, inRing []byte
-	boxes
+	shuttles
 	// sent is how far this rank has filled out, and freed is how far the peer was last seen to have taken it.
 	sent, freed cursor
 	// taken is how far this rank has emptied in.

@@ -24,7 +24,6 @@ func (p *peer) pull() (moved bool) {
 			p.watchRing(len(rest))
 			break
 		}
-		p.acknowledged = h & boxSeen
 		if n > len(rest) || n < len(rest) && k != chunk {
 			p.err = wrongLength(n, len(rest))
 			break

@@ -22,7 +22,7 @@ func (p *peer) room(bytes uint32) bool {
 func (p *peer) nextSlot() *slot { return &p.out.slots[p.sent.slots%slotCount] }
 
 func (p *peer) announce(k kind, length int) {
-	publish(&p.nextSlot().header, header(p.sent.slots, k, length)|p.seen)
+	publish(&p.nextSlot().header, header(p.sent.slots, k, length))
 	p.sent.slots++
 }
 
