@@ -111,6 +111,31 @@ func TestStandInsAreNeverPassedOff(t *testing.T) {
 	}
 }
 
+func TestOneVariantOfAnImportIsUsedAndNamed(t *testing.T) {
+	variant := func(transport, probe string, mbPerS float64) (points []results.Point) {
+		for _, p := range wire(new(results.Result), results.PathMPI, 2, results.Carrier{}, 2, mbPerS).Points {
+			p.Variant, p.Conditions = "UCX_TLS "+transport, map[string]string{"UCX_TLS": transport}
+			if p.Probe == probe {
+				points = append(points, p)
+			}
+		}
+		return points
+	}
+	r := &results.Result{Name: "logs", Kind: results.KindImport, Complete: true, Points: slices.Concat(
+		variant("rc", "latency", 10000), variant("tcp", "latency", 1000),
+		variant("dc", "bandwidth", 5000), variant("rc", "bandwidth", 10000))}
+	n, err := FromResult(r, RDMA, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if rate := n.streaming.rate(); rate < 9e9 {
+		t.Errorf("the latency of rc was joined to a bandwidth of %g B/s", rate)
+	}
+	if f, _ := firstWith(n.caveats, "one-variant"); !strings.Contains(f.Message, "UCX_TLS rc") {
+		t.Errorf("the variant is not named in %v", n.caveats)
+	}
+}
+
 func TestCurvesThatDoNotCoverTheSizes(t *testing.T) {
 	for _, c := range []struct {
 		from, to int

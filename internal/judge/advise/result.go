@@ -138,6 +138,7 @@ func networkOf(r *results.Result, pingPong curves.Curve, all []curves.Curve) *Ne
 	}
 	// An import of an MPI benchmark may have been given any path.
 	n.withoutMPI = (tool == "mpibench" || tool == "perftest") && pingPong.Path != results.PathMPI
+	all = slices.DeleteFunc(slices.Clone(all), func(c curves.Curve) bool { return c.ConflictsWith(pingPong) })
 	streaming, _ := pick(all, streamingProbes)
 	if (streaming.Hosts == 1) != (pingPong.Hosts == 1) && streaming.Hosts*pingPong.Hosts > 0 {
 		streaming = curves.Curve{}
@@ -160,16 +161,27 @@ func networkOf(r *results.Result, pingPong curves.Curve, all []curves.Curve) *Ne
 		}
 	}
 	n.mendStalls()
+	n.caveats.ofResult(r, pingPong, streaming)
+	return n
+}
+
+// ofResult adds the caveats of a result, and of the curves that were taken from it.
+func (c *caveats) ofResult(r *results.Result, taken ...curves.Curve) {
+	for _, curve := range taken {
+		if curve.Variant != "" {
+			c.warn("one-variant", fmt.Sprintf("%s has several variants of %s. Only the one with %s was used.",
+				r.Name, curve.Probe, curve.Variant), "To use another, import its tables alone.")
+		}
+	}
 	if !r.Complete {
-		n.caveats.warn("incomplete-result", r.Name+" was cut short, so its curves may rest on a single launch.",
+		c.warn("incomplete-result", r.Name+" was cut short, so its curves may rest on a single launch.",
 			"Measure again.")
 	}
 	for _, w := range r.Warnings {
 		if w.Code == "oversubscribed-cpus" || w.Code == "cpus-busy" {
-			n.caveats.warn(w.Code, r.Name+": "+w.Message, w.Advice)
+			c.warn(w.Code, r.Name+": "+w.Message, w.Advice)
 		}
 	}
-	return n
 }
 
 func mediumOf(r *results.Result, s results.Series, carrier results.Carrier) medium {

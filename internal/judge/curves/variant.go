@@ -28,6 +28,14 @@ func VariantConflict(a, b results.Curve) string {
 	return ""
 }
 
+// ConflictsWith reports whether two curves have a VariantConflict.
+func (c Curve) ConflictsWith(other Curve) bool {
+	first := func(c Curve) results.Curve {
+		return results.Curve{Series: c.Series, Points: []results.Point{*c.Points[0].Point}}
+	}
+	return VariantConflict(first(c), first(other)) != ""
+}
+
 func variantHas(c results.Curve, phrase string) bool {
 	return strings.Contains(", "+c.Variant+", ", ", "+phrase+", ")
 }
