@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -72,8 +73,9 @@ func (b baseline) points() (n int) {
 	return n
 }
 
-// lineUpAll returns the old results that can serve together. The first is the newest of those that have most points
-// in common with the new one, and the others ran on its hosts.
+// lineUpAll returns the old results that can serve together: the newest of those that have most points in common with
+// the new one, and the others that ran on its hosts. The first is the one that shows most of what the new one lacks,
+// so that a test which dies on a second night is still missed.
 func lineUpAll(olds []*results.Result, after *results.Result, limits Limits) ([]baseline, error) {
 	var all []baseline
 	var firstErr error
@@ -88,10 +90,11 @@ func lineUpAll(olds []*results.Result, after *results.Result, limits Limits) ([]
 	if len(all) == 0 {
 		return nil, firstErr
 	}
-	first := slices.MaxFunc(all, func(a, b baseline) int { return a.points() - b.points() })
-	all = slices.Insert(slices.DeleteFunc(all, func(b baseline) bool {
-		return b.Comparison == first.Comparison || b.Old.Hosts != first.Old.Hosts
-	}), 0, first)
+	byPoints := func(a, b baseline) int { return a.points() - b.points() }
+	hosts := slices.MaxFunc(all, byPoints).Old.Hosts
+	all = slices.DeleteFunc(all, func(b baseline) bool { return b.Old.Hosts != hosts })
+	first := slices.MaxFunc(all, func(a, b baseline) int { return cmp.Or(byPoints(a, b), a.Lacking()-b.Lacking()) })
+	all = slices.Insert(slices.DeleteFunc(all, func(b baseline) bool { return b.Comparison == first.Comparison }), 0, first)
 	if unused := len(olds) - len(all); unused > 0 {
 		first.warn(results.SeverityInfo, "history-left-out", fmt.Sprintf(
 			"The baseline leaves out %s with other hosts, ranks or probes.", units.Count(unused, "result")), "")

@@ -49,6 +49,18 @@ func TestASlowdownIsNotRuledOutWhereTheNewSideHasNoFigure(t *testing.T) {
 	}
 }
 
+func TestAPointIsStillMissedOnTheSecondNight(t *testing.T) {
+	small, large := steady(latency, 8, 10), steady(latency, 64, 10)
+	nights := []*results.Result{imported(small), imported(small, large), imported(small, large)}
+	got, err := History(nights, imported(small), DefaultLimits())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got.Lacking() != 1 || !got.Fails(OnPossibleSlowdown) {
+		t.Errorf("%d points are lacking, and a slowdown is ruled out: %v", got.Lacking(), got.SlowdownRuledOut)
+	}
+}
+
 func codes(findings []results.Finding) (all []string) {
 	for _, f := range findings {
 		all = append(all, f.Code)
