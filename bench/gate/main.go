@@ -29,7 +29,7 @@ var (
 	folder = flag.String("out", "mpibench-results/bench-gate", "`folder` that keeps every run")
 	trials = flag.Int("trials", fullTrials, "`number` of trials of each kind; fewer only try the benchmark out")
 	budget = flag.Duration("budget", time.Minute, "`time` for each side on shared memory and TCP")
-	atOnce = flag.Int("at-once", 4, "`number` of shaped clusters that run side by side")
+	atOnce = flag.Int("at-once", 2, "`number` of shaped clusters that run side by side")
 )
 
 const fullTrials = 20

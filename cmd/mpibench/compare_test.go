@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -174,7 +175,11 @@ func TestComparisonFormatVersion1(t *testing.T) {
 	var saved, got any
 	printed := call(t, "compare", old, slow, "--format", "json").stdout
 	err = errors.Join(err, json.Unmarshal(want, &saved), json.Unmarshal([]byte(printed), &got))
-	if lost := lostValues("", saved, got); err != nil || lost != nil {
+	// The sample's intervals were too narrow at the end that proves its slowdown.
+	lost := slices.DeleteFunc(lostValues("", saved, got), func(change string) bool {
+		return strings.Contains(change, ".high_percent was -17.6") && strings.Contains(change, "and is -17.")
+	})
+	if err != nil || len(lost) > 0 {
 		t.Errorf("%v; %q", err, lost)
 	}
 }

@@ -117,25 +117,27 @@ func (c *contrast) paired() spread {
 	return influence{byTurn(difference.parts), min(c.before.freedom, c.after.freedom)}.spread()
 }
 
-// A run is cut in quarters to show its drift, once each can have two launches.
-const quarters = 4
+// A run is cut into stretches to show its drift. It takes two launches for each of the fewest, and four for each more.
+const fewestStretches, mostStretches = 4, 8
 
-// drift is the variance between a run's quarters, beyond what its launches explain. By chance it may be negative.
-// A whole run is taken to lie as far from the next as its quarters do from each other, so it is not divided by four.
+// drift is the variance between a run's stretches, beyond what its launches explain. By chance it may be negative.
+// A whole run is taken to lie as far from the next as its stretches do from each other, so it is not scaled down.
 func (f influence) drift() spread {
 	n := len(f.parts)
-	if n < 2*quarters || f.freedom == 0 {
+	if n < 2*fewestStretches || f.freedom == 0 {
 		return spread{}
 	}
+	stretches := min(max(n/4, fewestStretches), mostStretches)
 	var between, concentration float64
-	for q := range quarters {
-		var quarter part
-		for _, p := range f.parts[q*n/quarters : (q+1)*n/quarters] {
-			quarter.weight += p.weight
-			quarter.error += p.error
+	for i := range stretches {
+		var stretch part
+		for _, p := range f.parts[i*n/stretches : (i+1)*n/stretches] {
+			stretch.weight += p.weight
+			stretch.error += p.error
 		}
-		between += quarter.error * quarter.error / quarter.weight
-		concentration += quarter.weight * quarter.weight
+		between += stretch.error * stretch.error / stretch.weight
+		concentration += stretch.weight * stretch.weight
 	}
-	return spread{(between - (quarters-1)*f.spread().variance) / (1 - concentration), quarters - 1}
+	freedom := float64(stretches - 1)
+	return spread{(between - freedom*f.spread().variance) / (1 - concentration), freedom}
 }

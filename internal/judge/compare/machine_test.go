@@ -11,13 +11,15 @@ import (
 )
 
 // machine makes results with the kinds of noise that real ones have. Spreads are standard deviations of logarithms.
-// None of its processes is one that the method assumes: it knows nothing of quarters, trimming or the gap of levels.
+// None of its processes is one that the method assumes: it knows nothing of stretches, trimming or the gap of levels.
 type machine struct {
 	launches, curves, sizes int
 	// hosts, if it is set, makes the launches go round so many hosts, which differ in speed.
 	hosts int
 	// run is shared by all launches of a run, launch by all points of a launch, and point by nothing.
 	run, launch, point float64
+	// pointInRun is shared by one point's samples in a run, as where a hypervisor leaves the CPUs on the same cores.
+	pointInRun float64
 	// wander is a level that moves all the time, and forgets its past over about memory launches.
 	// ownWander is one more for each point.
 	wander, ownWander, memory float64
@@ -62,6 +64,8 @@ type running struct {
 	*results.Result
 	change      change
 	level, busy float64
+	// offsets holds each point's pointInRun.
+	offsets []float64
 }
 
 func (w *world) begin(by change) running {
@@ -74,7 +78,11 @@ func (w *world) begin(by change) running {
 		s.Hosts = min(max(w.hosts, 1), 2)
 		r.Points = append(r.Points, results.Point{Series: s, Size: 8 << (i % w.sizes), Messages: 1})
 	}
-	return running{r, by, w.run * w.NormFloat64(), w.preempted * w.Float64()}
+	offsets := make([]float64, len(r.Points))
+	for i := 0; w.pointInRun > 0 && i < len(offsets); i++ {
+		offsets[i] = w.pointInRun * w.NormFloat64()
+	}
+	return running{r, by, w.run * w.NormFloat64(), w.preempted * w.Float64(), offsets}
 }
 
 // launchOnce adds a launch, which measures the points that are wanted, or all for nil.
@@ -93,7 +101,8 @@ func (w *world) launchOnce(r running, wanted func(results.Point) bool) {
 	r.Launches = append(r.Launches, launch)
 	for i := range r.Points {
 		if p := &r.Points[i]; wanted == nil || wanted(*p) {
-			typical := math.Exp(level+w.point*w.NormFloat64()+w.ownWander*w.wanders[1+i]) * r.change(i/w.sizes, i%w.sizes, on)
+			own := w.point*w.NormFloat64() + w.ownWander*w.wanders[1+i] + r.offsets[i]
+			typical := math.Exp(level+own) * r.change(i/w.sizes, i%w.sizes, on)
 			p.Samples = append(p.Samples, w.sample(launch.ID, typical, 1.3+0.7*float64(i/w.sizes), r.busy))
 		}
 	}

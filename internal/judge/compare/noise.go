@@ -17,7 +17,7 @@ func (t *trial) shiftOf(cells []cell) (shift, bool) {
 	if !ok {
 		return s, false
 	}
-	// One size's quarters give a rough figure, and the sizes of a curve mostly drift together.
+	// One size's stretches give a rough figure, and the sizes of a curve mostly drift together.
 	s.drift.variance = max((s.drift.variance+t.usualDrift)/2, 0)
 	if s.drift.freedom == 0 {
 		s.drift.variance = 0

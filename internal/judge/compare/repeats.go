@@ -29,8 +29,7 @@ func adviseRepeats(trials []*trial, alpha, strict float64) {
 		case math.Abs(c.estimate) <= c.shift.margin(alpha):
 			c.repeats = c.shift.repeatsFor(limit.high, alpha, risk)
 		case beyond > 0:
-			c.repeats = max(c.shift.repeatsFor(gap, alpha, risk),
-				c.shift.repeatsFor(math.Abs(c.estimate), strict, risk))
+			c.repeats = c.shift.repeatsFor(gap, strict, risk)
 		default:
 			c.repeats = c.shift.repeatsFor(gap, alpha, risk)
 		}
@@ -42,7 +41,7 @@ const mostRepeats = 1000
 
 // repeatsFor returns the launches that each side needs for a test at level alpha to detect a gap with power 1-risk.
 func (s shift) repeatsFor(gap, alpha, risk float64) int {
-	// Noise alone makes quarters seem to drift: by about its own variance, and once in a hundred times by seven.
+	// Noise alone makes stretches seem to drift: by about its own variance, and once in a hundred times by seven.
 	const usualExcess, rareExcess = 1, 7
 	lasting := 0.0
 	if s.drift.variance > rareExcess*s.noise.variance {

@@ -43,15 +43,11 @@ func (s shift) margin(alpha float64) float64 {
 	return s.rounding + stats.CriticalT(alpha, max(total.freedom, 1))*math.Sqrt(total.variance)
 }
 
-// interval bounds the change at the error rate alpha on each side. It reaches to zero unless the change differs
-// from zero at the rate strict, which is this test's share among all of a comparison's.
+// interval bounds the change at the error rate alpha on each side. The end that would prove a change goes further,
+// as far as zero: to the rate strict, which is this test's share among all of a comparison's.
 func (s shift) interval(alpha, strict float64) (low, high float64) {
-	margin := s.margin(alpha)
-	low, high = s.estimate-margin, s.estimate+margin
-	if low*high > 0 && math.Abs(s.estimate) <= s.margin(strict) {
-		return min(low, 0), max(high, 0)
-	}
-	return low, high
+	usual, wide := s.margin(alpha), s.margin(strict)
+	return min(s.estimate-usual, max(s.estimate-wide, 0)), max(s.estimate+usual, min(s.estimate+wide, 0))
 }
 
 // shift returns the change between two runs. Its drift may be negative.

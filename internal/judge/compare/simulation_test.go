@@ -39,6 +39,8 @@ func TestFalseAlarms(t *testing.T) {
 			machine{launches: 60, curves: 2, sizes: 4, point: 0.03, wander: 0.1, memory: 300}, oneAfterAnother},
 		"each point wanders": {
 			machine{launches: 60, curves: 2, sizes: 4, point: 0.03, ownWander: 0.1, memory: 15}, oneAfterAnother},
+		"each point is a little off for a whole run": {
+			machine{launches: 60, curves: 3, sizes: 9, point: 0.05, pointInRun: 0.02}, oneAfterAnother},
 		"a noisy virtual machine": {noisyVM, oneAfterAnother},
 		"eight noisy hosts":       {machine{launches: 32, curves: 1, sizes: 4, hosts: 8, launch: 0.1, heavy: 0.03}, oneAfterAnother},
 		"drift between nights":    {machine{launches: 10, curves: 2, sizes: 3, run: 0.15, launch: 0.02}, afterNights(8)},
