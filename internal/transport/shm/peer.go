@@ -16,7 +16,7 @@ const (
 	// minDirect is the size below which a system call costs more than a second copy.
 	minDirect = 8 << 10
 	// turnBytes is how much one direction moves before the other has its turn.
-	turnBytes = 128 << 10
+	turnBytes = 512 << 10
 )
 
 // peer is this rank's end of a pair of lanes.
