@@ -163,6 +163,8 @@ static double measure(const struct probe *p, double seconds) {
 		took = mean_over_ranks(now() - start);
 	} while (took < seconds / 8);
 	n = n * seconds / took + 1;
+	// As in mpibench, rank 0 announces the count. A broadcast leaves Open MPI 4.1's MPI_Ibarrier up to a tenth slower.
+	MPI_Bcast(&n, 1, MPI_LONG, 0, MPI_COMM_WORLD);
 	double us = batch(p, n) * 1e6 / n;
 	if (p->iteration == stream || p->iteration == incast) return (double)size * window / us;
 	if (p->iteration == put_window || p->iteration == get_window) return (double)size * one_sided_window / us;
