@@ -116,7 +116,7 @@ type Sample struct {
 	// CPUsMoved is set where that time was on one level before the sample, and on another after it.
 	CPUsMoved bool `json:"cpus_moved,omitempty"`
 	// TypicalRatio is the time of a typical iteration over the mean time, so stalls take it below 1. The timed work
-	// is clocked in slices, and the typical one is the median of those in which no rank was preempted.
+	// is clocked in slices, and the typical one is the interquartile mean of those with no rank preempted.
 	TypicalRatio float64 `json:"typical_ratio,omitempty"`
 	// PreemptedShare is the share of those slices in which other work took the CPU of a rank that polls.
 	PreemptedShare float64 `json:"preempted_share,omitempty"`

@@ -25,6 +25,10 @@ func Mean(values []float64) float64 { return orZero(stats.Mean(values)) }
 // Median returns the middle value, or the mean of the two middle ones.
 func Median(values []float64) float64 { return orZero(stats.Median(values)) }
 
+// InterquartileMean returns the mean of the middle half. Outliers leave it alone, as they do the median,
+// but where values lie on two levels it does not jump from one to the other.
+func InterquartileMean(values []float64) float64 { return orZero(stats.TrimmedMean(values, 0.25)) }
+
 // Quantile returns the value whose rank is nearest to q, from 0 for the least to 1 for the greatest.
 // Unlike Median, it always returns one of the values: at 0.5, the higher of two middle ones.
 func Quantile[T cmp.Ordered](values []T, q float64) T {

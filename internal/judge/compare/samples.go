@@ -23,7 +23,7 @@ const (
 
 const (
 	tailQuantile = 0.99
-	// mostPreempted is the share of a sample's slices that may have been preempted. It needs the rest for a median.
+	// mostPreempted is the share of a sample's slices that may have been preempted. The rest give its figure.
 	mostPreempted = 0.75
 )
 

@@ -24,8 +24,15 @@ func TestTheTypicalSliceLeavesOutThoseInWhichAnyRankWasPreempted(t *testing.T) {
 		t.Errorf("got %+v, want 100 ns of a mean of 400, with 3 slices of 5 preempted", s)
 	}
 	sender.Preempted = []int{0, 4}
-	if s := combine(); s.TypicalRatio != 1.5 || s.PreemptedShare != 1 {
+	if s := combine(); s.TypicalRatio != 1.083333 || s.PreemptedShare != 1 {
 		t.Errorf("with every slice preempted, got %+v", s)
+	}
+}
+
+func TestTheTypicalSliceLiesBetweenTwoLevelsAndLeavesOutAStall(t *testing.T) {
+	timing := &Timing{Iterations: 8, Elapsed: 8000, Slices: []float32{100, 200, 100, 200, 100, 200, 6900, 200}}
+	if ratio, _ := summarizeSlices([]*Timing{timing}, []*Timing{timing}); ratio != 0.175 {
+		t.Errorf("got %g, want 175 ns of a mean of 1000", ratio)
 	}
 }
 

@@ -63,7 +63,7 @@ func (p *prepared) wasPreempted(from, to usage) bool {
 }
 
 // summarizeSlices returns a sample's TypicalRatio, by the clocks of the ranks that give its figure, and its
-// PreemptedShare. If every slice was preempted, the typical one is the median of them all.
+// PreemptedShare. If every slice was preempted, the typical one is taken from them all.
 func summarizeSlices(clocks, all []*Timing) (typicalRatio, preemptedShare float64) {
 	preempted := map[int]bool{}
 	for _, t := range all {
@@ -86,6 +86,6 @@ func summarizeSlices(clocks, all []*Timing) (typicalRatio, preemptedShare float6
 	if count == 0 || elapsed == 0 {
 		return 0, 0
 	}
-	ratio := stats.Median(times) * float64(clocks[0].Iterations) / float64(elapsed)
+	ratio := stats.InterquartileMean(times) * float64(clocks[0].Iterations) / float64(elapsed)
 	return math.Round(ratio*1e6) / 1e6, math.Ceil(float64(100*len(preempted))/float64(count)) / 100
 }
