@@ -120,14 +120,24 @@ func (c *contrast) paired() spread {
 // A run is cut into stretches to show its drift. It takes two launches for each of the fewest, and four for each more.
 const fewestStretches, mostStretches = 4, 8
 
+// stretches returns how many a run is cut into, or 0 if it is too short to show drift.
+func (f influence) stretches() int {
+	if len(f.parts) < 2*fewestStretches || f.freedom == 0 {
+		return 0
+	}
+	return min(max(len(f.parts)/4, fewestStretches), mostStretches)
+}
+
+// chanceDrift is about the drift that a steady run shows once in twenty times: the variance of one stretch's mean.
+func (f influence) chanceDrift() float64 { return float64(f.stretches()) * f.spread().variance }
+
 // drift is the variance between a run's stretches, beyond what its launches explain. By chance it may be negative.
 // A whole run is taken to lie as far from the next as its stretches do from each other, so it is not scaled down.
 func (f influence) drift() spread {
-	n := len(f.parts)
-	if n < 2*fewestStretches || f.freedom == 0 {
+	n, stretches := len(f.parts), f.stretches()
+	if stretches == 0 {
 		return spread{}
 	}
-	stretches := min(max(n/4, fewestStretches), mostStretches)
 	var between, concentration float64
 	for i := range stretches {
 		var stretch part

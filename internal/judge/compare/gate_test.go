@@ -66,6 +66,28 @@ func TestAProtocolIsAConditionUnlessItHasGone(t *testing.T) {
 	}
 }
 
+func TestProtocolsStayApartWhereEachLevelHasItsOwn(t *testing.T) {
+	// Far CPUs always copy directly. Close ones do so by mistake, in one launch of three.
+	placed := func(far int) *results.Result {
+		p := point(latency, 8)
+		p.Hosts = 1
+		for id := range 60 {
+			s := results.Sample{Launch: id, Reported: 10.001 + float64(id%4)/100, Protocol: "ring", CacheLineNanoseconds: 50}
+			if id < far || id%3 == 0 {
+				s.Reported, s.Protocol = 1.5*s.Reported, "direct"
+			}
+			if id < far {
+				s.CacheLineNanoseconds = 230
+			}
+			p.Samples = append(p.Samples, s)
+		}
+		return run(p)
+	}
+	if got := mustCompare(t, placed(0), placed(45)); got.Verdict != NoChange {
+		t.Errorf("got %s: %+v", got.Verdict, got.Curves)
+	}
+}
+
 func TestATailFromFewRoundTripsCanShowAChangeButNotVeto(t *testing.T) {
 	timed := func(trips int64, microseconds ...time.Duration) *results.Result {
 		p := steady(latency, 8, 10)

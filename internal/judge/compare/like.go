@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/mpibench/mpibench/internal/judge/curves"
@@ -87,12 +88,18 @@ func (s stratum) weight() float64 {
 // A launch picks its protocol by a short trial, and sometimes picks a slow one, so that is a condition too.
 // But if one side's usual protocol is rare on the other, that may be the very change, and protocols are mixed.
 func (s sides) strata(before, after []sample, of aspect) []stratum {
-	if of != stalls && hasUsualProtocolOf(before, after) && hasUsualProtocolOf(after, before) {
+	mixed := s.sort(before, after, of, false)
+	if of == stalls || len(mixed) == 0 {
+		return mixed
+	}
+	// The best protocol depends on the level, so the sides are held to it on one level.
+	most := slices.MaxFunc(mixed, func(a, b stratum) int { return cmp.Compare(a.weight(), b.weight()) })
+	if hasUsualProtocolOf(most.before, most.after) && hasUsualProtocolOf(most.after, most.before) {
 		if all := s.sort(before, after, of, true); len(all) > 0 {
 			return all
 		}
 	}
-	return s.sort(before, after, of, false)
+	return mixed
 }
 
 // hasUsualProtocolOf reports whether a quarter of the samples have the protocol that is commonest among the others.

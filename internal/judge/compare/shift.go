@@ -30,6 +30,8 @@ type shift struct {
 	estimate, rounding float64
 	// noise is from the launches, and more of them would shrink it. drift is from one run to the next.
 	noise, drift spread
+	// chanceDrift is how much of the drift's variance the noise may have caused.
+	chanceDrift float64
 	// launches is the most that a side has.
 	launches int
 }
@@ -43,10 +45,13 @@ func (s shift) margin(alpha float64) float64 {
 	return s.rounding + stats.CriticalT(alpha, max(total.freedom, 1))*math.Sqrt(total.variance)
 }
 
-// interval bounds the change at the error rate alpha on each side. The end that would prove a change goes further,
-// as far as zero: to the rate strict, which is this test's share among all of a comparison's.
+// interval bounds the change at the error rate alpha on each side, with the drift that chance cannot explain.
+// The end that would prove a change goes further, as far as zero. It counts all drift, and has the rate strict,
+// which is this test's share among all of a comparison's.
 func (s shift) interval(alpha, strict float64) (low, high float64) {
-	usual, wide := s.margin(alpha), s.margin(strict)
+	wide := s.margin(strict)
+	s.drift.variance = max(s.drift.variance-s.chanceDrift, 0)
+	usual := s.margin(alpha)
 	return min(s.estimate-usual, max(s.estimate-wide, 0)), max(s.estimate+usual, min(s.estimate+wide, 0))
 }
 
@@ -60,6 +65,7 @@ func (c *contrast) shift(interleaved bool) shift {
 	before, after := c.before.drift(), c.after.drift()
 	s.noise = c.before.spread().plus(c.after.spread())
 	s.drift = spread{before.variance + after.variance, before.freedom + after.freedom}
+	s.chanceDrift = c.before.chanceDrift() + c.after.chanceDrift()
 	return s
 }
 

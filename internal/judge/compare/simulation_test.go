@@ -107,7 +107,7 @@ func TestPower(t *testing.T) {
 func TestAChangeAtTheThresholdIsSeldomRuledOutOrProven(t *testing.T) {
 	m := machine{launches: 40, curves: 1, sizes: 1, launch: 0.02}
 	for _, d := range []design{oneAfterAnother, interleaved, untilSettled} {
-		if shares := m.trials(t, 2*usualTrials, d, everywhere(1.05), 5); max(shares[NoChange], shares[Regression]) > 0.04 {
+		if shares := m.trials(t, 10*usualTrials, d, everywhere(1.05), 5); max(shares[NoChange], shares[Regression]) > 0.04 {
 			t.Error("a verdict is claimed too often")
 		}
 	}
