@@ -65,11 +65,20 @@ func TestAdviseKeepsItsPromisedFields(t *testing.T) {
 	}
 }
 
-// Figures may change with the model. No field of format version 1 may go, or change its type.
 func TestAdviceFormatVersion1(t *testing.T) {
-	saved, err := os.ReadFile("testdata/advice-v1.json")
-	printed := call(t, "advise", "--out", t.TempDir(), "--format", "json",
-		"--standard-purchase", "9000", "--rdma-purchase", "11000", "--licence-cost", "0.1", "--deadline", "2h").stdout
+	wantSameFields(t, "testdata/advice-v1.json",
+		"--standard-purchase", "9000", "--rdma-purchase", "11000", "--licence-cost", "0.1", "--deadline", "2h")
+}
+
+func TestPurchaseFormatVersion1(t *testing.T) {
+	wantSameFields(t, "testdata/purchase-v1.json", "--purchase", "testdata/purchase-v1.yaml")
+}
+
+// wantSameFields holds an answer to a saved one. Figures may change with the model. No field may go, or change its type.
+func wantSameFields(t *testing.T, path string, flags ...string) {
+	t.Helper()
+	saved, err := os.ReadFile(path)
+	printed := call(t, append([]string{"advise", "--out", t.TempDir(), "--format", "json"}, flags...)...).stdout
 	var want, got any
 	if err := errors.Join(err, json.Unmarshal(saved, &want), json.Unmarshal([]byte(printed), &got)); err != nil {
 		t.Fatal(err)

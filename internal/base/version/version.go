@@ -9,7 +9,7 @@ import (
 
 // The Makefile sets commit through the linker, since go build records one only when it may.
 var (
-	version = "0.1.0"
+	version = "0.2.0"
 	commit  string
 )
 
