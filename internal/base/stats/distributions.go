@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync"
 
+	"gonum.org/v1/gonum/stat/combin"
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
@@ -31,4 +32,15 @@ func CriticalT(alpha, freedom float64) float64 {
 // TwoSidedP returns the probability that Student's t lies further from 0 than t does.
 func TwoSidedP(t, freedom float64) float64 {
 	return 2 * distuv.StudentsT{Sigma: 1, Nu: freedom}.Survival(math.Abs(t))
+}
+
+// FisherP is the one-sided p-value of Fisher's exact test: the chance that a sample of n has this many hits or more,
+// if the hits of both samples fall at random.
+func FisherP(hits, n, otherHits, otherN int) (p float64) {
+	ways := func(n, k int) float64 { return combin.LogGeneralizedBinomial(float64(n), float64(k)) }
+	all := hits + otherHits
+	for k := hits; k <= min(all, n); k++ {
+		p += math.Exp(ways(n, k) + ways(otherN, all-k) - ways(n+otherN, all))
+	}
+	return p
 }

@@ -28,6 +28,7 @@ func TestKnownValues(t *testing.T) {
 		"CriticalZ":        {CriticalZ(0.025), 1.960},
 		"CriticalT":        {CriticalT(0.025, 5), 2.571},
 		"TwoSidedP":        {TwoSidedP(-2.571, 5), 0.05},
+		"FisherP":          {FisherP(3, 4, 1, 4), 17.0 / 70},
 	} {
 		if got, want := c[0], c[1]; !(math.Abs(got-want) < 0.001) {
 			t.Errorf("%s is %v, want %v", name, got, want)

@@ -32,6 +32,7 @@ func History(olds []*results.Result, after *results.Result, limits Limits) (*Com
 	for _, t := range trials {
 		c.add(t)
 	}
+	c.explainOpen(trials)
 	c.compareScans(before, after)
 	c.Changes = changes(before, after, all[0].matches)
 	c.copyWarnings(before)

@@ -62,6 +62,8 @@ type Comparison struct {
 	newPlan *results.Plan
 	// onlyLacking is set where a slowdown would be ruled out but for points that the new side lacks.
 	onlyLacking bool
+	// explained is set where a warning names a cause of inconclusive points.
+	explained bool
 }
 
 // AllCurves returns the curves, and then their stalls.

@@ -9,6 +9,8 @@ import (
 // contrast is the difference between one old result and the new, as the logarithm of a ratio. It keeps each launch's
 // part in its error, so that contrasts can be averaged over sizes, and launches gathered in pairs or in time.
 type contrast struct {
+	// old names the old result, in the contrast of one size.
+	old      string
 	estimate float64
 	// rounding is the error in another tool's printed figures, which more launches would not remove.
 	rounding      float64

@@ -93,7 +93,9 @@ func lineUpAll(olds []*results.Result, after *results.Result, limits Limits) ([]
 	byPoints := func(a, b baseline) int { return a.points() - b.points() }
 	hosts := slices.MaxFunc(all, byPoints).Old.Hosts
 	all = slices.DeleteFunc(all, func(b baseline) bool { return b.Old.Hosts != hosts })
-	first := slices.MaxFunc(all, func(a, b baseline) int { return cmp.Or(byPoints(a, b), a.Lacking()-b.Lacking()) })
+	first := slices.MaxFunc(all, func(a, b baseline) int {
+		return cmp.Or(byPoints(a, b), a.Lacking()-b.Lacking(), a.missingFromNew()-b.missingFromNew())
+	})
 	all = slices.Insert(slices.DeleteFunc(all, func(b baseline) bool { return b.Comparison == first.Comparison }), 0, first)
 	if unused := len(olds) - len(all); unused > 0 {
 		first.warn(results.SeverityInfo, "history-left-out", fmt.Sprintf(

@@ -16,6 +16,8 @@ const levelGap = 1.8
 // A hypervisor may put two virtual CPUs on cores that share a cache or on cores that do not, and every path within
 // a host follows. The cache-line time shows which it was without passing through the code under test.
 type sides struct {
+	// old names the old result.
+	old           string
 	before, after source
 	// levels holds the least cache-line time of each level, the commonest first. It is empty if a side has none.
 	levels []float64
@@ -25,6 +27,7 @@ type sides struct {
 
 func newSides(m match, before, after *results.Result) sides {
 	s := sides{before: newSource(m.before, before, successors(before, after)), after: newSource(m.after, after, nil)}
+	s.old = before.Name
 	if olds, news := s.before.cacheLines(), s.after.cacheLines(); len(olds) > 0 && len(news) > 0 {
 		s.levels = findLevels(append(olds, news...))
 	}

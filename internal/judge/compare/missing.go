@@ -56,9 +56,16 @@ func leavesOut(plan *results.Plan, p results.Point) bool {
 }
 
 // Lacking counts the points at which a slowdown is possible because the new side has no figure.
-func (c *Comparison) Lacking() (points int) {
+func (c *Comparison) Lacking() int { return c.countMissing(func(m Missing) bool { return m.MaySlow }) }
+
+// missingFromNew counts the points that only the old side has, even those that the new plan leaves out.
+func (c *Comparison) missingFromNew() int {
+	return c.countMissing(func(m Missing) bool { return m.From == "new" })
+}
+
+func (c *Comparison) countMissing(counts func(Missing) bool) (points int) {
 	for _, m := range c.Missing {
-		if m.MaySlow {
+		if counts(m) {
 			points += len(m.Sizes)
 		}
 	}

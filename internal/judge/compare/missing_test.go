@@ -61,6 +61,19 @@ func TestAPointIsStillMissedOnTheSecondNight(t *testing.T) {
 	}
 }
 
+func TestAProbeThatLeftThePlanIsStillListedOnTheSecondNight(t *testing.T) {
+	shortened := run(steady(latency, 8, 10))
+	shortened.Plan = &results.Plan{Probes: []results.Sweep{{Probe: "latency", Sizes: []int{8}}}}
+	whole := run(steady(latency, 8, 10), steady(bandwidth, 8, 10))
+	got, err := History([]*results.Result{shortened, whole, whole}, shortened, DefaultLimits())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(got.Missing) != 1 || got.Missing[0].Probe != "bandwidth" || !got.SlowdownRuledOut {
+		t.Errorf("missing: %+v; a slowdown is ruled out: %v", got.Missing, got.SlowdownRuledOut)
+	}
+}
+
 func codes(findings []results.Finding) (all []string) {
 	for _, f := range findings {
 		all = append(all, f.Code)

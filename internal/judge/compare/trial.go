@@ -35,7 +35,9 @@ type cell struct {
 	contrasts []*contrast
 	// before and after are the samples that are compared, or all of them if none can be.
 	before, after []sample
-	typical       bool
+	// strata are those of the newest old result that has any.
+	strata  []stratum
+	typical bool
 	// single is set where a side has one launch, and no history shows the noise.
 	single bool
 	// rough is set for a tail that comes from few round trips. It may show a change, and is otherwise left out.
@@ -98,6 +100,7 @@ func (c *Comparison) trials(m match, olds []sides) []*trial {
 
 // reading is what one old result and the new have at one size.
 type reading struct {
+	old           string
 	size          int
 	before, after []sample
 	strata        []stratum
@@ -110,7 +113,7 @@ func readSize(olds []sides, now results.Point, of aspect) []reading {
 	readings := make([]reading, len(olds))
 	for i, s := range olds {
 		old := s.before.points[now.Size]
-		r := reading{size: now.Size, typical: hasTypical(old) && hasTypical(now)}
+		r := reading{old: s.old, size: now.Size, typical: hasTypical(old) && hasTypical(now)}
 		r.before, r.after = s.before.samples(old, of, r.typical), s.after.samples(now, of, r.typical)
 		// Only the quickest launches may have timed enough round trips for a tail, and they prove nothing of the rest.
 		if len(r.before) <= len(old.Samples)/2 || len(r.after) <= len(now.Samples)/2 {
@@ -158,6 +161,7 @@ func (t *trial) newCell(readings []reading, limits Limits) cell {
 	for i, r := range readings {
 		c.contrasts[i] = contrastOf(r.strata, r.rounding)
 		if c.contrasts[i] != nil {
+			c.contrasts[i].old = r.old
 			usable = append(usable, i)
 		}
 	}
@@ -175,6 +179,8 @@ func (t *trial) newCell(readings []reading, limits Limits) cell {
 	}
 	if len(usable) == 0 {
 		c.before, c.after = readings[0].before, readings[0].after
+	} else {
+		c.strata = readings[usable[0]].strata
 	}
 	c.proof, c.limit = t.limitsOf(&c, limits)
 	return c

@@ -93,6 +93,8 @@ func (c *Comparison) RepeatsAdvice() string {
 	switch {
 	case c.RepeatsNeeded == 0:
 		return ""
+	case c.explained:
+		return "That may be more than noise; see the warning below."
 	case c.RepeatsNeeded < mostRepeats:
 		return fmt.Sprintf("About %d repeats a side would settle it; "+
 			"run --until-settled adds them only where they are needed.",
