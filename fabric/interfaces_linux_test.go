@@ -34,6 +34,18 @@ func TestInventorySaysWhyItHasNoInterfaces(t *testing.T) {
 	}
 }
 
+func TestInventoryHasTheCongestionControlThatASocketGets(t *testing.T) {
+	socket, err := unix.Socket(unix.AF_INET, unix.SOCK_STREAM, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer unix.Close(socket)
+	want, err := unix.GetsockoptString(socket, unix.IPPROTO_TCP, unix.TCP_CONGESTION)
+	if got := Inventory(nil).TCPCongestionControl; err != nil || got != want {
+		t.Errorf("got %q, want %q: %v", got, want, err)
+	}
+}
+
 func TestDumpRepeatsOnlyWhatWasInterrupted(t *testing.T) {
 	for _, c := range []struct {
 		err             error

@@ -21,6 +21,7 @@ func liveHost(excludedDevices []string) results.Host {
 		CPUModel: field(liveProc.text("cpuinfo"), "model name", ":"),
 		Memory:   int64(integer(firstWord(field(liveProc.text("meminfo"), "MemTotal", ":")))) * 1024,
 	}
+	host.TCPCongestionControl = liveProc.text("sys/net/ipv4/tcp_congestion_control")
 	var err error
 	host.Interfaces, err = liveInterfaces()
 	if err != nil {

@@ -16,6 +16,8 @@ type Host struct {
 	Memory     int64       `json:"memory_bytes,omitempty"`
 	Interfaces []Interface `json:"interfaces,omitempty"`
 	RDMAPorts  []RDMAPort  `json:"rdma_ports,omitempty"`
+	// TCPCongestionControl is the kernel's default algorithm, such as "cubic".
+	TCPCongestionControl string `json:"tcp_congestion_control,omitempty"`
 	// InterfacesError says why Interfaces is empty, or lacks addresses or routes.
 	InterfacesError string `json:"interfaces_error,omitempty"`
 	// LLDPError says why lldpd, which runs on the host, could not be asked for the interfaces' switch ports.

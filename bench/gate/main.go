@@ -30,6 +30,8 @@ var (
 	trials = flag.Int("trials", fullTrials, "`number` of trials of each kind; fewer only try the benchmark out")
 	budget = flag.Duration("budget", time.Minute, "`time` for each side on shared memory and TCP")
 	atOnce = flag.Int("at-once", 2, "`number` of shaped clusters that run side by side")
+
+	congestion = flag.String("congestion", "", "TCP's congestion control `algorithm` on the loopback, if not the host's")
 )
 
 const fullTrials = 20
@@ -88,6 +90,11 @@ func inside(what string) error {
 	}
 	if err := system("ip link set lo up"); err != nil {
 		return err
+	}
+	if *congestion != "" { // the setting belongs to this network namespace
+		if err := os.WriteFile("/proc/sys/net/ipv4/tcp_congestion_control", []byte(*congestion), 0); err != nil {
+			return fmt.Errorf("-congestion %s: %w; see net.ipv4.tcp_allowed_congestion_control", *congestion, err)
+		}
 	}
 	if what == "chain" {
 		return runChain()

@@ -100,6 +100,7 @@ func (l *changeList) host(a, b results.Host) {
 	l.note(b.Name, "CPU", a.CPUModel, b.CPUModel)
 	l.note(b.Name, "CPU count", whole(a.CPUs), whole(b.CPUs))
 	l.note(b.Name, "CPU governor", a.Governor, b.Governor)
+	l.note(b.Name, "TCP congestion control", a.TCPCongestionControl, b.TCPCongestionControl)
 	if a.Setup != nil && b.Setup != nil {
 		l.note(b.Name, "MPI version", a.Setup.MPIVersion, b.Setup.MPIVersion)
 	}

@@ -264,14 +264,18 @@ func TestWhatElseChanged(t *testing.T) {
 	}
 	after := system("6.8", "22.39", "powersave", "5.0", 1500, 50000, 7)
 	after.Hosts[0].Governor, after.Hosts[0].RDMAPorts[0].SpeedMbit = "", 100000
+	before := system("6.1", "22.36", "performance", "4.1", 9000, 100000, 0)
+	before.Hosts[0].TCPCongestionControl, after.Hosts[0].TCPCongestionControl = "cubic", "bbr"
+	after.Hosts[1].TCPCongestionControl = "bbr"
 	var got []string
-	for _, c := range mustCompare(t, system("6.1", "22.36", "performance", "4.1", 9000, 100000, 0), after).Changes {
+	for _, c := range mustCompare(t, before, after).Changes {
 		got = append(got, fmt.Sprintf("%s: %s to %s %v", c.What, c.Old, c.New, c.Hosts))
 	}
 	slices.Sort(got)
 	want := []string{
 		"CPU governor: performance to powersave [n2]", "CPUs of the ranks: 0 to 7 []", "MPI version: 4.1 to 5.0 []",
 		"RDMA port mlx5_0:1 firmware: 22.36 to 22.39 [n1 n2]", "RDMA port mlx5_0:1 link rate: 100 Gbit/s to 50 Gbit/s [n2]",
+		"TCP congestion control: cubic to bbr [n1]",
 		"eth0 MTU: 9000 to 1500 [n1 n2]", "eth0 driver: mlx5 6.1 to mlx5 6.8 [n1 n2]", "kernel: 6.1 to 6.8 [n1 n2]",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
