@@ -64,7 +64,8 @@ func TestCheckSoakNamesPortsThatComeAndGo(t *testing.T) {
 	}
 	dir := t.TempDir()
 	faults := []planted.Fault{checkPlant(t, c, planted.SlowAtTimes, 2), checkPlant(t, c, planted.Flapping, 5)}
-	running := checkStart(t, dir, "--hosts", "n[1-6]", "--soak", "30s")
+	// Rounds wait for the flapping link, and the slow host must be read often enough to be caught with two peers.
+	running := checkStart(t, dir, "--hosts", "n[1-6]", "--soak", "75s")
 	checkAwaitAnyPair(t, dir)
 	for _, fault := range faults {
 		if err := fault.Begin(); err != nil {
