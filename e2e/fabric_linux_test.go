@@ -143,6 +143,12 @@ func fabricOnSoftRoCE(t *testing.T) {
 		ip link add idle type veth peer name idle2
 		rdma link add rxebond type rxe netdev bond1; rdma link add rxeidle type rxe netdev idle`)
 	await(t, "the VLAN's GID", func() bool { return strings.Contains(fabricShell(t, "ibv_devinfo -v -d rxebond"), "10.7.0.1") })
+	// The kernel publishes a link's state up to a second after its carrier changes.
+	for _, link := range []string{"m1", "m2", "far1", "far2", "bond1", "bond1.7"} {
+		await(t, link+" to be up", func() bool {
+			return strings.TrimSpace(fabricShell(t, "cat /sys/class/net/"+link+"/operstate")) == "up"
+		})
+	}
 	s := fabricSurvey(t, "--device", "rxebond")
 	fabricAgreesWithTools(t, s.Host)
 	if s.Active != "software RoCE" || !s.RDMA.Software || s.RDMA.GID != "::ffff:10.7.0.1" || !strings.Contains(s.RDMA.Reason, "one member of bond1 (10 Gbit/s)") {
