@@ -8,7 +8,10 @@ import (
 // clock is one that some ranks share, with the best of their comparisons with rank 0's.
 type clock struct {
 	before, after Offset
-	ranks         []int
+	// moves are how many nanoseconds to add to its time at the two comparisons, once their middles are taken off.
+	moves [2]float64
+	ranks []int
+	descent
 }
 
 func (o Offset) middle() time.Duration      { return o.Least + o.uncertainty() }
@@ -44,10 +47,20 @@ func clocksOf(tracks []Track) []*clock {
 	return all
 }
 
+// progress is 0 at the first comparison and 1 at the second.
+func (c *clock) progress(local time.Duration) float64 {
+	return float64(local-c.before.At) / float64(max(c.after.At-c.before.At, 1))
+}
+
 // corrected converts a time to rank 0's clock, taking the drift to be steady.
 func (c *clock) corrected(local time.Duration) time.Duration {
-	drift := float64(c.after.middle()-c.before.middle()) / float64(max(c.after.At-c.before.At, 1))
-	return local - c.before.middle() - time.Duration(drift*float64(local-c.before.At))
+	change := float64(c.before.middle()-c.after.middle()) + c.moves[1] - c.moves[0]
+	return local - c.before.middle() + time.Duration(c.moves[0]+change*c.progress(local))
+}
+
+// uncertainty is the most by which a corrected time can be off.
+func (c *clock) uncertainty() time.Duration {
+	return max(c.before.uncertainty()+time.Duration(c.moves[0]).Abs(), c.after.uncertainty()+time.Duration(c.moves[1]).Abs())
 }
 
 func (t *Track) convert(to func(time.Duration) time.Duration) {
@@ -61,54 +74,24 @@ func (t *Track) convert(to func(time.Duration) time.Duration) {
 // correctClocks removes each clock's offset and drift, and starts the timeline at zero.
 func (t *Timeline) correctClocks() {
 	clocks := clocksOf(t.Tracks)
-	clockOf := make([]int, len(t.Tracks))
-	for i, c := range clocks {
+	clockOf := make([]*clock, len(t.Tracks))
+	for _, c := range clocks {
 		for _, rank := range c.ranks {
-			clockOf[rank] = i
-			t.Tracks[rank].convert(c.corrected)
+			clockOf[rank] = c
 		}
 	}
-	delays := t.causalDelays(clockOf, len(clocks))
-	start := t.Tracks[0].Began + delays[0]
+	keepCausal(clocks, t.tightestCrossings(clockOf))
+	start := clockOf[0].corrected(t.Tracks[0].Began)
 	for rank, track := range t.Tracks {
-		start = min(start, track.Began+delays[clockOf[rank]])
+		start = min(start, clockOf[rank].corrected(track.Began))
 	}
-	for rank := range t.Tracks {
-		t.Tracks[rank].convert(func(at time.Duration) time.Duration { return at + delays[clockOf[rank]] - start })
+	for rank, c := range clockOf {
+		t.Tracks[rank].convert(func(local time.Duration) time.Duration { return c.corrected(local) - start })
 	}
 	s := &t.Summary
 	s.Clocks = len(clocks)
-	for i, c := range clocks {
-		measured := max(c.before.uncertainty(), c.after.uncertainty())
-		s.Uncertainty = max(s.Uncertainty, measured+(delays[i]-delays[0]).Abs())
+	for _, c := range clocks {
+		s.Uncertainty = max(s.Uncertainty, c.uncertainty())
 		s.LargestOffset = max(s.LargestOffset, c.before.middle().Abs(), c.after.middle().Abs())
 	}
-}
-
-// causalDelays returns the least time to add to each clock, so that no message arrives before it was sent. One can
-// seem to where it was faster than those that compared the clocks. If no such delays exist, all are zero.
-// This is Bellman and Ford's search for longest paths.
-func (t *Timeline) causalDelays(clockOf []int, clocks int) []time.Duration {
-	type link struct{ from, to int }
-	earliest := map[link]time.Duration{}
-	for _, a := range t.Arrows {
-		l := link{clockOf[a.From.Rank], clockOf[a.To.Rank]}
-		if known, seen := earliest[l]; l.from != l.to && (!seen || t.earliness(a) > known) {
-			earliest[l] = t.earliness(a)
-		}
-	}
-	const longestChain = 100
-	delays := make([]time.Duration, clocks)
-	for range min(clocks, longestChain) {
-		isSettled := true
-		for l, earliness := range earliest {
-			if needed := delays[l.from] + earliness; needed > delays[l.to] {
-				delays[l.to], isSettled = needed, false
-			}
-		}
-		if isSettled {
-			return delays
-		}
-	}
-	return make([]time.Duration, clocks)
 }

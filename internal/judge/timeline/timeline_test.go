@@ -25,47 +25,86 @@ func (t *Track) call(began, ended time.Duration, messages ...Message) {
 func to(peer int) Message   { return Message{Kind: Sent, Peer: int32(peer)} }
 func from(peer int) Message { return Message{Kind: Arrived, Peer: int32(peer)} }
 
-func TestClocksThatAreOffAndDriftGiveNoBackwardArrow(t *testing.T) {
-	for seed := range uint64(200) {
-		random := rand.New(rand.NewPCG(seed, 1))
-		within := func(most time.Duration) time.Duration { return time.Duration(random.Int64N(int64(most))) }
-		tracks := make([]Track, 2+random.IntN(7))
-		const messages = 300
-		var now time.Duration
-		for range messages {
-			pair := random.Perm(len(tracks))
-			tracks[pair[0]].call(now, now+us, to(pair[1]))
-			tracks[pair[1]].call(now, now+2*us+within(50*us), from(pair[0]))
-			now += time.Millisecond
+// job is a program whose ranks are each on a clock that is off and drifts.
+type job struct {
+	ranks, messages int
+	// pair picks the sender and receiver of the next message.
+	pair func() []int
+	// Messages are gap apart, and take up to latency. None is sent for up to idle at each end of the job.
+	gap, latency, idle time.Duration
+	// comparison is the longest that a comparison of the clocks takes each way.
+	comparison time.Duration
+}
+
+func (j job) checkClocks(t *testing.T, random *rand.Rand) {
+	t.Helper()
+	within := func(most time.Duration) time.Duration { return time.Duration(random.Int64N(int64(most))) }
+	tracks := make([]Track, j.ranks)
+	now := within(j.idle)
+	for range j.messages {
+		ends := j.pair()
+		tracks[ends[0]].call(now, now+us, to(ends[1]))
+		tracks[ends[1]].call(now, now+j.latency/10+within(j.latency*9/10), from(ends[0]))
+		now += j.gap
+	}
+	now += within(j.idle)
+	truth := make([][]Slice, j.ranks)
+	for rank := range tracks {
+		track := &tracks[rank]
+		track.Host, truth[rank] = fmt.Sprint("n", rank), slices.Clone(track.Slices)
+		if rank == 0 {
+			continue
 		}
-		truth := make([][]Slice, len(tracks))
-		for rank := range tracks {
-			track := &tracks[rank]
-			track.Host, truth[rank] = fmt.Sprint("n", rank), slices.Clone(track.Slices)
-			if rank == 0 {
-				continue
-			}
-			// The comparison of the clocks is slower than the messages, and slower one way than the other.
-			offset, drift := within(100*time.Millisecond)-50*time.Millisecond, 2e-4*random.Float64()-1e-4
-			read := func(at time.Duration) time.Duration { return at + offset + time.Duration(drift*float64(at)) }
-			there, back := within(40*us), within(40*us)
-			track.Before = Offset{read(0), read(0) - there, read(0) + back}
-			track.After = Offset{read(now), read(now) - now - there, read(now) - now + back}
-			track.convert(read)
+		offset, drift := within(100*time.Millisecond)-50*time.Millisecond, 2e-4*random.Float64()-1e-4
+		read := func(at time.Duration) time.Duration { return at + offset + time.Duration(drift*float64(at)) }
+		compare := func(at time.Duration) Offset {
+			return Offset{read(at), read(at) - at - within(j.comparison), read(at) - at + within(j.comparison)}
 		}
-		joined := Join(tracks)
-		s := joined.Summary
-		if s.Arrows != messages || s.BackwardArrows > 0 || s.Clocks != len(tracks) || s.Uncertainty > 100*us {
-			t.Fatalf("seed %d: %d arrows, %d backward, %d clocks, within %v", seed, s.Arrows, s.BackwardArrows, s.Clocks, s.Uncertainty)
-		}
-		for rank, track := range joined.Tracks {
-			for i, slice := range track.Slices {
-				if off := slice.Began - joined.Tracks[0].Began - truth[rank][i].Began; off.Abs() > s.Uncertainty+10 {
-					t.Fatalf("seed %d: rank %d is %v off, beyond the stated %v", seed, rank, off, s.Uncertainty)
-				}
+		track.Before, track.After = compare(0), compare(now)
+		track.convert(read)
+	}
+	joined := Join(tracks)
+	s := joined.Summary
+	if s.Arrows != j.messages || s.BackwardArrows > 0 || s.Clocks != j.ranks || s.Uncertainty > 2*j.comparison {
+		t.Fatalf("%d arrows, %d backward, %d clocks, within %v", s.Arrows, s.BackwardArrows, s.Clocks, s.Uncertainty)
+	}
+	for rank, track := range joined.Tracks {
+		for i, slice := range track.Slices {
+			if off := slice.Began - joined.Tracks[0].Began - truth[rank][i].Began; off.Abs() > s.Uncertainty+10 {
+				t.Fatalf("rank %d is %v off, beyond the stated %v", rank, off, s.Uncertainty)
 			}
 		}
 	}
+}
+
+// busyComparison waits for the scheduler, and is far slower than the fastest messages.
+const busyComparison = 4 * time.Millisecond
+
+func TestClocksThatAreOffAndDriftGiveNoBackwardArrow(t *testing.T) {
+	for name, j := range map[string]job{
+		"quiet hosts":     {gap: time.Millisecond, latency: 50 * us, idle: us, comparison: 40 * us},
+		"busy hosts":      {gap: time.Millisecond, latency: 50 * us, idle: us, comparison: busyComparison},
+		"one short burst": {gap: 5 * us, latency: us, idle: time.Second, comparison: busyComparison},
+	} {
+		for seed := range uint64(50) {
+			t.Run(fmt.Sprint(name, " ", seed), func(t *testing.T) {
+				random := rand.New(rand.NewPCG(seed, 1))
+				j.ranks, j.messages = 2+random.IntN(7), 300
+				j.pair = func() []int { return random.Perm(j.ranks) }
+				j.checkClocks(t, random)
+			})
+		}
+	}
+}
+
+func TestALongRingOfBusyHostsGivesNoBackwardArrow(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	j := job{ranks: 500, messages: 50_000, gap: 20 * us, latency: 5 * us, idle: us, comparison: busyComparison}
+	j.pair = func() []int {
+		rank, way := random.IntN(j.ranks), random.IntN(2)
+		return []int{(rank + way) % j.ranks, (rank + 1 - way) % j.ranks}
+	}
+	j.checkClocks(t, random)
 }
 
 func TestAnArrowThatNoCorrectionMendsIsLeftOutAndCounted(t *testing.T) {
