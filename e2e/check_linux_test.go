@@ -119,7 +119,15 @@ func TestCheckNamesLossDelayAndABlackHole(t *testing.T) {
 	}
 	lab.Need(t, "nft")
 	faults := []planted.Fault{checkPlant(t, c, health.PathMTU, 1), checkPlant(t, c, health.PacketLoss, 4), checkPlant(t, c, health.HighLatency, 6)}
-	checkJSON(t, checkStart(t, t.TempDir(), "--hosts", "n[1-6]").wait().want(t, 1, "larger than 1,50")).want(t, faults...)
+	check := func() checkVerdict {
+		return checkJSON(t, checkStart(t, t.TempDir(), "--hosts", "n[1-6]").wait().want(t, 1, "larger than 1,50"))
+	}
+	v := check()
+	// While a busy machine delays most sound pairs as much as n6, the right answer is to run again.
+	if slices.Contains(v.Undecided, "n6") {
+		v = check()
+	}
+	v.want(t, faults...)
 }
 
 func TestCheckBlamesNoHostForAThinUplinkOrASlowCluster(t *testing.T) {

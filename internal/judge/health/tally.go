@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mathext"
+	"gonum.org/v1/gonum/stat/combin"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/mpibench/mpibench/internal/base/stats"
@@ -46,12 +48,19 @@ func (c count) chance(p float64) float64 {
 	return distuv.Binomial{N: float64(c.all), P: 1 - p}.CDF(float64(c.all - c.bad))
 }
 
-func (c count) rate() float64 { return (float64(c.bad) + 0.5) / float64(c.all+1) }
-
-// highRate is about one standard error above rate.
-func (c count) highRate() float64 {
-	return (float64(c.bad+1) + math.Sqrt(float64(c.bad))) / float64(c.all+2)
+// chanceBeside returns the probability of at least so many bad readings, if they are as likely as among the others.
+// It allows for how little a few others show of that rate: the distribution is beta-binomial, from Jeffreys's prior.
+func (c count) chanceBeside(others count) float64 {
+	a, b := float64(others.bad)+0.5, float64(others.all-others.bad)+0.5
+	var sum float64
+	for bad := c.bad; bad <= c.all; bad++ {
+		ways := combin.LogGeneralizedBinomial(float64(c.all), float64(bad))
+		sum += math.Exp(ways + mathext.Lbeta(a+float64(bad), b+float64(c.all-bad)) - mathext.Lbeta(a, b))
+	}
+	return sum
 }
+
+func (c count) rate() float64 { return (float64(c.bad) + 0.5) / float64(c.all+1) }
 
 // mark is a reading in a tally.
 type mark struct {
@@ -282,9 +291,9 @@ func (t *tally) weigh(d *doubt, marks []mark, others count, subjects int) bool {
 		return false // a bad path, and not a bad port
 	}
 	chance := float64(subjects) * d.own.chance(others.rate())
-	cautious := float64(subjects) * d.own.chance(others.highRate())
+	cautious := float64(subjects) * d.own.chanceBeside(others)
 	// Where streams beside a port can cause the symptom, it must also show alone.
-	showsAlone := !d.symptom.sharesLinks || d.alone.chance(others.highRate()) < 0.01
+	showsAlone := !d.symptom.sharesLinks || d.alone.chanceBeside(others) < 0.01
 	isSpread := d.scope == onePair || withOthers >= 2
 	switch {
 	case cautious < guiltChance && showsAlone && isSpread:

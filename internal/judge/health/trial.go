@@ -10,7 +10,7 @@ import (
 
 const (
 	// A suspect is named after leastRetests bad ones, or more where readings are noisy.
-	// After mostRetests it is given up as undecided.
+	// After mostRetests it is given up as undecided, or after twice as many if most controls do better.
 	leastRetests, mostRetests = 3, 8
 	// nearly is the ratio within which two readings are about as bad.
 	nearly = 1.15
@@ -85,7 +85,7 @@ func (s *suspect) try(controls controls) {
 	switch {
 	case s.retests >= s.retestsNeeded() && steady && s.standsOut(own, beside), made == 0 && s.surveyConvicts():
 		s.stage = confirmed
-	case len(beside) >= mostRetests || made >= 2*mostRetests:
+	case len(beside) >= mostRetests && !s.mayStandOut(own, beside), made >= 2*mostRetests:
 		s.stage = givenUp
 	}
 }
@@ -161,7 +161,7 @@ func (s *suspect) retestsNeeded() int {
 }
 
 // standsOut reports whether the best retest is bad beside the controls, by more than they vary.
-// The worst control of five or more is forgiven.
+// The worst control of five or more is forgiven, and one more for every two past mostRetests.
 func (s *suspect) standsOut(own, controls []float64) bool {
 	if s.symptom.control == nil {
 		return true
@@ -170,6 +170,13 @@ func (s *suspect) standsOut(own, controls []float64) bool {
 		return false
 	}
 	slices.Sort(controls)
-	low, middle := controls[len(controls)/5], controls[len(controls)/2]
+	forgiven := min(len(controls)/5, 1) + max(len(controls)-mostRetests, 0)/2
+	low, middle := controls[forgiven], controls[len(controls)/2]
 	return slices.Max(own) < s.limit()*low*(low/middle)
+}
+
+// mayStandOut reports whether the best retest is bad beside the middle control, so that more of them could settle it.
+func (s *suspect) mayStandOut(own, controls []float64) bool {
+	slices.Sort(controls)
+	return slices.Max(own) < s.limit()*controls[len(controls)/2]
 }
