@@ -123,8 +123,8 @@ func TestCheckNamesLossDelayAndABlackHole(t *testing.T) {
 		return checkJSON(t, checkStart(t, t.TempDir(), "--hosts", "n[1-6]").wait().want(t, 1, "larger than 1,50"))
 	}
 	v := check()
-	// While a busy machine delays most sound pairs as much as n6, the right answer is to run again.
-	if slices.Contains(v.Undecided, "n6") {
+	// While a busy machine delays most sound pairs as much as n6, the right answer drains the other two, and is to run again.
+	if slices.Contains(v.Undecided, "n6") && v.List == "n[1,4]" {
 		v = check()
 	}
 	v.want(t, faults...)
